@@ -1,0 +1,44 @@
+"""Matrix products."""
+
+from reference.hal.enums import Hal
+from reference.hal.signature import Product, Role
+from reference.hal.signatures._terms import (
+    ACTIVATION,
+    BATCH,
+    F16,
+    F32,
+    FLOATS_AND_QUANT8,
+    I32,
+    Q8_SIGNED,
+    SMALL_OUTPUT_SCALE,
+    define,
+    flag,
+    form,
+    output,
+    tensor,
+    types,
+)
+
+MATRICES = range(2, 5)
+
+define(
+    "FULLY_CONNECTED",
+    Hal.V1_0,
+    FLOATS_AND_QUANT8,
+    form(
+        [
+            tensor("input", MATRICES, empty_axes=BATCH),
+            tensor("filter", 2),
+            tensor("bias", 1, Role.BIAS, quantization=Product("input", "filter")),
+            ACTIVATION,
+        ],
+        output(2),
+    ),
+    SMALL_OUTPUT_SCALE,
+)
+define(
+    "BATCH_MATMUL",
+    Hal.AIDL2,
+    types(F32, F16, I32, Q8_SIGNED),
+    form([tensor("a", MATRICES), tensor("b", MATRICES), flag("adjoint_a"), flag("adjoint_b")], output(MATRICES)),
+)

@@ -1,0 +1,46 @@
+"""Features read from regions of an image."""
+
+from reference.hal.enums import Hal
+from reference.hal.signature import Parameter
+from reference.hal.signatures._terms import (
+    BATCH,
+    FLOATS_AND_QUANT8,
+    I32,
+    NCHW,
+    NON_NEGATIVE,
+    POSITIVE,
+    boxes,
+    define,
+    form,
+    integer,
+    output,
+    real,
+    tensor,
+)
+
+
+def regions(empty_axes: tuple[int, ...] = ()) -> list[Parameter]:
+    return [
+        tensor("input", 4),
+        boxes("boxes", empty_axes=empty_axes),
+        tensor("batch_index", 1, I32, empty_axes=empty_axes),
+        integer("height", POSITIVE),
+        integer("width", POSITIVE),
+        real("stride_h", POSITIVE),
+        real("stride_w", POSITIVE),
+    ]
+
+
+define(
+    "ROI_ALIGN",
+    Hal.V1_2,
+    FLOATS_AND_QUANT8,
+    form([*regions(BATCH), integer("samples_h", NON_NEGATIVE), integer("samples_w", NON_NEGATIVE), NCHW], output(4)),
+)
+define("ROI_POOLING", Hal.V1_2, FLOATS_AND_QUANT8, form([*regions(), NCHW], output(4, like="input")))
+define(
+    "HEATMAP_MAX_KEYPOINT",
+    Hal.V1_2,
+    FLOATS_AND_QUANT8,
+    form([tensor("input", 4), boxes("boxes"), NCHW], tensor("scores", 2), boxes("keypoints", 3)),
+)

@@ -1,0 +1,116 @@
+"""Whether a model is well formed, and which HAL versions can express it. Extents are left to each path."""
+
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+
+from reference.hal import limits
+from reference.hal.call import Call, Step, match
+from reference.hal.constraints import Constraint, InvalidModel, require
+from reference.hal.enums import Hal, Lifetime
+from reference.hal.model import Inputs, Model, Operand, format_shape, is_complete
+from reference.hal.signatures import SIGNATURES
+from reference.hal.structure import check_quantization, check_structure
+from reference.hal.subgraphs import check_interfaces, check_references
+
+
+@dataclass(frozen=True)
+class Plan:
+    """A well-formed graph, with each operation matched to its signature."""
+
+    graph: Model
+    steps: tuple[Step, ...]
+    referenced: "tuple[Plan, ...]" = ()
+    since: Hal = Hal.V1_0
+    newest_feature: str = ""
+
+    @cached_property
+    def read(self) -> frozenset[int]:
+        """The operands that some operation reads."""
+        return frozenset(index for operation in self.graph.operations for index in operation.inputs)
+
+
+def validate(model: Model, hal: Hal) -> Plan:
+    plan = plan_of(model)
+    if hal < plan.since:
+        raise InvalidModel(Constraint.HAL_VERSION, f"{plan.newest_feature} needs HAL {plan.since}, not {hal}")
+    return plan
+
+
+def minimum_hal(model: Model, inputs: Inputs | None = None) -> Hal:
+    """The first HAL version that can express a model, with these inputs if they are given."""
+    plan, operands = plan_of(model), feed(model, inputs)
+    return max(plan.since, *(Call(step, operands).since for step in plan.steps))
+
+
+@lru_cache(maxsize=16)  # one model is asked under several HAL versions in a row
+def plan_of(model: Model) -> Plan:
+    limits.check(sum(len(graph.operations) for graph in model.graphs()), limits.OPERATIONS, "operations")
+    main, *referenced = plans = [_plan_graph(graph, model, number) for number, graph in enumerate(model.graphs(), -1)]
+    if referenced or any(step.operation.type in ("IF", "WHILE") for step in main.steps):
+        _check_control_flow(model, plans)
+    needs = [need for plan in plans for need in _needs(plan)]
+    if model.relaxed:
+        needs.append((Hal.V1_1, "relaxed precision"))
+    if referenced:
+        needs.append((Hal.V1_3, "a subgraph"))
+    return Plan(model, main.steps, tuple(referenced), *max(needs, key=lambda need: need[0]))
+
+
+def _plan_graph(graph: Model, model: Model, number: int) -> Plan:
+    try:
+        check_structure(graph)
+        return Plan(graph, tuple(_match(graph, position) for position in range(len(graph.operations))))
+    except InvalidModel as error:
+        raise (error if graph is model else error.within(f"subgraph {number}")) from None
+
+
+def _match(graph: Model, position: int) -> Step:
+    operation = graph.operations[position]
+    try:
+        require(operation.type in SIGNATURES, Constraint.HAL_VERSION, "no HAL version has this operator")
+        return match(position, operation, SIGNATURES[operation.type], graph.operands)
+    except InvalidModel as error:
+        raise error.within(f"operation {position} ({operation.type})") from None
+
+
+def _check_control_flow(model: Model, plans: list[Plan]) -> None:
+    check_references(model)
+    for plan in plans:
+        for step in plan.steps:
+            try:
+                check_interfaces(Call(step, plan.graph.operands), model.referenced)
+            except InvalidModel as error:
+                raise error.within(step) from None
+
+
+def _needs(plan: Plan) -> list[tuple[Hal, str]]:
+    needs = [(step.since, f"{step}, in this form and these types,") for step in plan.steps]
+    for index, operand in enumerate(plan.graph.operands):
+        if operand.type.since > Hal.V1_0:
+            needs.append((operand.type.since, f"operand {index}, a {operand.type},"))
+        if operand.shape is None and operand.lifetime is not Lifetime.NO_VALUE:
+            needs.append((Hal.V1_2, f"the unknown rank of operand {index}"))
+        elif operand.lifetime is Lifetime.SUBGRAPH_OUTPUT and not is_complete(operand.shape):
+            needs.append((Hal.V1_2, f"the unknown extent of operand {index}, a model output,"))
+    return needs
+
+
+def feed(model: Model, inputs: Inputs | None) -> list[Operand]:
+    """The model's operands, with its inputs holding the given arrays. None leaves them as declared."""
+    operands = list(model.operands)
+    if inputs is None:
+        return operands
+    require(len(inputs) == len(model.inputs), Constraint.INPUT_SHAPE, f"{len(inputs)} inputs for {len(model.inputs)}")
+    for number, (index, array) in enumerate(zip(model.inputs, inputs, strict=True)):
+        declared = operands[index]
+        if array is None:
+            operands[index] = declared.replace(lifetime=Lifetime.NO_VALUE)
+        elif array.dtype == declared.type.dtype and declared.admits(array.shape):
+            operands[index] = declared.holding(array)
+            if declared.channel_quant:
+                check_quantization(operands[index])
+        else:
+            found, wanted = format_shape(array.shape), format_shape(declared.shape)
+            detail = f"input {number} is {array.dtype} {found}, but declared {declared.type} {wanted}"
+            raise InvalidModel(Constraint.INPUT_SHAPE, detail)
+    return operands

@@ -1,0 +1,44 @@
+"""Android's integer arithmetic for quantized products, to the bit."""
+
+import math
+from typing import Any
+
+import jax.numpy as jnp
+import numpy as np
+from jax import lax
+
+from reference.hal import Activation
+from reference.kernel import Op, Tensor
+from reference.kernels._common import activate, round_away
+
+
+def centred(op: Op, name: str) -> Tensor:
+    """Stored values less their zero point. A float tensor's is 0."""
+    zero_point = op.encoding[name].zero_point
+    return op[name] - zero_point if zero_point else op[name]
+
+
+def rescale(integers: Any, multiplier: Any) -> Tensor:
+    """Multiply by a real number held as a 31-bit fraction and a shift. It rounds twice: ties up, then away from 0."""
+    fraction, exponent = np.frexp(multiplier)
+    mantissa = np.floor(fraction * 2**31 + 0.5).astype(np.int64)
+    shifted = (integers * 2.0 ** np.maximum(exponent, 0)).clip(-(2**31), 2**31 - 1).astype(jnp.int64)
+    high = lax.shift_right_arithmetic(shifted * mantissa + 2**30, np.int64(31))
+    return round_away(high.astype(jnp.float64) * 2.0 ** np.minimum(exponent, 0))
+
+
+def with_bias_and_activation(op: Op, products: Tensor) -> Tensor:
+    """Sums of products of centred values, with channels last, as the output stores them."""
+    total = products + op.bias.astype(products.dtype)
+    input, filter, output = (op.encoding[name] for name in ("input", "filter", "output"))
+    if output.type.is_float:
+        return activate(op.activation, total)
+    filter_scales = np.float32(filter.channel_quant.scales if filter.channel_quant else filter.scale)
+    steps = rescale(total, np.float64(np.float32(input.scale) * filter_scales) / output.scale)
+    low, high = (
+        np.clip(
+            math.copysign(np.floor(abs(bound) / output.scale + 0.5), bound) + output.zero_point, *output.type.bounds
+        )
+        for bound in Activation(op.activation).bounds
+    )
+    return lax.clamp(low, steps + output.zero_point, high)

@@ -1,0 +1,186 @@
+"""Bounding boxes: moving, ranking and pruning them. A box is [x1, y1, x2, y2], or the same with y first."""
+
+from collections.abc import Callable, Sequence
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import lax
+
+from reference.hal import Constraint, require
+from reference.kernel import Counted, Op, Tensor, kernel
+from reference.kernels._common import channels_last, in_range, is_ordered
+from reference.kernels._extents import exact_quotient, is_empty, require_shape, require_shapes, surely_less
+
+HARD, LINEAR, GAUSSIAN = range(3)
+
+
+def moved(centre: Tensor, size: Tensor, deltas: Tensor) -> Tensor:
+    """Deltas shift a box's centre by a share of its size, and scale its size exponentially."""
+    centre, half = centre + deltas[..., :2] * size, size * jnp.exp(deltas[..., 2:]) / 2
+    return jnp.concatenate([centre - half, centre + half], -1)
+
+
+def moved_within(boxes: Tensor, deltas: Tensor, image_sizes: Tensor) -> Tensor:
+    start, end = boxes[..., :2], boxes[..., 2:]
+    return jnp.clip(moved((start + end) / 2, end - start, deltas), 0, jnp.tile(image_sizes[..., ::-1], 2))
+
+
+def overlap(box: Tensor, others: Tensor) -> Tensor:
+    """Intersection over union."""
+
+    def area(start: Tensor, end: Tensor) -> Tensor:
+        return jnp.maximum(end - start, 0).prod(-1)
+
+    shared = area(jnp.maximum(box[:2], others[:, :2]), jnp.minimum(box[2:], others[:, 2:]))
+    return jnp.nan_to_num(shared / (area(box[:2], box[2:]) + area(others[:, :2], others[:, 2:]) - shared))
+
+
+def suppress(scores: Tensor, boxes: Tensor, groups: Tensor, lower: Callable[[Tensor, Tensor], Tensor]) -> Tensor:
+    """Take the best box left, let it lower the scores of its group by their overlap, and repeat. -inf is dropped."""
+
+    def take_best(_: Tensor, state: tuple[Tensor, Tensor]) -> tuple[Tensor, Tensor]:
+        scores, pending = state
+        best = jnp.where(pending, scores, -jnp.inf).argmax()
+        pending = pending.at[best].set(False)
+        scores = jnp.where(pending & (groups == groups[best]), lower(scores, overlap(boxes[best], boxes)), scores)
+        return scores, pending & (scores > -jnp.inf)
+
+    return scores if is_empty(scores) else lax.fori_loop(0, scores.shape[0], take_best, (scores, scores > -jnp.inf))[0]
+
+
+def dropping(threshold: float) -> Callable[[Tensor, Tensor], Tensor]:
+    return lambda scores, overlaps: jnp.where(overlaps < threshold, scores, -jnp.inf)
+
+
+def only(wanted: Tensor, scores: Tensor) -> Tensor:
+    return jnp.where(wanted, scores, -jnp.inf)
+
+
+def best_of_each(groups: Tensor, scores: Tensor, limit: int) -> Tensor:
+    """Drop all but the best `limit` scores of each group. Of equal scores the first wins."""
+    order = jnp.lexsort((-scores, groups))
+    places = jnp.arange(scores.shape[0]) - jnp.searchsorted(groups[order], groups[order])
+    return only(jnp.zeros_like(places).at[order].set(places) < limit, scores)
+
+
+def survivors(scores: Tensor, keys: Sequence[Tensor], *columns: Tensor) -> Counted:
+    """The rows that are not dropped, sorted by the keys and then by falling score."""
+    order = jnp.lexsort((-scores, *reversed(keys), scores == -jnp.inf))
+    return Counted([column[order] for column in (scores, *columns)], (scores > -jnp.inf).sum())
+
+
+@kernel("AXIS_ALIGNED_BBOX_TRANSFORM")
+def axis_aligned_bbox_transform(op: Op) -> Tensor:
+    rois, images = op.boxes.shape[0], op.image_sizes.shape[0]
+    classes = exact_quotient(op.deltas.shape[1], 4, "deltas into boxes")
+    require_shapes(op, boxes=[rois, 4], deltas=[rois, classes * 4], batch_index=[rois], image_sizes=[images, 2])
+    op.check(in_range(op.batch_index, images), Constraint.INDEX_IN_RANGE)
+    op.check(is_ordered(op.boxes), Constraint.BOX_ORDER)
+    op.accumulates(16)
+    deltas, sizes = op.deltas.reshape(rois, classes, 4), op.image_sizes[op.batch_index]
+    return moved_within(op.boxes[:, None], deltas, sizes[:, None]).reshape(rois, classes * 4)
+
+
+@kernel("BOX_WITH_NMS_LIMIT")
+def box_with_nms_limit(op: Op) -> Counted:
+    """As in Android, class 0 is the background, and a score must be above the threshold."""
+    rois, classes = op.scores.shape
+    require(not surely_less(classes, 2), Constraint.EXTENTS_AGREE, "there is no class but the background")
+    require_shapes(op, boxes=[rois, classes * 4], batch_index=[rois])
+    boxes, scores = op.boxes.reshape(rois * classes, 4), op.scores.ravel()
+    op.check(is_ordered(boxes), Constraint.BOX_ORDER)
+    images, labels = jnp.repeat(op.batch_index, classes), jnp.tile(jnp.arange(classes, dtype=jnp.int32), rois)
+
+    def lower(scores: Tensor, overlaps: Tensor) -> Tensor:
+        if op.method == GAUSSIAN:
+            lowered = scores * jnp.exp(-(overlaps**2) / op.sigma)
+        else:
+            lowered = scores * jnp.where(overlaps < op.iou_threshold, 1, 0 if op.method == HARD else 1 - overlaps)
+        return only(is_at_least(lowered, op.nms_score_threshold), lowered)
+
+    candidates = only((labels > 0) & is_above(scores, op.score_threshold), scores)
+    scores = suppress(candidates, boxes, images * classes + labels, lower)
+    if op.max_detections >= 0:
+        scores = best_of_each(images, scores, op.max_detections)
+    return survivors(scores, [images, labels], boxes, labels, images)
+
+
+def is_above(scores: Tensor, threshold: float) -> Tensor:
+    """In float32, where a quantized score can equal its threshold."""
+    return scores.astype(jnp.float32) > np.float32(threshold)
+
+
+def is_at_least(scores: Tensor, threshold: float) -> Tensor:
+    return scores.astype(jnp.float32) >= np.float32(threshold)
+
+
+@kernel("GENERATE_PROPOSALS")
+def generate_proposals(op: Op) -> Counted:
+    scores, deltas = channels_last(op, op.scores), channels_last(op, op.deltas)
+    batches, height, width, anchors = scores.shape
+    require_shape(deltas.shape, [batches, height, width, anchors * 4], "deltas")
+    require_shapes(op, anchors=[anchors, 4], image_sizes=[batches, 2])
+    op.check(is_ordered(op.anchors), Constraint.BOX_ORDER)
+    op.accumulates(16)
+    shifts = jnp.stack(jnp.meshgrid(jnp.arange(width) * op.stride_w, jnp.arange(height) * op.stride_h), -1)
+    placed = op.anchors + jnp.tile(shifts, 2)[:, :, None]
+    boxes = moved_within(placed, deltas.reshape(*scores.shape, 4), op.image_sizes[:, None, None, None]).reshape(-1, 4)
+    images, scores = jnp.repeat(jnp.arange(batches, dtype=jnp.int32), height * width * anchors), scores.ravel()
+    if op.pre_nms_limit > 0:
+        scores = best_of_each(images, scores, op.pre_nms_limit)
+    is_large = (boxes[:, 2:] - boxes[:, :2] > op.min_size).all(1)
+    scores = suppress(only(is_large, scores), boxes, images, dropping(op.iou_threshold))
+    if op.post_nms_limit > 0:
+        scores = best_of_each(images, scores, op.post_nms_limit)
+    return survivors(scores, [images], boxes, images)
+
+
+@kernel("DETECTION_POSTPROCESSING")
+def detection_postprocessing(op: Op) -> list[Tensor]:
+    """As in Android, the fast method has a row for each class of each detection, and unused rows are zeros."""
+    batches, anchors, classes = op.scores.shape
+    require_shapes(op, deltas=[batches, anchors, op.deltas.shape[2]], anchors=[anchors, 4])
+    has_enough = not surely_less(classes, 2) and not surely_less(op.deltas.shape[2], 4)
+    require(has_enough, Constraint.EXTENTS_AGREE, f"{classes} classes, and {op.deltas.shape[2]} deltas a box")
+    limit = op.max_detections_per_class if op.regular_nms else op.max_classes_per_detection
+    require(limit > 0, Constraint.PARAMETER_RANGE, f"the limit on classes or per class is {limit}")
+    rows = op.max_detections * (1 if op.regular_nms else limit)
+    op.optional_if(rows != op.max_detections)
+    op.accumulates(16)
+
+    def detect(scores: Tensor, deltas: Tensor) -> list[Tensor]:
+        deltas = deltas[:, :4] / np.array([op.scale_y, op.scale_x, op.scale_h, op.scale_w])
+        boxes = moved(op.anchors[:, :2], op.anchors[:, 2:], deltas)
+        choose = suppress_each_class if op.regular_nms else suppress_by_best_class
+        scores, chosen, labels = (jnp.pad(each, (0, rows))[:rows] for each in choose(op, scores[:, 1:], boxes))
+        count = jnp.minimum(
+            (scores > -jnp.inf).sum(), anchors * (classes - 1 if op.regular_nms else min(limit, classes - 1))
+        )
+        used = jnp.arange(rows) < count
+        labels += op.background_has_label
+        return [jnp.where(used, scores, 0), jnp.where(used[:, None], boxes[chosen], 0), labels * used, count]
+
+    return jax.vmap(detect)(op.scores, op.deltas)
+
+
+def suppress_each_class(op: Op, scores: Tensor, boxes: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    """Scores, anchors and labels of the detections, best first."""
+    labels, anchors = (each.ravel() for each in jnp.indices(scores.T.shape))
+    scores = only(is_above(scores, op.score_threshold), scores).T.ravel()
+    scores = suppress(scores, boxes[anchors], labels, dropping(op.iou_threshold))
+    scores = best_of_each(labels, scores, op.max_detections_per_class)
+    order = jnp.argsort(-scores)
+    return scores[order], anchors[order], labels[order]
+
+
+def suppress_by_best_class(op: Op, scores: Tensor, boxes: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    best = scores.max(1)
+    best = suppress(
+        only(is_above(best, op.score_threshold), best), boxes, jnp.zeros_like(best), dropping(op.iou_threshold)
+    )
+    anchors = jnp.argsort(-best)
+    is_kept = (best[anchors] > -jnp.inf) & (jnp.arange(best.shape[0]) < op.max_detections)
+    labels = jnp.argsort(-scores[anchors], 1)[:, : op.max_classes_per_detection]
+    scores = only(is_kept[:, None], jnp.take_along_axis(scores[anchors], labels, 1))
+    return scores.ravel(), jnp.repeat(anchors, labels.shape[1]), labels.ravel()

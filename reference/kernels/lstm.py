@@ -1,0 +1,100 @@
+"""Long short-term memory, in floating point."""
+
+from collections.abc import Callable
+
+import jax
+import jax.numpy as jnp
+
+from reference.hal import Activation, Constraint, require
+from reference.kernel import Op, Tensor, kernel
+from reference.kernels._common import activate, matmul_t
+from reference.kernels._extents import require_shapes
+from reference.kernels._sequences import State, unroll_both_ways, unroll_forward
+
+GATES = ("input", "forget", "cell", "output")
+
+
+def gates_of(op: Op, prefix: str = "") -> tuple[str, ...]:
+    """Without weights of its own, the input gate is coupled to the forget gate (CIFG)."""
+    return GATES if op[prefix + "input_to_input"] is not None else GATES[1:]
+
+
+def check_cell(op: Op, prefix: str, x: Tensor, aux: Tensor | None = None) -> None:
+    gates, has_projection = gates_of(op, prefix), op[prefix + "projection_weights"] is not None
+    (batches, input_size), units = x.shape, op[prefix + "input_to_output"].shape[0]
+    output_size = op[prefix + "projection_weights"].shape[0] if has_projection else units
+    groups = {  # name: (shape, whether it may be left out altogether)
+        "input_to_{}": ((units, input_size), False),
+        "recurrent_to_{}": ((units, output_size), False),
+        "{}_bias": ((units,), False),
+        "cell_to_{}": ((units,), True),
+        "{}_norm": ((units,), True),
+        "aux_to_{}": ((units, 0 if aux is None else aux.shape[1]), aux is None),
+    }
+    for pattern, (shape, optional) in groups.items():
+        names = {gate: prefix + pattern.format(gate) for gate in GATES if pattern.format(gate) != "cell_to_cell"}
+        given = {gate for gate, name in names.items() if op[name] is not None}
+        complete = given == names.keys() & gates or (optional and not given)
+        require(
+            complete, Constraint.OPTIONAL_GROUP, f"{prefix}{pattern.format('*')} is given for gates {sorted(given)}"
+        )
+        require_shapes(op, **dict.fromkeys(names.values(), shape))
+    has_stray_bias = op[prefix + "projection_bias"] is not None and not has_projection
+    require(not has_stray_bias, Constraint.OPTIONAL_GROUP, "a projection bias without weights")
+    shapes = {
+        "projection_weights": (output_size, units),
+        "projection_bias": (output_size,),
+        "output_state": (batches, output_size),
+        "cell_state": (batches, units),
+    }
+    require_shapes(op, **{prefix + name: shape for name, shape in shapes.items()})
+    op.accumulates(input_size + output_size + units)
+
+
+def lstm_cell(op: Op, prefix: str, x: Tensor, aux: Tensor | None) -> tuple[State, Callable[..., State]]:
+    check_cell(op, prefix, x, aux)
+
+    def clip(x: Tensor, limit: float) -> Tensor:
+        return jnp.clip(x, -limit, limit) if limit else x
+
+    def step(state: State, x: Tensor, aux: Tensor | None) -> State:
+        output, cell = state
+
+        def gate(name: str, cell: Tensor) -> Tensor:
+            total = matmul_t(x, op[f"{prefix}input_to_{name}"]) + matmul_t(output, op[f"{prefix}recurrent_to_{name}"])
+            if aux is not None:
+                total += matmul_t(aux, op[f"{prefix}aux_to_{name}"])
+            if (peephole := op[f"{prefix}cell_to_{name}"]) is not None:
+                total += peephole * cell
+            if (norm := op[f"{prefix}{name}_norm"]) is not None:
+                total = norm * jax.nn.standardize(total, algorithm="stable", epsilon=1e-8)
+            return activate(op.activation if name == "cell" else Activation.SIGMOID, total + op[f"{prefix}{name}_bias"])
+
+        forget = gate("forget", cell)
+        admit = gate("input", cell) if "input" in gates_of(op, prefix) else 1 - forget
+        new_cell = clip(forget * cell + admit * gate("cell", cell), op.cell_clip)
+        hidden = gate("output", new_cell) * activate(op.activation, new_cell)
+        if (weights := op[prefix + "projection_weights"]) is not None:
+            bias = op[prefix + "projection_bias"]
+            hidden = clip(matmul_t(hidden, weights) + (0 if bias is None else bias), op.projection_clip)
+        return hidden, new_cell
+
+    return (op[prefix + "output_state"], op[prefix + "cell_state"]), step
+
+
+@kernel("LSTM")
+def lstm(op: Op) -> list[Tensor]:
+    initial, step = lstm_cell(op, "", op.input, None)
+    output, cell = step(initial, op.input, None)
+    scratch = jnp.concatenate([jnp.zeros_like(cell) for _ in gates_of(op)], 1)
+    return [scratch, output, cell, output]
+
+
+@kernel("UNIDIRECTIONAL_SEQUENCE_LSTM")
+def unidirectional_sequence_lstm(op: Op) -> list[Tensor]:
+    return unroll_forward(op, lstm_cell)
+
+
+@kernel("BIDIRECTIONAL_SEQUENCE_LSTM")
+def bidirectional_sequence_lstm(op: Op) -> list[Tensor]:
+    return unroll_both_ways(op, lstm_cell, [op.fw_aux_to_forget, op.bw_aux_to_forget])

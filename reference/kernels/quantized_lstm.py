@@ -1,0 +1,97 @@
+"""Long short-term memory in integers. A gate takes 12 fraction bits and gives 15."""
+
+import math
+
+import jax.numpy as jnp
+import numpy as np
+
+from reference.hal import Array, Constraint, require
+from reference.kernel import Op, Tensor, kernel
+from reference.kernels._common import matmul_t, round_away
+from reference.kernels._fixed_point import centred, rescale
+from reference.kernels._gate_tables import ONE, sigmoid_table, tanh_table
+from reference.kernels.lstm import check_cell, gates_of
+
+
+def saturate(x: Tensor, bits: int = 16) -> Tensor:
+    return jnp.clip(x, -(2 ** (bits - 1)), 2 ** (bits - 1) - 1)
+
+
+def through(table: Array, x: Tensor) -> Tensor:
+    return jnp.take(table, saturate(x).astype(jnp.int32) + 2**15, mode="clip").astype(jnp.float64)
+
+
+def times(a: Tensor, b: Tensor) -> Tensor:
+    """The product with a 15-bit fraction, ties up."""
+    return jnp.floor(a * b / 2**15 + 0.5)
+
+
+@kernel("QUANTIZED_16BIT_LSTM", stored=True)
+def quantized_16bit_lstm(op: Op) -> list[Tensor]:
+    check_cell(op, "", op.input)
+
+    def gate(name: str) -> Tensor:
+        total = matmul_t(centred(op, "input"), centred(op, f"input_to_{name}"))
+        total += matmul_t(centred(op, "output_state"), centred(op, f"recurrent_to_{name}"))
+        total = rescale(total + op[f"{name}_bias"], op.encoding[f"{name}_bias"].scale * 2**12)
+        return through(tanh_table(3) if name == "cell" else sigmoid_table(), total)
+
+    cell = saturate(round_away(times(gate("input"), gate("cell")) / 2**4) + times(gate("forget"), op.cell_state))
+    output = times(gate("output"), through(tanh_table(3), 2 * cell))
+    return [cell, saturate(round_away(output / 2**8), 8) + 128]
+
+
+@kernel("QUANTIZED_LSTM", stored=True)
+def quantized_lstm(op: Op) -> list[Tensor]:
+    check_cell(op, "", op.input)
+    scale = {name: np.float32(encoding.scale) for name, encoding in op.encoding.items()}
+    cell_bits = round(math.log2(scale["cell_state"])) + 15
+    is_power_of_two = abs(math.log2(scale["cell_state"]) + 15 - cell_bits) < 1e-3
+    require(is_power_of_two and 0 <= cell_bits <= 6, Constraint.QUANTIZATION, f"a cell scale of {scale['cell_state']}")
+    for name in gates_of(op):
+        require(op[f"{name}_gate_scale"] > 0, Constraint.PARAMETER_RANGE, f"{name}_gate_scale is not positive")
+    # In these forms Android's code departs from the HAL's text, which the kernel follows.
+    departs = op.cell_to_forget is not None or op.forget_norm is None or op.hidden_zero_point or op.projection_clip
+    op.undefined_if(bool(departs))
+
+    def gate(name: str, cell: Tensor) -> Tensor:
+        def term(products: Tensor, weights: str, operand: str) -> Tensor:
+            return rescale(products, np.float64(scale[weights] * scale[operand] / np.float32(op[f"{name}_gate_scale"])))
+
+        from_input, recurrent, peephole = f"input_to_{name}", f"recurrent_to_{name}", f"cell_to_{name}"
+        norm, bias = op[f"{name}_norm"], op[f"{name}_bias"]
+        total = saturate(
+            term(matmul_t(centred(op, "input"), op[from_input]) + (bias if norm is None else 0), from_input, "input")
+        )
+        total = saturate(total + term(matmul_t(centred(op, "output_state"), op[recurrent]), recurrent, "output_state"))
+        if op[peephole] is not None:
+            total = saturate(total + term(op[peephole] * cell, peephole, "cell_state"))
+        if norm is not None:
+            total = rescale(
+                round_away((standardize(total) * norm + bias) / 2**10), np.float64(scale[f"{name}_norm"]) * 2**12
+            )
+        return through(tanh_table(3) if name == "cell" else sigmoid_table(), total)
+
+    forget = gate("forget", op.cell_state)
+    admit = gate("input", op.cell_state) if "input" in gates_of(op) else ONE - forget
+    kept, added = forget * op.cell_state / 2**15, admit * gate("cell", op.cell_state) / 2 ** (15 + cell_bits)
+    cell = saturate(round_away(kept) + round_away(added))
+    if limit := int(min(op.cell_clip / scale["cell_state"], ONE)):
+        cell = jnp.clip(cell, -limit, limit)
+    hidden = rescale(gate("output", cell) * through(tanh_table(cell_bits), cell), 2**-30 / op.hidden_scale)
+    output = saturate(hidden + op.hidden_zero_point, 8)
+    if op.projection_weights is not None:
+        total = matmul_t(output - op.hidden_zero_point, op.projection_weights)
+        total += 0 if op.projection_bias is None else op.projection_bias
+        steps = rescale(total, np.float64(scale["projection_weights"] * np.float32(op.hidden_scale) / scale["output"]))
+        if limit := int(min(op.projection_clip / scale["output"], 255)):
+            steps = jnp.clip(steps, -limit, limit)
+        output = saturate(steps + op.encoding["output"].zero_point, 8)
+    return [output, cell, output]
+
+
+def standardize(x: Tensor) -> Tensor:
+    """Each row less its mean and over its deviation, with 10 fraction bits."""
+    mean = jnp.trunc(x.sum(1, keepdims=True) * 2**10 / x.shape[1])
+    variance = jnp.trunc(((x * x).sum(1, keepdims=True) * (2**20 // x.shape[1]) - mean * mean) / 2**20)
+    return round_away((x * 2**10 - mean) / jnp.sqrt(jnp.maximum(variance, 1)))

@@ -1,0 +1,62 @@
+"""Resizing an image. Sizes and sampling positions are worked out in float32, as in Android."""
+
+import jax.numpy as jnp
+import numpy as np
+
+from reference.hal import Array, Constraint, limits, require
+from reference.kernel import Effect, Op, Tensor, kernel
+from reference.kernels._common import in_either_layout
+
+
+def output_size(op: Op) -> list[int]:
+    if op.height is not None:
+        size = [op.height, op.width]
+    else:
+        scales = np.float32([op.scale_h, op.scale_w])
+        size = [
+            int(min(2**40, np.float32(int(old)) * scale))
+            for old, scale in zip(op.input.shape[1:3], scales, strict=True)
+        ]
+        require(all(size), Constraint.OUTPUT_SIZE, f"the scales give a size of {size}")
+    limits.check(max(size), limits.TENSOR_ELEMENTS, "a resized extent")
+    return size
+
+
+def positions(op: Op, old: int, new: int, dtype: type = np.float32) -> Array:
+    """Where each output cell's centre or corner falls in the input."""
+    corners = int(op.align_corners and new > 1)
+    cells = np.arange(new, dtype=dtype) + dtype(0.5 * op.half_pixel_centers)
+    if dtype is np.float32:
+        return cells * (dtype(int(old) - corners) / dtype(new - corners))
+    return cells * (int(old) - corners) / (new - corners)
+
+
+def take(image: Tensor, cells: Array, axis: int) -> Tensor:
+    return jnp.take(image, cells.clip(0, image.shape[axis] - 1).astype(np.int32), axis, mode="clip")
+
+
+@kernel("RESIZE_BILINEAR")
+@in_either_layout
+def resize_bilinear(op: Op) -> Tensor:
+    image = op.input
+    for axis, new in enumerate(output_size(op), 1):
+        at = positions(op, image.shape[axis], new, np.float64) - 0.5 * op.half_pixel_centers
+        fraction = np.expand_dims(at % 1, tuple(range(1, 4 - axis))).astype(image.dtype)
+        op.accumulates(image.shape[axis] ** 2)  # a position's error grows with the position
+        image = take(image, np.floor(at), axis) * (1 - fraction) + take(image, np.floor(at) + 1, axis) * fraction
+    return image
+
+
+@kernel("RESIZE_NEAREST_NEIGHBOR", Effect.COPIES)
+@in_either_layout
+def resize_nearest_neighbor(op: Op) -> Tensor:
+    image = op.input
+    for axis, new in enumerate(output_size(op), 1):
+        rounded, exact = (
+            np.floor(positions(op, image.shape[axis], new, dtype) + 0.5 * op.align_corners)
+            for dtype in (np.float32, np.float64)
+        )
+        if (rounded != exact).any():
+            op.undefined_if(True)
+        image = take(image, rounded, axis)
+    return image

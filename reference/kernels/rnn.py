@@ -1,0 +1,61 @@
+"""Recurrent layers without gates."""
+
+from collections.abc import Callable
+
+import jax.numpy as jnp
+
+from reference.kernel import Op, Tensor, kernel
+from reference.kernels._common import activate, matmul_t
+from reference.kernels._extents import exact_quotient, require_shapes
+from reference.kernels._sequences import State, unroll_both_ways, unroll_forward
+
+
+def rnn_cell(op: Op, prefix: str, x: Tensor, aux: Tensor | None) -> tuple[State, Callable[..., State]]:
+    names = ("weights", "recurrent_weights", "aux_weights", "bias", "state")
+    weights, recurrent_weights, aux_weights, bias, initial = (op[prefix + name] for name in names)
+    (batches, input_size), units = x.shape, weights.shape[0]
+    shapes = [
+        (units, input_size),
+        (units, units),
+        (units, 0 if aux is None else aux.shape[1]),
+        (units,),
+        (batches, units),
+    ]
+    require_shapes(op, **{prefix + name: shape for name, shape in zip(names, shapes, strict=True)})
+    op.accumulates(input_size + units)
+
+    def step(state: State, x: Tensor, aux: Tensor | None) -> State:
+        total = matmul_t(x, weights) + matmul_t(state[0], recurrent_weights) + bias
+        return (activate(op.activation, total if aux is None else total + matmul_t(aux, aux_weights)),)
+
+    return (initial,), step
+
+
+@kernel("RNN")
+def rnn(op: Op) -> State:
+    initial, step = rnn_cell(op, "", op.input, None)
+    return step(initial, op.input, None) * 2
+
+
+@kernel("UNIDIRECTIONAL_SEQUENCE_RNN")
+def unidirectional_sequence_rnn(op: Op) -> list[Tensor]:
+    return unroll_forward(op, rnn_cell)
+
+
+@kernel("BIDIRECTIONAL_SEQUENCE_RNN")
+def bidirectional_sequence_rnn(op: Op) -> list[Tensor]:
+    return unroll_both_ways(op, rnn_cell, [op.fw_aux_weights, op.bw_aux_weights])
+
+
+@kernel("SVDF")
+def svdf(op: Op) -> list[Tensor]:
+    """The state is Android's, one cell per filter longer than the HAL's text says: the last is for the new entry."""
+    (batches, input_size), (filters, memory_size) = op.input.shape, op.time_weights.shape
+    units = exact_quotient(filters, op.rank, "filters into units")
+    require_shapes(op, feature_weights=[filters, input_size], bias=[units], state=[batches, filters * memory_size])
+    op.accumulates(input_size + memory_size * op.rank)
+    past = op.state.reshape(batches, filters, memory_size)[..., :-1]
+    memory = jnp.concatenate([past, matmul_t(op.input, op.feature_weights)[..., None]], 2)
+    output = (memory * op.time_weights).reshape(batches, units, op.rank * memory_size).sum(2)
+    state = jnp.pad(memory[..., 1:], [(0, 0), (0, 0), (0, 1)]).reshape(op.state.shape)
+    return [state, activate(op.activation, output if op.bias is None else output + op.bias)]

@@ -1,0 +1,91 @@
+"""Compiling and running kernels. XLA's cost is mostly per program, so many small kernels share one."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import jax
+import numpy as np
+
+from reference.kernel import Results
+from reference.kernels import KERNELS
+from reference.tracing import Computation, trace
+
+KERNELS_PER_PROGRAM = 48
+LARGE_ELEMENTS = 20_000
+# Each retained program holds memory mappings, and running out of them is a segfault.
+RETAINED_COMPUTATIONS = 600
+
+# The algebraic simplifier turns a division into a multiplication, which rounds differently. Constant folding
+# interprets what it folds, which takes seconds for a large window.
+EXACT_OPTIONS: dict[str, Any] = {"xla_disable_hlo_passes": "algsimp,constant_folding"}
+QUICK_OPTIONS = EXACT_OPTIONS | {
+    "xla_backend_optimization_level": 0,
+    "xla_cpu_use_fusion_emitters": False,
+    "xla_cpu_parallel_codegen_split_count": 1,
+}
+
+
+class Launch(NamedTuple):
+    computation: Computation
+    tensors: dict[str, Any]
+    repeats: bool = False
+    """It is in a loop, so it should not drag other kernels along each time it runs."""
+
+
+class Program:
+    def __init__(self, computations: Sequence[Computation], options: dict[str, Any]) -> None:
+        def run_all(arguments: list[dict[str, Any]]) -> list[Results]:
+            pairs = zip(computations, arguments, strict=True)
+            return [KERNELS[each.setup.operator].jitted(each.setup, tensors) for each, tensors in pairs]
+
+        self.computations = computations
+        self.jitted = jax.jit(run_all, compiler_options=options if jax.default_backend() == "cpu" else EXACT_OPTIONS)
+
+    def run(self, given: dict[Computation, dict[str, Any]]) -> dict[Computation, Results]:
+        """Every kernel of a program runs; those with nothing to do get zeros."""
+        arguments = [
+            given[each] if each in given else each.tensors(lambda slot: np.zeros(slot.shape, slot.dtype))
+            for each in self.computations
+        ]
+        pairs = zip(self.computations, self.jitted(arguments), strict=True)
+        return {each: jax.tree.map(np.asarray, results) for each, results in pairs if each in given}
+
+
+_programs: dict[tuple[Computation, bool], Program] = {}
+
+
+def run(launches: Sequence[Launch]) -> list[Results]:
+    _compile(launches)
+    queues: dict[Program, dict[Computation, list[int]]] = defaultdict(lambda: defaultdict(list))
+    for number, launch in enumerate(launches):
+        queues[_programs[launch.computation, launch.repeats]][launch.computation].append(number)
+    finished: dict[int, Results] = {}
+    for program, waiting in queues.items():
+        while turn := {computation: numbers.pop() for computation, numbers in waiting.items() if numbers}:
+            results = program.run({computation: launches[number].tensors for computation, number in turn.items()})
+            finished |= {number: results[computation] for computation, number in turn.items()}
+    return [finished[number] for number in range(len(launches))]
+
+
+def _compile(launches: Sequence[Launch]) -> None:
+    small = []
+    for computation, repeats in dict.fromkeys((launch.computation, launch.repeats) for launch in launches):
+        if (computation, repeats) in _programs:
+            continue
+        is_large = trace(computation).elements > LARGE_ELEMENTS
+        if is_large or repeats:
+            _programs[computation, repeats] = Program([computation], EXACT_OPTIONS if is_large else QUICK_OPTIONS)
+        else:
+            small.append(computation)
+    for start in range(0, len(small), KERNELS_PER_PROGRAM):
+        program = Program(small[start : start + KERNELS_PER_PROGRAM], QUICK_OPTIONS)
+        _programs.update({(computation, False): program for computation in program.computations})
+
+
+def release_memory(force: bool = False) -> None:
+    """Forget traces and programs once there are many."""
+    if force or trace.cache_info().currsize > RETAINED_COMPUTATIONS:
+        _programs.clear()
+        trace.cache_clear()
+        jax.clear_caches()  # type: ignore[no-untyped-call]

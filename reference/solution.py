@@ -1,0 +1,54 @@
+"""What the reference is asked, and what it answers. Imports no JAX."""
+
+from dataclasses import dataclass
+from typing import TypeAlias
+
+import msgspec
+
+from reference.hal import Hal, Inputs, InvalidModel, LimitExceeded, Model, Operand, Shape
+
+Refusal: TypeAlias = InvalidModel | LimitExceeded
+
+
+class Tolerance(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
+    """An element passes when |actual - expected| <= atol + rtol * |expected|, in stored values."""
+
+    atol: float = 0.0
+    rtol: float = 0.0
+    bias: float | None = None
+    """The most that the mean of actual - expected may be from 0."""
+
+
+EXACT = Tolerance()
+ANDROID_FLOAT32 = Tolerance(1e-5, 5 * 2**-23)
+ANDROID_FLOAT16 = Tolerance(5 * 2**-10, 5 * 2**-10)
+ONE_STEP = Tolerance(1.0)
+
+
+@dataclass(frozen=True)
+class Problem:
+    model: Model
+    inputs: Inputs | None
+    """None asks what is known at conversion time."""
+    hal: Hal = Hal.AIDL3
+    wants_values: bool = True
+    wants_tolerances: bool = False
+
+
+@dataclass(frozen=True)
+class Solution:
+    model: Model
+    operands: tuple[Operand, ...]
+    """The model's operands with their actual shapes, and their values if any were computed."""
+    inferable: tuple[Shape, ...]
+    """What is known of each operand's shape without running the model."""
+    optional: bool
+    """The HAL is silent on some part of the model, so a target may refuse it."""
+    defined_under: frozenset[Hal] = frozenset(Hal)
+    """The HAL versions that define the values for these inputs."""
+    tolerances: tuple[Tolerance | None, ...] = ()
+    """One per output, if wanted. None where the values are not specified."""
+
+    @property
+    def outputs(self) -> list[Operand]:
+        return [self.operands[index] for index in self.model.outputs]
