@@ -1,0 +1,1 @@
+"""Asking targets, judging their answers and reporting the verdicts."""

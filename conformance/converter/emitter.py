@@ -1,0 +1,72 @@
+"""How a lowering adds layers."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import TypeAlias, TypeVar
+
+from conformance.converter.backend import Backend
+from conformance.converter.graph import Graph, Node, Tensor
+from conformance.converter.layers.base import Layer
+from conformance.converter.layers.elementwise import Clamp
+from reference.hal import Activation, Call, InvalidModel, Lifetime, Operand, Shape
+
+
+class Emitter:
+    """Collects one operation's nodes, which join the graph only once all of them are accepted."""
+
+    def __init__(
+        self, op: Call, backend: Backend, ids: Iterator[int], subgraph: Callable[[int, Sequence[Shape]], Graph]
+    ) -> None:
+        self.op, self.backend, self.ids = op, backend, ids
+        self.subgraph = subgraph
+        """Converts a referenced subgraph, given its inputs' shapes."""
+        self.nodes: list[Node] = []
+
+    def one(self, layer: Layer, *inputs: Tensor | None) -> Tensor:
+        return self.several(layer, *inputs)[0]
+
+    def several(self, layer: Layer, *inputs: Tensor | None) -> tuple[Tensor, ...]:
+        """The outputs are encoded like the operation's, or like the input for a layer that only rearranges."""
+        encodings: Sequence[Operand] = [inputs[0]] if layer.keeps_encoding and inputs[0] else self.op.outputs
+        outputs = tuple(
+            Tensor(like.type, shape, Lifetime.TEMPORARY_VARIABLE, like.scale, like.zero_point, id=next(self.ids))
+            for like, shape in zip(encodings, self._infer(layer, inputs, len(encodings)), strict=True)
+        )
+        self.nodes.append(Node(layer, inputs, outputs))
+        return outputs
+
+    def activated(self, tensor: Tensor) -> Tensor:
+        return self.one(Clamp(*Activation(self.op.activation).bounds), tensor) if self.op.activation else tensor
+
+    def _infer(self, layer: Layer, inputs: Sequence[Tensor | None], count: int) -> Sequence[Shape]:
+        if not layer.takes_any_rank and any(tensor and tensor.shape is None for tensor in inputs):
+            return [None] * count
+        try:
+            shapes = layer.infer(*(tensor and tensor.shape for tensor in inputs))
+        except InvalidModel:
+            if self.backend.infers_shapes:
+                return [None] * count
+            raise
+        return shapes if isinstance(shapes, list) else [shapes]
+
+
+Lowering: TypeAlias = Callable[[Call, Emitter], Tensor | Sequence[Tensor]]
+Defined = TypeVar("Defined", bound=Lowering)
+
+LOWERINGS: dict[str, Lowering] = {}
+ANY_RANK_LOWERINGS: set[str] = set()
+
+
+def lowering(operators: str, any_rank: bool = False) -> Callable[[Defined], Defined]:
+    """Unless it takes `any_rank`, a lowering is only called when its inputs' ranks are known."""
+
+    def register(function: Defined) -> Defined:
+        LOWERINGS.update(dict.fromkeys(operators.split(), function))
+        ANY_RANK_LOWERINGS.update(operators.split() if any_rank else ())
+        return function
+
+    return register
+
+
+def rank_of(tensor: Tensor) -> int:
+    assert tensor.shape is not None
+    return len(tensor.shape)

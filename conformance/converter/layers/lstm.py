@@ -1,0 +1,52 @@
+"""Long short-term memory."""
+
+from conformance.converter.dims import Dims, Sizes, product
+from conformance.converter.layers.rnn import Named, Recurrent
+from reference.hal import Constraint, require
+
+
+class Lstm(Recurrent, frozen=True):
+    """Any of the five LSTM operators; the tensors' types tell the quantized ones. The last three are QUANTIZED_LSTM's."""
+
+    cell_clip: float = 0.0
+    projection_clip: float = 0.0
+    gate_scales: tuple[float, ...] = ()
+    hidden_zero_point: int = 0
+    hidden_scale: float = 0.0
+
+    def match_cell(self, given: Named, prefix: str, sizes: Sizes) -> Named:
+        def shape(name: str) -> Dims | None:
+            return given.get(prefix + name)
+
+        gates = ["forget", "cell", "output", *(["input"] if shape("input_to_input") else [])]
+        units, output_size = prefix + "units", prefix + "output size"
+
+        def match_group(pattern: str, *names: str, needed: bool = False) -> None:
+            members = [gate for gate in ("forget", "cell", "output", "input") if pattern.format(gate) != "cell_to_cell"]
+            present = [gate for gate in members if shape(pattern.format(gate))]
+            is_whole = present == [gate for gate in members if gate in gates] or not (present or needed)
+            require(is_whole, Constraint.OPTIONAL_GROUP, f"{prefix}{pattern.format('*')} is given only for {present}")
+            for gate in present:
+                sizes.match(shape(pattern.format(gate)), *names)
+
+        match_group("input_to_{}", units, prefix + "input size", needed=True)
+        match_group("recurrent_to_{}", units, output_size, needed=True)
+        match_group("{}_bias", units, needed=True)
+        match_group("cell_to_{}", units)
+        match_group("{}_norm", units)
+        match_group(
+            "aux_to_{}", units, "aux size", needed=bool(given.get("fw_aux_to_forget") or given.get("bw_aux_to_forget"))
+        )
+        sizes.match(shape("output_state"), "batches", output_size)
+        sizes.match(shape("cell_state"), "batches", units)
+        if shape("projection_weights"):
+            sizes.match(shape("projection_weights"), output_size, units)
+            sizes.match(shape("projection_bias"), output_size)
+        else:
+            require(not shape("projection_bias"), Constraint.OPTIONAL_GROUP, "a projection bias has no weights")
+            sizes.match((sizes[units], sizes[output_size]), output_size, units)
+        return {
+            "scratch": (sizes["batches"], product(len(gates), sizes[units])),
+            prefix + "output_state_out": (sizes["batches"], sizes[output_size]),
+            prefix + "cell_state_out": (sizes["batches"], sizes[units]),
+        }

@@ -1,0 +1,31 @@
+"""Operators that run a subgraph."""
+
+from collections.abc import Sequence
+
+from conformance.converter.dims import widest
+from conformance.converter.emitter import Emitter, lowering
+from conformance.converter.graph import Tensor
+from conformance.converter.layers.control import ControlFlow
+from reference.hal import Call
+
+
+@lowering("IF", any_rank=True)
+def if_(op: Call, emit: Emitter) -> Sequence[Tensor]:
+    arguments = [tensor.shape for tensor in op.inputs]
+    branches = emit.subgraph(op.then_branch, arguments), emit.subgraph(op.else_branch, arguments)
+    shapes = tuple(widest([a.shape, b.shape]) for a, b in zip(branches[0].outputs, branches[1].outputs, strict=True))
+    return emit.several(ControlFlow("IF", branches, shapes), op.condition, *op.inputs)
+
+
+@lowering("WHILE", any_rank=True)
+def while_(op: Call, emit: Emitter) -> Sequence[Tensor]:
+    """An extent that the body changes is unknown, and so is whatever follows from it in the next iteration."""
+    shapes = [tensor.shape for tensor in op.inputs]
+    while True:
+        body = emit.subgraph(op.body, shapes)
+        carried = [widest([before, after.shape]) for before, after in zip(shapes, body.outputs, strict=False)]
+        if carried == shapes[: len(carried)]:
+            break
+        shapes[: len(carried)] = carried
+    loop = ControlFlow("WHILE", (emit.subgraph(op.condition, shapes), body), tuple(shapes[: len(op.outputs)]))
+    return emit.several(loop, *op.inputs)
