@@ -1,0 +1,1 @@
+"""What to ask a target: case files, generators, variations and shrinking."""

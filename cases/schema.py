@@ -1,0 +1,91 @@
+"""The JSON of case files and of the protocol, field for field. docs/formats.md describes it."""
+
+from typing import Annotated, Any, Literal
+
+import msgspec
+from msgspec import UNSET, UnsetType
+
+from reference.hal import ChannelQuantization, Operation
+from reference.solution import Tolerance
+
+FORMAT = 1
+
+Size = Annotated[int, msgspec.Meta(ge=0, lt=2**32)]
+Data = list[Any] | str | float | bool
+Extents = tuple[Size | None, ...] | None
+
+
+class Strict(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True):
+    pass
+
+
+class OperandJson(Strict):
+    type: str
+    dimensions: tuple[Size, ...]
+    lifetime: str
+    scale: float = 0.0
+    zero_point: int = 0
+    channel_quant: ChannelQuantization | None = None
+    data: Data | None = None
+
+
+class ModelJson(Strict):
+    operands: list[OperandJson]
+    operations: tuple[Operation, ...]
+    inputs: tuple[int, ...]
+    outputs: tuple[int, ...]
+    relaxed: bool = False
+    referenced: "list[ModelJson]" = []  # noqa: RUF012
+
+
+class InputJson(Strict):
+    shape: tuple[Size, ...]
+    data: Data
+
+
+class OutputJson(Strict):
+    shape: Extents
+    data: Data | None = None
+    tolerance: Tolerance | None = None
+    inferable: Extents | UnsetType = UNSET
+
+
+class ExpectedJson(Strict):
+    status: Literal["ok", "invalid"]
+    outputs: list[OutputJson] = []  # noqa: RUF012
+    min_hal: str | float | None = None
+    optional: bool = False
+    constraint: str | None = None
+
+
+class CaseJson(Strict, kw_only=True):
+    format: int | None = None
+    name: str = ""
+    hal: str | float
+    operator: str = ""
+    model: ModelJson
+    inputs: list[InputJson | None] | None = None
+    expected: ExpectedJson | None = None
+    want: Literal["values", "shapes"] | None = None
+
+
+class AnswerOutputJson(msgspec.Struct, omit_defaults=True):
+    """A target may add fields of its own, and may infer an extent that no tensor can have."""
+
+    shape: tuple[int | None, ...] | None
+    data: Data | None = None
+
+
+class AnswerJson(msgspec.Struct, omit_defaults=True):
+    status: Literal["ok", "unsupported", "invalid", "error"]
+    outputs: list[AnswerOutputJson] = []  # noqa: RUF012
+    message: str | None = None
+
+
+KEYS = sorted(
+    {
+        key
+        for struct in (*Strict.__subclasses__(), Operation, ChannelQuantization, Tolerance)
+        for key in struct.__struct_fields__
+    }
+)

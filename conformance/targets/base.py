@@ -1,0 +1,51 @@
+"""What the suite needs of a target."""
+
+from collections.abc import Mapping, Sequence
+from importlib import metadata
+from typing import Self
+
+from cases.case import Answer, Request
+from reference.hal import Hal
+
+DEFAULT_TIMEOUT = 60.0
+
+
+class TargetUnavailable(Exception):
+    """The target cannot be used at all. The message says why, and what to do."""
+
+
+class Target:
+    """Subclass it and give `answer`, or `answer_all` if requests are cheaper together."""
+
+    computes_values = True
+    """If not, only shapes are asked for, and the reference computes no values for it."""
+    is_complete = False
+    """It claims every valid case, and every extent that can be inferred. Anything less is then a failure."""
+    supports: Mapping[str, Hal] = {}
+    """Operators that it claims, each from a HAL version on. Declining one of them is a failure."""
+
+    def describe(self) -> str:
+        """What is under test, with its version, for reports."""
+        return type(self).__name__
+
+    def answer(self, request: Request) -> Answer:
+        raise NotImplementedError
+
+    def answer_all(self, requests: Sequence[Request]) -> list[Answer]:
+        return [self.answer(request) for request in requests]
+
+    def close(self) -> None:
+        """Release whatever it holds."""
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+def version_of(distribution: str = "nnapi-conformance") -> str:
+    try:
+        return metadata.version(distribution)
+    except metadata.PackageNotFoundError:
+        return "(not installed)"

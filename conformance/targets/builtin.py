@@ -1,0 +1,28 @@
+"""Our own converter as a target. It infers shapes, and computes nothing."""
+
+from collections.abc import Mapping
+
+from cases.case import Answer, Output, Request, Status
+from conformance.converter import POLICIES, Policy, Unsupported, convert
+from conformance.targets.base import Target, version_of
+from reference.hal import Hal, InvalidModel, LimitExceeded
+
+
+class BuiltinTarget(Target):
+    computes_values = False
+    is_complete = True
+
+    def __init__(self, policies: Mapping[Hal, Policy] = POLICIES) -> None:
+        self.policies = policies
+
+    def describe(self) -> str:
+        return f"the converter of nnapi-conformance {version_of()}"
+
+    def answer(self, request: Request) -> Answer:
+        try:
+            graph = convert(request.model, self.policies[request.hal], request.inputs)
+        except InvalidModel as error:
+            return Answer(Status.INVALID, message=str(error))
+        except (Unsupported, LimitExceeded) as error:
+            return Answer(Status.UNSUPPORTED, message=str(error))
+        return Answer(Status.OK, tuple(Output(tensor.shape) for tensor in graph.outputs))
