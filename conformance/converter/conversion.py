@@ -69,6 +69,7 @@ class Conversion:
                 raise error.within(step) from None
             except Unsupported as error:
                 raise Unsupported(f"{step}: {error}") from None
+            graph.declared.update((tensors[at].id, operands[at].shape) for at in step.operation.outputs)
         graph.outputs = [tensors[index] for index in plan.graph.outputs]
         return graph
 

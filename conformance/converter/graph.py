@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from conformance.converter.layers.base import Layer
-from reference.hal import Operand, format_shape
+from reference.hal import Operand, Shape, format_shape
 
 
 class Tensor(Operand, frozen=True):
@@ -33,6 +33,8 @@ class Graph:
     inputs: list[Tensor] = field(default_factory=list)
     nodes: list[Node] = field(default_factory=list)
     outputs: list[Tensor] = field(default_factory=list)
+    declared: dict[int, Shape] = field(default_factory=dict)
+    """What the model itself says of each operation's outputs, by tensor id, for a backend that infers shapes."""
 
     def __str__(self) -> str:
         def listed(tensors: list[Tensor]) -> str:
