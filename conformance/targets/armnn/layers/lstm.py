@@ -1,0 +1,43 @@
+"""Arm NN's three LSTM layers. None of them takes a sequence."""
+
+from conformance.converter import Unsupported
+from conformance.converter.layers.lstm import Lstm
+from conformance.targets.armnn.layers.registry import translates
+from conformance.targets.armnn.network import Site, Slot
+from reference.hal import Constraint, InvalidModel, OperandType
+
+CONNECTED = ("input", "output_state", "cell_state")
+
+
+@translates(Lstm)
+def lstm(layer: Lstm, site: Site) -> list[Slot]:
+    if len(site.input().shape) != 2:
+        raise Unsupported("Arm NN has no LSTM over a sequence")
+    _check_optional_groups(layer, site)
+    given = {name: at for at, name in enumerate(layer.input_names) if site.node.inputs[at]}
+    weights = {name: site.constant(at) for name, at in given.items() if name not in CONNECTED}
+    input, output_state, cell_state = (site.input(given[name]) for name in CONNECTED)
+    if input.type is OperandType.TENSOR_QUANT8_ASYMM:
+        return site.finish("QuantizedLstm", input, cell_state, output_state, **weights)
+    return site.finish(
+        "Lstm" if input.type.is_float else "QLstm",
+        input,
+        output_state,
+        cell_state,
+        activation=layer.activation,
+        cell_clip=layer.cell_clip,
+        projection_clip=layer.projection_clip,
+        gate_scales=layer.gate_scales,
+        hidden_zero_point=layer.hidden_zero_point,
+        hidden_scale=layer.hidden_scale,
+        **weights,
+    )
+
+
+def _check_optional_groups(layer: Lstm, site: Site) -> None:
+    """The descriptor has one flag for each group of weights, so it cannot say that half a group is given."""
+    try:
+        layer.infer(*(tensor and tensor.shape for tensor in site.node.inputs))
+    except InvalidModel as error:
+        if error.constraint is Constraint.OPTIONAL_GROUP:
+            raise

@@ -1,0 +1,96 @@
+"""The conversation with the C++ worker.
+
+A line holds commands, separated by `;`, and has one reply: `ok` and the last command's results, or a status and a
+message. A command is `Name key=value ...`. A value is a number, a name, a list with commas, or a tensor:
+`type:shape:scales:zero point:channel axis:hexadecimal bytes`. In a shape, `?` is an unknown extent and `*` an unknown
+rank. `Run`, `Drop`, `Version` and any refusal end a network, and the next line begins a new one.
+"""
+
+from collections.abc import Sequence
+
+from cases.case import Status
+from conformance.converter import Unsupported
+from conformance.targets.process import LineProcess, ProcessFailed
+from reference.hal import Operand, OperandType, Shape
+
+MAX_RANK = 5
+DATA_TYPES = {
+    OperandType.INT32: "Signed32",
+    OperandType.TENSOR_INT32: "Signed32",
+    OperandType.TENSOR_FLOAT32: "Float32",
+    OperandType.TENSOR_FLOAT16: "Float16",
+    OperandType.TENSOR_BOOL8: "Boolean",
+    OperandType.TENSOR_QUANT8_ASYMM: "QAsymmU8",
+    OperandType.TENSOR_QUANT8_ASYMM_SIGNED: "QAsymmS8",
+    OperandType.TENSOR_QUANT8_SYMM: "QSymmS8",
+    OperandType.TENSOR_QUANT8_SYMM_PER_CHANNEL: "QSymmS8",
+    OperandType.TENSOR_QUANT16_SYMM: "QSymm16",
+}
+
+
+class Refused(Exception):
+    """Arm NN gave up on a network, or died of it."""
+
+    def __init__(self, status: Status, message: str) -> None:
+        super().__init__(message)
+        self.status = status
+
+
+class Worker:
+    def __init__(self, program: Sequence[str], timeout: float) -> None:
+        self.program, self.timeout = program, timeout
+        self._process: LineProcess | None = None
+
+    def ask(self, *commands: str) -> list[str]:
+        self._process = self._process or LineProcess(self.program)
+        try:
+            (reply,) = self._process.exchange([";".join(commands).encode()], self.timeout)
+        except BaseException as error:
+            self.close()
+            if isinstance(error, ProcessFailed):
+                raise Refused(Status.TIMEOUT if error.timed_out else Status.CRASH, str(error)) from None
+            raise
+        status, *words = reply.decode(errors="replace").split(" ")
+        if status != Status.OK:
+            raise Refused(Status(status), " ".join(words).strip())
+        return words
+
+    def close(self) -> None:
+        process, self._process = self._process, None
+        if process:
+            process.stop()
+
+
+def command(name: str, **fields: object) -> str:
+    return " ".join([name, *(f"{key}={_value(value)}" for key, value in fields.items() if value is not None)])
+
+
+def tensor_text(tensor: Operand) -> str:
+    if tensor.type not in DATA_TYPES:
+        raise Unsupported(f"Arm NN has no {tensor.type}")
+    channels = tensor.channel_quant
+    scales, axis = (channels.scales, channels.axis) if channels else (tensor.scale, "")
+    data = "" if tensor.data is None else tensor.data.tobytes().hex()
+    return f"{DATA_TYPES[tensor.type]}:{shape_text(tensor.shape)}:{_value(scales)}:{tensor.zero_point}:{axis}:{data}"
+
+
+def shape_text(shape: Shape) -> str:
+    if shape is None:
+        return "*"
+    if len(shape) > MAX_RANK:
+        raise Unsupported(f"Arm NN has no tensors of rank {len(shape)}")
+    return ",".join("?" if extent is None else str(extent) for extent in shape)
+
+
+def parse_shape(text: str) -> Shape:
+    if text == "*":
+        return None
+    return tuple(None if extent == "?" else int(extent) for extent in text.split(",") if extent)
+
+
+def _value(value: object) -> str:
+    if isinstance(value, Operand):
+        return tensor_text(value)
+    if isinstance(value, tuple | list):
+        return ",".join(map(_value, value))
+    return str(int(value) if isinstance(value, int) else value)
