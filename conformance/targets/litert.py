@@ -1,0 +1,142 @@
+"""LiteRT as a target: each case is written as a .tflite model, and run with the reference kernels or XNNPACK."""
+
+import contextlib
+import hashlib
+import re
+from collections.abc import Sequence
+
+import numpy as np
+
+from cases.case import Answer, Output, Request, Status
+from conformance.targets.base import Target, TargetUnavailable, version_of
+from conformance.tflite.interpreter import INSTALL, Interpreter, LitertFailed, Stage
+from conformance.tflite.writer import Export, Inexpressible
+from reference.hal import (
+    Builder,
+    Call,
+    Constraint,
+    Hal,
+    InvalidModel,
+    LimitExceeded,
+    Operand,
+    Plan,
+    feed,
+    format_shape,
+    validate,
+)
+from reference.hal.structure import COMPUTED
+
+REMEMBERED_RUNS = 256
+# Many kernels only look at their operands' types once they run.
+DECLINES = re.compile(r"support|implemented|\btype\b", re.IGNORECASE)
+STATUS_AT = {
+    Stage.PREPARING: Status.UNSUPPORTED,
+    Stage.RUNNING: Status.ERROR,
+    Stage.DIED: Status.CRASH,
+    Stage.TIMED_OUT: Status.TIMEOUT,
+}
+
+Results = dict[int, Operand]
+"""What LiteRT made of each operand that an operation writes."""
+
+
+class LitertTarget(Target):
+    def __init__(self, timeout: float, xnnpack: bool) -> None:
+        self.xnnpack, self._interpreter = xnnpack, Interpreter(timeout)
+        self._recent: dict[bytes, Results | Answer] = {}
+
+    def describe(self) -> str:
+        kernels = "XNNPACK, and the optimized kernels for what it declines" if self.xnnpack else "the reference kernels"
+        return f"LiteRT {version_of('ai-edge-litert')} with {kernels}"
+
+    def answer(self, request: Request) -> Answer:
+        try:
+            plan, operands = validate(request.model, request.hal), feed(request.model, request.inputs)
+            _check_operations(plan, operands, request.hal)
+            results = self._recall_or_run(plan, operands)
+            if isinstance(results, Answer):
+                return results
+            _check_results(plan, operands, results, request.hal)
+        except InvalidModel as error:
+            return Answer(Status.INVALID, message=str(error))
+        except LimitExceeded as error:
+            return Answer(Status.UNSUPPORTED, message=str(error))
+        outputs = [results[index] for index in request.model.outputs]
+        has_values = request.want == "values" and request.inputs is not None
+        return Answer(Status.OK, tuple(Output(o.shape, o.data if has_values else None) for o in outputs))
+
+    def _recall_or_run(self, plan: Plan, operands: Sequence[Operand]) -> Results | Answer:
+        """One model is asked under several HAL versions and declared shapes, of which LiteRT sees neither."""
+        key = _fingerprint(plan, operands)
+        self._recent[key] = self._recent.pop(key) if key in self._recent else self._run(plan, operands)
+        if len(self._recent) > REMEMBERED_RUNS:
+            del self._recent[next(iter(self._recent))]
+        return self._recent[key]
+
+    def _run(self, plan: Plan, operands: Sequence[Operand]) -> Results | Answer:
+        try:
+            export = Export(plan, operands, self._interpreter)
+            if self.xnnpack:
+                # It chooses what to take from the shapes in the file, which a converter would have filled in.
+                with contextlib.suppress(LitertFailed):
+                    export.infer_shapes()
+            tensors = self._interpreter.run(export.graph, self.xnnpack)
+        except Inexpressible as error:
+            return Answer(Status.UNSUPPORTED, message=str(error))
+        except LitertFailed as error:
+            declines = error.stage is Stage.RUNNING and DECLINES.search(str(error))
+            return Answer(Status.UNSUPPORTED if declines else STATUS_AT[error.stage], message=str(error))
+        written = (index for operation in plan.graph.operations for index in operation.outputs)
+        return {index: tensors[export.indices[index]] for index in written}
+
+    def close(self) -> None:
+        self._interpreter.close()
+
+
+def _check_operations(plan: Plan, operands: Sequence[Operand], hal: Hal) -> None:
+    for step in plan.steps:
+        try:
+            Call(step, operands, hal)
+        except InvalidModel as error:
+            raise error.within(step) from None
+
+
+def _check_results(plan: Plan, operands: Sequence[Operand], results: Results, hal: Hal) -> None:
+    """LiteRT overwrites a declared shape without a word, where a driver must compare it."""
+    for index, result in results.items():
+        if not operands[index].admits(result.shape):
+            declared, inferred = format_shape(operands[index].shape), format_shape(result.shape)
+            detail = f"operand {index} is declared {declared}, and LiteRT infers {inferred}"
+            raise InvalidModel(Constraint.DECLARED_SHAPE, detail)
+    if len(plan.steps) > 1:
+        _check_operations(plan, [results.get(index, operand) for index, operand in enumerate(operands)], hal)
+
+
+def _fingerprint(plan: Plan, operands: Sequence[Operand]) -> bytes:
+    digest = hashlib.blake2b()
+    for graph in plan.graph.graphs():
+        digest.update(repr((graph.operations, graph.inputs, graph.outputs)).encode())
+        for o in operands if graph is plan.graph else graph.operands:
+            shape = None if o.lifetime in COMPUTED else o.shape
+            digest.update(f"{o.type} {o.lifetime} {shape} {o.quantization} {o.channel_quant} {o.data is None}".encode())
+            if o.data is not None:
+                digest.update(o.data.tobytes())
+    return digest.digest()
+
+
+def _opened(timeout: float, xnnpack: bool) -> Target:
+    target, builder = LitertTarget(timeout, xnnpack), Builder()
+    model, inputs = builder.finish(builder.add("RELU", input=np.ones(1, np.float32)))
+    answer = target.answer(Request(Hal.V1_3, model, inputs))
+    if answer.status is not Status.OK:
+        target.close()
+        raise TargetUnavailable(f"LiteRT is installed, but does not work ({answer.message}): {INSTALL}")
+    return target
+
+
+def open_litert(timeout: float) -> Target:
+    return _opened(timeout, xnnpack=False)
+
+
+def open_xnnpack(timeout: float) -> Target:
+    return _opened(timeout, xnnpack=True)

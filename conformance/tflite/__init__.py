@@ -1,0 +1,1 @@
+"""Models in TFLite's format."""

@@ -1,0 +1,102 @@
+"""How an exporter is registered, and the pieces that several families share."""
+
+from collections.abc import Callable, Sequence
+from functools import wraps
+from typing import TypeAlias, TypeVar
+
+import numpy as np
+
+from conformance.tflite.exporting.graph import Graph, Tensor, rank_of
+from reference.hal import Call, Constraint, Lifetime, Operand, OperandType, require
+
+Exporter: TypeAlias = Callable[[Call, Graph], Tensor | Sequence[Tensor]]
+ImageExporter: TypeAlias = Callable[[Call, Graph, Tensor], Tensor]
+Defined = TypeVar("Defined", bound=Exporter)
+
+EXPORTERS: dict[str, Exporter] = {}
+UNSIGNED, SIGNED = OperandType.TENSOR_QUANT8_ASYMM, OperandType.TENSOR_QUANT8_ASYMM_SIGNED
+FLOAT32 = Operand(OperandType.TENSOR_FLOAT32)
+OTHER_NAMES = {
+    "ARGMAX": "ARG_MAX",
+    "ARGMIN": "ARG_MIN",
+    "REDUCE_SUM": "SUM",
+    "RELU1": "RELU_N1_TO_1",
+}
+
+
+def exporter(operators: str) -> Callable[[Defined], Defined]:
+    def register(function: Defined) -> Defined:
+        EXPORTERS.update(dict.fromkeys(operators.split(), function))
+        return function
+
+    return register
+
+
+def builtin_of(op: Call) -> str:
+    return OTHER_NAMES.get(op.operator, op.operator)
+
+
+def setting(op: Call, name: str) -> Tensor:
+    """A setting that TFLite takes as a tensor, so that one which the model computes stays computed."""
+    return next(tensor for parameter, tensor in op.given if parameter.name == name and isinstance(tensor, Tensor))
+
+
+def axis_of(axis: int, rank: int) -> int:
+    require(-rank <= axis < rank, Constraint.AXIS_IN_RANGE, f"axis {axis} of rank {rank}")
+    return axis % rank
+
+
+def transposed(graph: Graph, tensor: Tensor, order: Sequence[int]) -> Tensor:
+    return graph.add("TRANSPOSE", tensor, graph.constant(order))
+
+
+def at_least_1d(graph: Graph, tensor: Tensor, rank: int) -> Tensor:
+    """Where TFLite gives a scalar, NNAPI gives [1]."""
+    return tensor if rank else graph.add("EXPAND_DIMS", tensor, graph.constant(0))
+
+
+def in_either_layout(definition: ImageExporter) -> Exporter:
+    """TFLite has only NHWC, which is how the definition is given its image."""
+
+    @wraps(definition)
+    def export(op: Call, graph: Graph) -> Tensor:
+        if not op.nchw:
+            return definition(op, graph, op.input)
+        order = (0, 2, 3, 1)
+        image = transposed(graph, op.input, order).replace(shape=tuple(op.input.shape[axis] for axis in order))
+        return transposed(graph, definition(op, graph, image), (0, 3, 1, 2))
+
+    return export
+
+
+def along_last_axis(op: Call, graph: Graph, apply: Callable[[Tensor], Tensor]) -> Tensor:
+    """For a builtin that has no axis parameter."""
+    order = list(range(rank_of(op.input)))
+    axis = axis_of(op.axis, len(order))
+    if axis == order[-1]:
+        return apply(op.input)
+    order[axis], order[-1] = order[-1], order[axis]
+    return transposed(graph, apply(transposed(graph, op.input, order)), order)
+
+
+def as_float(graph: Graph, tensor: Tensor, like: Operand = FLOAT32) -> Tensor:
+    return tensor if tensor.type is like.type else graph.add("CAST", tensor, like=like)
+
+
+def requantized(graph: Graph, tensor: Tensor, like: Operand) -> Tensor:
+    if not tensor.type.is_quantized or (tensor.type, tensor.quantization) == (like.type, like.quantization):
+        return tensor
+    return graph.add("QUANTIZE", tensor, like=like)
+
+
+def with_sign(operand: Operand, type: OperandType) -> Operand:
+    """The 8-bit encoding of the same real values in the signed or the unsigned type."""
+    return operand.replace(type=type, zero_point=operand.zero_point + type.bounds[0] - operand.type.bounds[0])
+
+
+def converted(graph: Graph, tensor: Tensor, type: OperandType) -> Tensor:
+    """The same real values in the signed or the unsigned type. Weights stay constant, as XNNPACK needs them."""
+    like = with_sign(tensor, type)
+    if tensor.lifetime is Lifetime.CONSTANT:
+        return graph.constant(graph.values(tensor).astype(np.int32) + like.zero_point - tensor.zero_point, like)
+    return requantized(graph, tensor, like).replace(shape=tensor.shape)

@@ -1,0 +1,122 @@
+"""Convolutions."""
+
+from typing import Any, NamedTuple
+
+from conformance.tflite.exporting._common import (
+    SIGNED,
+    UNSIGNED,
+    converted,
+    exporter,
+    in_either_layout,
+    requantized,
+    setting,
+    with_sign,
+)
+from conformance.tflite.exporting._window import SAME, VALID, explicit_pads, padded, scheme_of, strides
+from conformance.tflite.exporting.graph import Graph, Tensor
+from reference.hal import Call, ChannelQuantization, Constraint, Operand, Padding, require
+
+
+class Operands(NamedTuple):
+    image: Tensor
+    filter: Tensor
+    bias: Tensor
+    output: Operand
+
+
+def in_tflite_types(op: Call, graph: Graph, image: Tensor) -> Operands:
+    """TFLite has scales per channel only with signed activations, and a filter's zero point only with unsigned."""
+    output = op.outputs[0]
+    if channels := op.filter.channel_quant:
+        scales = tuple(image.scale * scale for scale in channels.scales)
+        bias = op.bias
+        if bias.shape == (len(scales),):
+            bias = graph.tensors[bias.index] = bias.replace(channel_quant=ChannelQuantization(0, scales))
+        return Operands(converted(graph, image, SIGNED), op.filter, bias, with_sign(output, SIGNED))
+    if op.filter.type is SIGNED and op.filter.zero_point:
+        image, filter = (converted(graph, tensor, UNSIGNED) for tensor in (image, op.filter))
+        return Operands(image, filter, op.bias, with_sign(output, UNSIGNED))
+    return Operands(image, op.filter, op.bias, output)
+
+
+def convolve(op: Call, graph: Graph, image: Tensor, builtin: str, **options: Any) -> Tensor:
+    dilation_h, dilation_w = getattr(op, "dilation_h", 1), getattr(op, "dilation_w", 1)
+    _, height, width, _ = op.filter.shape
+    scheme = scheme_of(op, graph, image, ((height - 1) * dilation_h + 1, (width - 1) * dilation_w + 1))
+    image, filter, bias, output = in_tflite_types(op, graph, image)
+    result = graph.add(
+        builtin,
+        padded(op, graph, image) if scheme is None else image,
+        filter,
+        bias,
+        like=output,
+        padding=VALID if scheme is None else scheme,
+        dilation_w_factor=dilation_w,
+        dilation_h_factor=dilation_h,
+        fused_activation_function=op.activation,
+        **strides(op),
+        **options,
+    )
+    return requantized(graph, result, op.outputs[0])
+
+
+@exporter("CONV_2D GROUPED_CONV_2D")
+@in_either_layout
+def conv_2d(op: Call, graph: Graph, image: Tensor) -> Tensor:
+    # TFLite takes the number of groups to be whatever makes the channels agree.
+    channels, wanted = graph.extents(image)[3], op.filter.shape[3] * getattr(op, "groups", 1)
+    require(channels == wanted, Constraint.EXTENTS_AGREE, f"{channels} channels for filters of {wanted}")
+    return convolve(op, graph, image, "CONV_2D")
+
+
+@exporter("DEPTHWISE_CONV_2D")
+@in_either_layout
+def depthwise_conv_2d(op: Call, graph: Graph, image: Tensor) -> Tensor:
+    # Likewise the multiplier.
+    channels, wanted = op.filter.shape[3], graph.extents(image)[3] * op.multiplier
+    require(channels == wanted, Constraint.EXTENTS_AGREE, f"{channels} filters for {wanted} output channels")
+    return convolve(op, graph, image, "DEPTHWISE_CONV_2D", depth_multiplier=op.multiplier)
+
+
+@exporter("TRANSPOSE_CONV_2D")
+@in_either_layout
+def transpose_conv_2d(op: Call, graph: Graph, image: Tensor) -> Tensor:
+    is_explicit = op.padding is None
+    shape = uncropped_shape(op, graph, image) if is_explicit else output_shape(op, graph)
+    image, filter, bias, output = in_tflite_types(op, graph, image)
+    result = graph.add(
+        "TRANSPOSE_CONV",
+        shape,
+        filter,
+        image,
+        bias,
+        like=output,
+        padding=SAME if op.padding == Padding.SAME else VALID,
+        fused_activation_function=op.activation,
+        **strides(op),
+    )
+    if is_explicit and any(map(any, explicit_pads(op))):
+        result = cropped(op, graph, result, graph.values(shape).tolist())
+    return requantized(graph, result, op.outputs[0])
+
+
+def output_shape(op: Call, graph: Graph) -> Tensor:
+    if not op.nchw:
+        return setting(op, "output_shape")
+    require(len(op.output_shape) == 4, Constraint.EXTENTS_AGREE, f"output_shape is {list(op.output_shape)}")
+    return graph.constant(graph.values(setting(op, "output_shape"))[[0, 2, 3, 1]])
+
+
+def uncropped_shape(op: Call, graph: Graph, image: Tensor) -> Tensor:
+    """TFLite must be told the output's shape. A negative tail padding adds cells."""
+    batches, *sizes, _ = graph.extents(image)
+    axes = zip(sizes, op.filter.shape[1:3], (op.stride_h, op.stride_w), explicit_pads(op), strict=True)
+    scattered = [(size - 1) * stride + taps + max(0, -tail) for size, taps, stride, (_, tail) in axes]
+    require(max(scattered) < 2**31, Constraint.OUTPUT_SIZE, f"an output of {scattered}")
+    return graph.constant([batches, *scattered, op.filter.shape[0]])
+
+
+def cropped(op: Call, graph: Graph, image: Tensor, shape: list[int]) -> Tensor:
+    kept = [size - head - max(0, tail) for size, (head, tail) in zip(shape[1:3], explicit_pads(op), strict=True)]
+    require(min(kept) > 0, Constraint.OUTPUT_SIZE, "the padding crops away everything")
+    return graph.add("SLICE", image, graph.constant([0, op.pad_top, op.pad_left, 0]), graph.constant([-1, *kept, -1]))

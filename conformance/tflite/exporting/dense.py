@@ -1,0 +1,19 @@
+"""Matrix products."""
+
+from conformance.tflite.exporting._common import exporter
+from conformance.tflite.exporting.graph import Graph, Tensor
+from reference.hal import Call, Constraint, require
+
+
+@exporter("FULLY_CONNECTED")
+def fully_connected(op: Call, graph: Graph) -> Tensor:
+    return graph.add(
+        "FULLY_CONNECTED", op.input, op.filter, op.bias, like=op.outputs[0], fused_activation_function=op.activation
+    )
+
+
+@exporter("BATCH_MATMUL")
+def batch_matmul(op: Call, graph: Graph) -> Tensor:
+    # TFLite would broadcast them.
+    require(op.a.shape[:-2] == op.b.shape[:-2], Constraint.EXTENTS_AGREE, "the batch extents differ")
+    return graph.add("BATCH_MATMUL", op.a, op.b, like=op.outputs[0], adj_x=op.adjoint_a, adj_y=op.adjoint_b)

@@ -1,0 +1,47 @@
+"""Selection by index, by key, by hash or by chance."""
+
+import numpy as np
+
+from conformance.tflite.exporting._common import as_float, exporter, setting
+from conformance.tflite.exporting.graph import Graph, Tensor
+from reference.hal import Call, Constraint, require
+
+SPARSE_WITHOUT_OFFSETS, DENSE, SPARSE = 1, 2, 3
+
+
+@exporter("GATHER")
+def gather(op: Call, graph: Graph) -> Tensor:
+    return graph.add("GATHER", op.input, op.indices, axis=op.axis)
+
+
+@exporter("EMBEDDING_LOOKUP")
+def embedding_lookup(op: Call, graph: Graph) -> Tensor:
+    return graph.add("EMBEDDING_LOOKUP", op.lookups, op.values, like=op.outputs[0])
+
+
+@exporter("HASHTABLE_LOOKUP")
+def hashtable_lookup(op: Call, graph: Graph) -> list[Tensor]:
+    return graph.add_several("HASHTABLE_LOOKUP", [op.lookups, op.keys, op.values], op.outputs)
+
+
+@exporter("LSH_PROJECTION")
+def lsh_projection(op: Call, graph: Graph) -> Tensor:
+    """TFLite's sparse projection is the HAL's first, without an offset for each hash function."""
+    functions, bits = graph.extents(op.seeds)
+    # The builtin reads seeds and weights as float32, whatever their type.
+    given = [as_float(graph, op.seeds), op.input, *([as_float(graph, op.weights)] if op.weights else [])]
+    if op.projection == DENSE:
+        return graph.add("LSH_PROJECTION", *given, like=op.outputs[0], type=DENSE)
+    require(functions << bits <= 2**32, Constraint.OUTPUT_SIZE, f"{functions} signatures of {bits} bits")
+    signatures = graph.add("LSH_PROJECTION", *given, like=op.outputs[0], type=SPARSE_WITHOUT_OFFSETS)
+    if op.projection == SPARSE_WITHOUT_OFFSETS:
+        return signatures
+    offsets = (np.arange(functions) << bits).astype(np.int32)
+    return graph.add("BITWISE_XOR", signatures, graph.constant(offsets))
+
+
+@exporter("RANDOM_MULTINOMIAL")
+def random_multinomial(op: Call, graph: Graph) -> Tensor:
+    require(op.seeds.shape == (2,), Constraint.EXTENTS_AGREE, "there must be two seeds")
+    first, second = graph.values(op.seeds).tolist()
+    return graph.add("MULTINOMIAL", op.logits, setting(op, "samples"), like=op.outputs[0], seed=first, seed2=second)

@@ -1,0 +1,118 @@
+"""Long short-term memory. The HAL passes states in and out; TFLite updates variables."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from conformance.tflite.exporting._common import SIGNED, exporter
+from conformance.tflite.exporting.graph import Graph, Inexpressible, Tensor
+from conformance.tflite.exporting.rnn import with_states
+from reference.hal import Activation, Call, Constraint, Operand, OperandType, require
+
+GATES = ("input", "forget", "cell", "output")
+BASIC_KERNEL = 1
+
+
+def per_gate(op: Call, pattern: str) -> list[Tensor | None]:
+    return [op[pattern.format(gate)] for gate in GATES]
+
+
+def cell(op: Call, prefix: str = "") -> list[Tensor | None]:
+    return [
+        *per_gate(op, prefix + "input_to_{}"),
+        *per_gate(op, prefix + "recurrent_to_{}"),
+        *(op[f"{prefix}cell_to_{gate}"] for gate in ("input", "forget", "output")),
+        *per_gate(op, prefix + "{}_bias"),
+        op[prefix + "projection_weights"],
+        op[prefix + "projection_bias"],
+    ]
+
+
+def states(op: Call, graph: Graph, prefix: str = "") -> list[Tensor]:
+    return [graph.variable(op[prefix + name]) for name in ("output_state", "cell_state")]
+
+
+def controls(op: Call) -> dict[str, Any]:
+    if op.activation == Activation.SIGMOID:
+        raise Inexpressible("TFLite has no fused sigmoid")
+    return dict(fused_activation_function=op.activation, cell_clip=op.cell_clip, proj_clip=op.projection_clip)
+
+
+@exporter("LSTM")
+def lstm(op: Call, graph: Graph) -> list[Tensor]:
+    output_state, cell_state = states(op, graph)
+    output = graph.add("LSTM", op.input, *cell(op), output_state, cell_state, *per_gate(op, "{}_norm"), **controls(op))
+    # TFLite keeps its scratch buffer to itself, and only the shape is specified.
+    gates = [cell_state for weights in per_gate(op, "input_to_{}") if weights]
+    return [graph.add("CONCATENATION", *gates, axis=1), output_state, cell_state, output]
+
+
+@exporter("UNIDIRECTIONAL_SEQUENCE_LSTM")
+def unidirectional_sequence_lstm(op: Call, graph: Graph) -> list[Tensor]:
+    variables = states(op, graph)
+    inputs = [op.input, *cell(op), *variables, *per_gate(op, "{}_norm")]
+    return with_states(op, [graph.add(op.operator, *inputs, time_major=op.time_major, **controls(op))], variables)
+
+
+@exporter("BIDIRECTIONAL_SEQUENCE_LSTM")
+def bidirectional_sequence_lstm(op: Call, graph: Graph) -> list[Tensor]:
+    if any(per_gate(op, "fw_{}_norm") + per_gate(op, "bw_{}_norm")):
+        raise Inexpressible("TFLite's bidirectional LSTM has no layer normalization")
+    variables = states(op, graph, "fw_") + states(op, graph, "bw_")
+    auxiliary = [op.aux_input, *per_gate(op, "fw_aux_to_{}"), *per_gate(op, "bw_aux_to_{}")]
+    sequences = graph.add_several(
+        op.operator,
+        [op.input, *cell(op, "fw_"), *cell(op, "bw_"), *variables, *auxiliary],
+        [op.input] * (1 if op.merge_outputs else 2),
+        merge_outputs=op.merge_outputs,
+        time_major=op.time_major,
+        **controls(op),
+    )
+    return with_states(op, sequences, variables)
+
+
+@exporter("QUANTIZED_LSTM")
+def quantized_lstm(op: Call, graph: Graph) -> list[Tensor]:
+    """The integer kernel reads its weights while it prepares, and its inner scales from five tensors without data."""
+    weights = [tensor and graph.constant(graph.values(tensor), tensor) for tensor in cell(op)]
+    variables = states(op, graph)
+    output = graph.add(
+        "LSTM",
+        op.input,
+        *weights,
+        *variables,
+        *per_gate(op, "{}_norm"),
+        like=op.output_state,
+        fused_activation_function=Activation.TANH,
+        cell_clip=op.cell_clip,
+        proj_clip=op.projection_clip,
+    )
+    inner = [Operand(OperandType.TENSOR_QUANT16_SYMM, scale=op[f"{gate}_gate_scale"]) for gate in GATES]
+    inner.append(Operand(SIGNED, scale=op.hidden_scale, zero_point=op.hidden_zero_point))
+    graph.nodes[-1] = replace(graph.nodes[-1], intermediates=tuple(graph.tensor(like, shape=(0,)) for like in inner))
+    return [*variables, output]
+
+
+@exporter("QUANTIZED_16BIT_LSTM")
+def quantized_16bit_lstm(op: Call, graph: Graph) -> list[Tensor]:
+    """TFLite's basic kernel has all its weights in one matrix, with the gates in another order."""
+
+    def stacked(pattern: str) -> Any:
+        blocks = [graph.values(op[pattern.format(gate)]) for gate in ("input", "cell", "forget", "output")]
+        alike = all(block.shape == (op.cell_state.shape[1], *blocks[0].shape[1:]) for block in blocks)
+        require(alike, Constraint.EXTENTS_AGREE, f"the shapes of {pattern.format('*')}")
+        return np.concatenate(blocks)
+
+    weights = graph.constant(np.hstack([stacked("input_to_{}"), stacked("recurrent_to_{}")]), op.input_to_input)
+    bias = graph.constant(stacked("{}_bias"), op.input_bias)
+    output_state, cell_state = states(op, graph)
+    scratch = [op.input, op.cell_state.replace(scale=2**-12)]
+    output, cell_out, *_ = graph.add_several(
+        "LSTM",
+        [op.input, output_state, weights, bias, cell_state],
+        [op.output_state, op.cell_state, *scratch],
+        fused_activation_function=Activation.TANH,
+        kernel_type=BASIC_KERNEL,
+    )
+    return [cell_out, output]

@@ -1,0 +1,42 @@
+"""Pooling over a sliding window, which never counts its padding."""
+
+import math
+
+import numpy as np
+
+from conformance.tflite.exporting._common import exporter, in_either_layout
+from conformance.tflite.exporting._window import VALID, explicit_pads, padded, scheme_of, strides
+from conformance.tflite.exporting.graph import Graph, Inexpressible, Tensor
+from reference.hal import Activation, Call, Constraint, require
+
+
+@exporter("AVERAGE_POOL_2D L2_POOL_2D MAX_POOL_2D")
+@in_either_layout
+def pool_2d(op: Call, graph: Graph, image: Tensor) -> Tensor:
+    window = op.filter_h, op.filter_w
+    scheme = scheme_of(op, graph, image, window)
+    if scheme is not None:
+        return pooled(op, graph, image, scheme, op.activation)
+    fits = all(max(pads) < span for pads, span in zip(explicit_pads(op), window, strict=True))
+    require(fits, Constraint.PADDING_FITS, f"padding {explicit_pads(op)} for a window of {window}")
+    if op.operator == "MAX_POOL_2D":
+        lowest = -math.inf if image.type.is_float else image.type.bounds[0]
+        return pooled(op, graph, padded(op, graph, image, lowest), VALID, op.activation)
+    if image.type.is_quantized:
+        raise Inexpressible("a quantized average would count padding that is neither SAME nor VALID")
+    # Zeros dilute each window's mean by as much as they dilute that of an image of ones.
+    ones = graph.constant(np.ones((1, *graph.extents(image)[1:3], 1)), image)
+    diluted, dilution = (pooled(op, graph, padded(op, graph, each), VALID, Activation.NONE) for each in (image, ones))
+    return graph.add("DIV", diluted, dilution, fused_activation_function=op.activation)
+
+
+def pooled(op: Call, graph: Graph, image: Tensor, scheme: int, activation: int) -> Tensor:
+    return graph.add(
+        op.operator,
+        image,
+        padding=scheme,
+        filter_width=op.filter_w,
+        filter_height=op.filter_h,
+        fused_activation_function=activation,
+        **strides(op),
+    )

@@ -1,0 +1,61 @@
+"""Recurrent layers without gates. The HAL passes a state in and out; TFLite updates a variable."""
+
+from conformance.tflite.exporting._common import exporter
+from conformance.tflite.exporting.graph import Graph, Tensor
+from reference.hal import Call, Constraint, require
+
+
+def cell(op: Call, prefix: str = "") -> list[Tensor]:
+    return [op[prefix + name] for name in ("weights", "recurrent_weights", "bias")]
+
+
+@exporter("RNN")
+def rnn(op: Call, graph: Graph) -> list[Tensor]:
+    state = graph.variable(op.state)
+    return [state, graph.add("RNN", op.input, *cell(op), state, fused_activation_function=op.activation)]
+
+
+@exporter("UNIDIRECTIONAL_SEQUENCE_RNN")
+def unidirectional_sequence_rnn(op: Call, graph: Graph) -> list[Tensor]:
+    state = graph.variable(op.state)
+    options = dict(time_major=op.time_major, fused_activation_function=op.activation)
+    return [graph.add(op.operator, op.input, *cell(op), state, **options), state][: len(op.outputs)]
+
+
+@exporter("BIDIRECTIONAL_SEQUENCE_RNN")
+def bidirectional_sequence_rnn(op: Call, graph: Graph) -> list[Tensor]:
+    forward, backward = graph.variable(op.fw_state), graph.variable(op.bw_state)
+    auxiliary = [op.aux_input, op.fw_aux_weights, op.bw_aux_weights]
+    sequences = graph.add_several(
+        op.operator,
+        [op.input, *cell(op, "fw_"), forward, *cell(op, "bw_"), backward, *auxiliary],
+        [op.input] * (1 if op.merge_outputs else 2),
+        time_major=op.time_major,
+        merge_outputs=op.merge_outputs,
+        fused_activation_function=op.activation,
+    )
+    return with_states(op, sequences, [forward, backward])
+
+
+def with_states(op: Call, sequences: list[Tensor], states: list[Tensor]) -> list[Tensor]:
+    """The final states follow the sequences, if the operation has outputs for them."""
+    counts = len(sequences), len(sequences) + len(states)
+    require(len(op.outputs) in counts, Constraint.OPERAND_COUNT, "the number of outputs contradicts merge_outputs")
+    return [*sequences, *states][: len(op.outputs)]
+
+
+@exporter("SVDF")
+def svdf(op: Call, graph: Graph) -> list[Tensor]:
+    """TFLite shifts the memory by one cell before a step, and Android after it."""
+    state = graph.variable(rotated(graph, op.state, op.state, -1), like=op.state)
+    weights = op.feature_weights, op.time_weights
+    output = graph.add(
+        "SVDF", op.input, *weights, op.bias, state, rank=op.rank, fused_activation_function=op.activation
+    )
+    return [rotated(graph, state, op.state, 1), output]
+
+
+def rotated(graph: Graph, rows: Tensor, like: Tensor, first: int) -> Tensor:
+    """Each row, starting from its cell `first`."""
+    length = graph.extents(like)[1]
+    return graph.add("GATHER", rows, graph.constant([(first + cell) % length for cell in range(length)]), axis=1)

@@ -1,0 +1,142 @@
+"""A HAL model as a .tflite file.
+
+Some operators can only be written for known input shapes. Where an earlier operation gives the input, LiteRT is asked
+for its shape: neither a declared shape nor our converter's is ever taken for it.
+"""
+
+import contextlib
+from collections.abc import Sequence
+
+from conformance.tflite.exporting import EXPORTERS
+from conformance.tflite.exporting.flatbuffer import pack
+from conformance.tflite.exporting.graph import Graph, Inexpressible, Tensor, shape_of
+from conformance.tflite.interpreter import Interpreter, LitertFailed
+from reference.hal import (
+    Call,
+    Inputs,
+    InvalidModel,
+    Lifetime,
+    LimitExceeded,
+    Model,
+    Operand,
+    Plan,
+    Step,
+    feed,
+    format_shape,
+    is_complete,
+    plan_of,
+)
+
+__all__ = ["Export", "Inexpressible", "to_tflite"]
+
+GIVEN = (Lifetime.SUBGRAPH_INPUT, Lifetime.CONSTANT, Lifetime.SUBGRAPH)
+
+
+def to_tflite(model: Model, inputs: Inputs | None) -> bytes:
+    """The file has the model's outputs, and those of its inputs that are not omitted, in their order.
+
+    It is written for the shapes of `inputs`, and for their values where TFLite has only a constant.
+    Raises Inexpressible, or TargetUnavailable if LiteRT is not installed.
+    """
+    with contextlib.closing(Interpreter()) as interpreter:
+        try:
+            export = Export(plan_of(model), feed(model, inputs), interpreter)
+        except (InvalidModel, LimitExceeded) as error:
+            raise Inexpressible(str(error)) from None
+        except LitertFailed as error:
+            raise Inexpressible(f"LiteRT fails on an operation whose result a later one needs: {error}") from None
+        # That LiteRT fails may be the very reason for saving the model.
+        with contextlib.suppress(LitertFailed):
+            export.infer_shapes()
+        return pack(export.graph)
+
+
+class Export:
+    """One HAL graph as a TFLite subgraph. Raises Inexpressible, InvalidModel or LitertFailed."""
+
+    def __init__(
+        self,
+        plan: Plan,
+        operands: Sequence[Operand],
+        interpreter: Interpreter,
+        main: Plan | None = None,
+        graph: Graph | None = None,
+    ) -> None:
+        self.main, self.interpreter, self.graph = main or plan, interpreter, graph or Graph()
+        self.graph.subgraph = self._subgraph
+        self._operands, self._nodes_run = operands, 0
+        self.indices: dict[int, int] = {}
+        """For each operand that has a value, the index of its tensor."""
+        for index, operand in enumerate(operands):
+            if operand.lifetime in GIVEN:
+                self._give(index, operand)
+        self.graph.inputs = [self._tensor(index) for index in plan.graph.inputs if index in self.indices]
+        self._has_values = all(tensor.data is not None for tensor in self.graph.inputs)
+        for step in plan.steps:
+            try:
+                self._write(step)
+            except InvalidModel as error:
+                raise error.within(step) from None
+            except Inexpressible as error:
+                raise Inexpressible(f"{step}: {error}") from None
+        self.graph.outputs = [self._tensor(index) for index in plan.graph.outputs]
+
+    def infer_shapes(self) -> None:
+        """Have the reference kernels run the nodes that they have not run yet, and note what comes out."""
+        graph, nodes = self.graph, self.graph.nodes[self._nodes_run :]
+        written = {tensor.index: tensor for node in nodes for tensor in node.outputs}
+        read = {t.index: t for node in nodes for t in node.inputs if t and t.lifetime is not Lifetime.CONSTANT}
+        inputs = [tensor for index, tensor in read.items() if index not in written]
+        outputs = [graph.tensors[index] for index in self.indices.values() if index in written]
+        graph.tensors = self.interpreter.run(Graph(tensors=graph.tensors, nodes=nodes, inputs=inputs, outputs=outputs))
+        if not self._has_values:
+            for output in outputs:  # computed from zeros that only stood in for the inputs
+                graph.tensors[output.index] = graph.tensors[output.index].replace(data=None)
+        self._nodes_run = len(graph.nodes)
+
+    def _give(self, index: int, operand: Operand) -> None:
+        if not is_complete(operand.shape):
+            raise Inexpressible(f"operand {index} is {format_shape(operand.shape)}, and TFLite needs a whole shape")
+        fields = dict(shape=operand.shape, lifetime=operand.lifetime, data=operand.data)
+        self.indices[index] = self.graph.tensor(operand, **fields).index
+
+    def _tensor(self, index: int) -> Tensor:
+        return self.graph.tensors[self.indices[index]]
+
+    def _write(self, step: Step) -> None:
+        if step.operation.type not in EXPORTERS:
+            raise Inexpressible("TFLite has no such builtin")
+        read = [index for index in step.operation.inputs if index in self.indices]
+        if any(self._tensor(index).shape is None for index in read):
+            self.infer_shapes()
+        operands = list(self._operands)
+        for index in read:
+            operands[index] = self._tensor(index)
+            if min(shape_of(self._tensor(index)), default=0) < 0:
+                raise Inexpressible(f"LiteRT infers {format_shape(operands[index].shape)} for operand {index}")
+        op = Call(step, operands)
+        self._check_settings(op)
+        results = EXPORTERS[op.operator](op, self.graph)
+        for index, result in zip(
+            step.operation.outputs, [results] if isinstance(results, Tensor) else results, strict=True
+        ):
+            self.indices[index] = result.index
+
+    def _check_settings(self, op: Call) -> None:
+        if not op.has_all_settings or (op.operator in ("IF", "WHILE") and not self._has_values):
+            raise Inexpressible("it depends on values that are not given")
+        scalars = (operand for parameter, operand in op.given if parameter.is_setting and not operand.type.is_tensor)
+        if self.graph.in_loop and any(
+            scalar.lifetime not in (Lifetime.CONSTANT, Lifetime.SUBGRAPH) for scalar in scalars
+        ):
+            raise Inexpressible("an option may change from one iteration to the next")
+
+    def _subgraph(self, number: int, arguments: Sequence[Tensor], is_loop: bool) -> Graph:
+        plan = self.main.referenced[number]
+        declared = [plan.graph.operands[index].shape for index in plan.graph.inputs]
+        graph = Graph(
+            in_loop=self.graph.in_loop or is_loop,
+            shapes_vary=self.graph.shapes_vary or (is_loop and not all(map(is_complete, declared))),
+        )
+        operands = feed(plan.graph, [argument.data for argument in arguments])
+        return Export(plan, operands, self.interpreter, self.main, graph).graph
