@@ -13,6 +13,7 @@ class Outline:
     operands: list[Operand]
     optional: bool = False
     needs_values: bool = False
+    is_conclusive: bool = True
 
 
 def infer(plan: Plan, operands: list[Operand], hal: Hal) -> Outline:
@@ -28,6 +29,7 @@ def infer(plan: Plan, operands: list[Operand], hal: Hal) -> Outline:
             raise error.within(step) from None
         outline.optional |= traced.notes.optional
         outline.needs_values |= traced.needs_values
+        outline.is_conclusive &= traced.is_conclusive
     return outline
 
 
@@ -35,7 +37,7 @@ def _trace(op: Call, plan: Plan) -> Trace:
     if op.operator in ("IF", "WHILE"):
         return _control_flow(op, plan)
     if not op.has_all_settings or any(operand.shape is None for _, operand in op.tensors()):
-        return Trace((None,) * len(op.outputs), needs_values=True)
+        return Trace((None,) * len(op.outputs), needs_values=True, is_conclusive=False)
     return trace(Computation.of(op))
 
 

@@ -44,6 +44,8 @@ class Solution:
     """What is known of each operand's shape without running the model."""
     optional: bool
     """The HAL is silent on some part of the model, so a target may refuse it."""
+    is_conclusive: bool = True
+    """What `inferable` leaves unknown was seen to vary; the reference did not merely fail to find out."""
     defined_under: frozenset[Hal] = frozenset(Hal)
     """The HAL versions that define the values for these inputs."""
     tolerances: tuple[Tolerance | None, ...] = ()

@@ -51,7 +51,7 @@ def _solve(problem: Problem) -> Solving:
     fed = feed(problem.model, problem.inputs)
     outline = infer(plan, fed, problem.hal)
     inferable = tuple(operand.shape for operand in outline.operands)
-    solution = Solution(problem.model, tuple(outline.operands), inferable, outline.optional)
+    solution = Solution(problem.model, tuple(outline.operands), inferable, outline.optional, outline.is_conclusive)
     if problem.inputs is None or not (problem.wants_values or outline.needs_values):
         return solution
     execution = Execution(plan, problem.hal)

@@ -16,7 +16,7 @@ from reference.kernel import Notes, Setup, arrange
 from reference.kernels import KERNELS
 from reference.kernels._extents import Tied
 
-SIZES_TO_TRY = range(1, 37)
+SIZES_TO_TRY = (*range(1, 37), 5040)
 NOT_SYMBOLIC = (InconclusiveDimensionOperation, TypeError, ValueError)
 
 
@@ -50,6 +50,8 @@ class Trace(NamedTuple):
     """Its shapes or its validity depend on its operands' values."""
     elements: int = 0
     """The size of the largest array that it makes."""
+    is_conclusive: bool = True
+    """An extent that it leaves unknown can really differ from run to run."""
 
 
 @lru_cache(maxsize=4096)
@@ -106,9 +108,9 @@ def _trace_with_bindings(computation: Computation, extents: Sequence[Any]) -> Tr
 
     found = list(islice(valid(dict.fromkeys(symbols, size) for size in SIZES_TO_TRY), 2))
     if not found:
-        if len({refusal.detail for refusal in refusals}) == 1 and refusals[0].constraint is Constraint.AXIS_IN_RANGE:
+        if len({refusal.detail for refusal in refusals}) == 1:  # the sizes have nothing to do with it
             raise refusals[0]
-        return Trace((None,) * computation.setup.output_count)
+        return Trace((None,) * computation.setup.output_count, needs_values=True, is_conclusive=False)
     sizes = found[-1][0]
     # A multiple keeps what divides the size, and so does a step of 60 for a padded one.
     found += valid(sizes | {symbol: larger} for symbol in symbols for larger in (sizes[symbol] * 7, sizes[symbol] + 60))

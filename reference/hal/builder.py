@@ -88,7 +88,7 @@ class Builder:
         self.operands.append(value)
         return Ref(len(self.operands) - 1)
 
-    def add(self, operator: str, outputs: Sequence[Operand] | int | None = None, **arguments: Any) -> list[Ref]:
+    def add(self, operator: str, outputs: Sequence[Operand | Ref] | int | None = None, **arguments: Any) -> list[Ref]:
         """Add an operation. `outputs` gives their number, or their operands where the inputs do not settle them."""
         signature = signature_of(operator)
         arguments = {name: value for name, value in arguments.items() if value is not None}
@@ -100,6 +100,8 @@ class Builder:
         }
         named = {name: self.operands[refs[0].index] for name, refs in tensors.items()}
         first_output = outputs[0] if isinstance(outputs, Sequence) else None
+        if isinstance(first_output, Ref):
+            first_output = self.operands[first_output.index]
         typing = _choose_typing(signature, form, named, first_output)
         inputs = [
             ref

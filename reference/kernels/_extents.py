@@ -72,5 +72,5 @@ def axis_of(axis: int, rank: int) -> int:
 def broadcastable(a: Tensor, b: Tensor) -> tuple[Tensor, Tensor]:
     for x, y in zip(reversed(a.shape), reversed(b.shape), strict=False):
         if x != 1 and y != 1:
-            require_equal(x, y, f"{list(a.shape)} with {list(b.shape)}", Constraint.BROADCASTABLE)
+            require_equal(x, y, "paired extents", Constraint.BROADCASTABLE)
     return a, b

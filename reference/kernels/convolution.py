@@ -44,7 +44,9 @@ def grouped_conv_2d(op: Op) -> Tensor:
 def depthwise_conv_2d(op: Op) -> Tensor:
     channels = op.input.shape[3]
     require_equal(op.filter.shape[0], 1, "the filter's first extent")
-    require_equal(op.filter.shape[3], channels * op.multiplier, "output channels and input channels times multiplier")
+    require_equal(
+        channels, exact_quotient(op.filter.shape[3], op.multiplier, "filters by multiplier"), "input channels"
+    )
     op.optional_if(is_empty(op.input))
     return grouped(op, centred(op, "filter").transpose(3, 1, 2, 0), groups=channels)
 

@@ -28,11 +28,12 @@ def times(a: Tensor, b: Tensor) -> Tensor:
 
 @kernel("QUANTIZED_16BIT_LSTM", stored=True)
 def quantized_16bit_lstm(op: Op) -> list[Tensor]:
+    """Android joins the operands input first, but the weights recurrent first. Its vectors hold drivers to that."""
     check_cell(op, "", op.input)
+    operands = jnp.hstack([centred(op, "input"), centred(op, "output_state")])
 
     def gate(name: str) -> Tensor:
-        total = matmul_t(centred(op, "input"), centred(op, f"input_to_{name}"))
-        total += matmul_t(centred(op, "output_state"), centred(op, f"recurrent_to_{name}"))
+        total = matmul_t(operands, jnp.hstack([centred(op, f"recurrent_to_{name}"), centred(op, f"input_to_{name}")]))
         total = rescale(total + op[f"{name}_bias"], op.encoding[f"{name}_bias"].scale * 2**12)
         return through(tanh_table(3) if name == "cell" else sigmoid_table(), total)
 
@@ -94,4 +95,6 @@ def standardize(x: Tensor) -> Tensor:
     """Each row less its mean and over its deviation, with 10 fraction bits."""
     mean = jnp.trunc(x.sum(1, keepdims=True) * 2**10 / x.shape[1])
     variance = jnp.trunc(((x * x).sum(1, keepdims=True) * (2**20 // x.shape[1]) - mean * mean) / 2**20)
-    return round_away((x * 2**10 - mean) / jnp.sqrt(jnp.maximum(variance, 1)))
+    # Android's reciprocal square root keeps this many more bits, and so rounds twice.
+    guard = 2.0 ** jnp.maximum(0, 12 - (31 - jnp.frexp(variance)[1]) // 2)
+    return round_away(jnp.floor((x * 2**10 - mean) * guard / jnp.sqrt(jnp.maximum(variance, 1)) + 0.5) / guard)

@@ -1,5 +1,7 @@
 """Resizing an image. Sizes and sampling positions are worked out in float32, as in Android."""
 
+import math
+
 import jax.numpy as jnp
 import numpy as np
 
@@ -17,6 +19,14 @@ def output_size(op: Op) -> list[int]:
             int(min(2**40, np.float32(int(old)) * scale))
             for old, scale in zip(op.input.shape[1:3], scales, strict=True)
         ]
+        op.optional_if(
+            size
+            != [
+                math.floor(old * float(scale))
+                for old, scale in zip(op.input.shape[1:3], scales, strict=True)
+                if math.isfinite(scale)
+            ]
+        )
         require(all(size), Constraint.OUTPUT_SIZE, f"the scales give a size of {size}")
     limits.check(max(size), limits.TENSOR_ELEMENTS, "a resized extent")
     return size

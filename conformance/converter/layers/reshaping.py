@@ -54,7 +54,9 @@ class Squeeze(Rearrangement, frozen=True):
 
     def infer(self, input: Dims) -> Shape:
         if self.axes is None:
-            return None if None in input else tuple(extent for extent in input if extent != 1) or (1,)
+            kept = tuple(extent for extent in input if extent != 1) or (1,)
+            # An unknown extent may be 1 and go too, unless it is the last one left.
+            return None if None in kept and len(kept) > 1 else kept
         for axis in self.axes:
             agreed(f"axis {axis} and 1", input[axis], 1, constraint=Constraint.UNIT_AXIS)
         return tuple(extent for axis, extent in enumerate(input) if axis not in self.axes) or (1,)

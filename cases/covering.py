@@ -1,0 +1,33 @@
+"""Few combinations of discrete choices that still contain every combination of any few of them."""
+
+import itertools
+import random
+from collections.abc import Sequence
+
+Row = tuple[int, ...]
+CANDIDATES = 12
+
+
+def covering_rows(sizes: Sequence[int], groups: Sequence[tuple[int, ...]], rng: random.Random) -> list[Row]:
+    """Rows of one index per choice, in which each group of choices takes every combination. Built greedily."""
+    wanted = [(group, values) for group in groups for values in itertools.product(*(range(sizes[at]) for at in group))]
+    rng.shuffle(wanted)
+    missing, rows = dict.fromkeys(wanted), []
+
+    def covered_by(row: Row) -> list[tuple[Row, Row]]:
+        return [key for group in groups if (key := (group, tuple(row[at] for at in group))) in missing]
+
+    def candidate() -> Row:
+        chosen: dict[int, int] = {}
+        for group, values in itertools.chain(
+            itertools.islice(missing, 1), rng.sample(list(itertools.islice(missing, 64)), min(8, len(missing)))
+        ):
+            if all(chosen.get(at, value) == value for at, value in zip(group, values, strict=True)):
+                chosen.update(zip(group, values, strict=True))
+        return tuple(chosen[at] if at in chosen else rng.randrange(size) for at, size in enumerate(sizes))
+
+    while missing:
+        rows.append(max((candidate() for _ in range(CANDIDATES)), key=lambda row: len(covered_by(row))))
+        for key in covered_by(rows[-1]):
+            del missing[key]
+    return rows

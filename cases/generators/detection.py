@@ -1,0 +1,110 @@
+"""Bounding boxes. They come in clusters, and scores differ, so that no rounding can change which survive."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from cases.generator import (
+    EITHER,
+    LAYOUTS,
+    Arguments,
+    Draw,
+    corner,
+    generator,
+    image,
+)
+from cases.sketch import Values, constant, tensor
+from reference.hal import Array
+
+
+def clustered_boxes(draw: Draw, count: int) -> Array:
+    """Two boxes overlap by more than 0.6, or not at all."""
+    corners = [
+        (32 * draw.randrange(3) + draw.randrange(2), 32 * draw.randrange(2) + draw.randrange(2)) for _ in range(count)
+    ]
+    return np.array([[x + 4, y + 4, x + 24, y + 20] for x, y in corners]).reshape(count, 4)
+
+
+def distinct_scores(draw: Draw, *shape: int) -> Values:
+    """Odd multiples of 1/128, so that none equals a threshold."""
+    steps = np.reshape(draw.sample(range(1, 127, 2), math.prod(shape)), shape)
+    return tensor(*shape, given=steps / 128, low=0, high=1, scale=1 / 128)
+
+
+def batch_indices(draw: Draw, count: int, images: int) -> Values:
+    return tensor(count, given=sorted(draw.choices(range(images), k=count)))
+
+
+@generator("AXIS_ALIGNED_BBOX_TRANSFORM", boxes=(0, 1, 5), classes=(1, 3))
+def bbox_transform(draw: Draw, boxes: int, classes: int) -> Arguments:
+    images = draw.randint(1, 3)
+    return dict(
+        boxes=tensor(given=clustered_boxes(draw, boxes)),
+        deltas=tensor(boxes, classes * 4, low=-1, high=1),
+        batch_index=batch_indices(draw, boxes, images),
+        image_sizes=tensor(given=[draw.pair(40, 90) for _ in range(images)]),
+    )
+
+
+@corner(
+    "BOX_WITH_NMS_LIMIT",
+    method=range(3),
+    max_detections=(-1, 2),
+    situation=("no boxes", "none good", "one image", "two images"),
+)
+def box_with_nms_limit(draw: Draw, method: int, max_detections: int, situation: str) -> Arguments:
+    """A soft method leaves an overlapped box under 0.4, so it is either always dropped or, with no limit, always kept."""
+    boxes, classes = 0 if situation == "no boxes" else draw.randint(3, 6), draw.randint(2, 3)
+    keeps_lowered = method and max_detections < 0
+    return dict(
+        scores=distinct_scores(draw, boxes, classes),
+        boxes=tensor(given=clustered_boxes(draw, boxes * classes).reshape(boxes, classes * 4)),
+        batch_index=batch_indices(draw, boxes, 2 if situation == "two images" else 1),
+        score_threshold=1 if situation == "none good" else 0.25,
+        max_detections=max_detections,
+        method=method,
+        iou_threshold=0.375,
+        sigma=0.375,
+        nms_score_threshold=-1 if keeps_lowered else 0.5,
+    )
+
+
+@corner("GENERATE_PROPOSALS", nchw=LAYOUTS, pre_nms_limit=(-1, 0, 5), post_nms_limit=(-1, 2), min_size=(1, 500))
+def generate_proposals(draw: Draw, nchw: bool, **limits: int) -> Arguments:
+    (height, width), (images, anchors) = draw.pair(1, 3), draw.pair(1, 2)
+    return dict(
+        scores=distinct_scores(draw, *image(images, height, width, anchors, nchw)),
+        deltas=tensor(*image(images, height, width, anchors * 4, nchw), low=-1 / 32, high=1 / 32),
+        anchors=constant(given=[[-2, 2, 18, 18], [-1, 2, 19, 19]][:anchors]),
+        image_sizes=tensor(given=[[32 * height - 16, 40 * width]] * images),
+        stride_h=32,
+        stride_w=40,
+        iou_threshold=0.25,
+        nchw=nchw,
+        **limits,
+    )
+
+
+@corner(
+    "DETECTION_POSTPROCESSING",
+    regular_nms=EITHER,
+    background_has_label=EITHER,
+    max_detections=(1, 3, 9),
+    limit=(1, 2),
+    deltas=(4, 6),
+)
+def detection_postprocessing(draw: Draw, limit: int, deltas: int, **settings: Any) -> Arguments:
+    images, anchors, classes = draw.randint(1, 2), draw.randint(3, 6), draw.randint(2, 4)
+    boxes = clustered_boxes(draw, anchors) / 16
+    return dict(
+        scores=distinct_scores(draw, images, anchors, classes),
+        deltas=tensor(images, anchors, deltas, low=-1 / 8, high=1 / 8),
+        anchors=constant(given=np.hstack([(boxes[:, :2] + boxes[:, 2:]) / 2, boxes[:, 2:] - boxes[:, :2]])),
+        scale_y=10, scale_x=8, scale_h=5, scale_w=4,
+        max_classes_per_detection=limit,
+        max_detections_per_class=limit,
+        score_threshold=0.25,
+        iou_threshold=0.25,
+        **settings,
+    )  # fmt: skip

@@ -1,0 +1,111 @@
+"""Long short-term memory."""
+
+from dataclasses import replace
+from typing import Any
+
+from cases.generator import EITHER, Arguments, Draw, corner, generator
+from cases.generators.rnn import LINKS, prefixed, sequence, signal, weights
+from reference.hal import Activation
+
+GATES = ("input", "forget", "cell", "output")
+PROJECTIONS = ("none", "weights", "weights and bias")
+OPTIONS = dict(cifg=EITHER, peephole=EITHER, projection=PROJECTIONS, layer_norm=EITHER)
+
+
+def cell(
+    draw: Draw,
+    batches: int,
+    size: int,
+    cifg: bool,
+    peephole: bool,
+    projection: str,
+    layer_norm: bool,
+    aux_size: int = 0,
+) -> Arguments:
+    # Normalizing fewer than three cells leaves little but their signs.
+    units = draw.randint(4, 6) if layer_norm else draw.randint(1, 5)
+    output_size = units if projection == "none" else draw.choice([n for n in range(1, 6) if n != units])
+    arguments: Arguments = dict(output_state=signal(batches, output_size), cell_state=signal(batches, units))
+    for gate in GATES[cifg:]:
+        arguments |= {
+            f"input_to_{gate}": weights(units, size),
+            f"recurrent_to_{gate}": weights(units, output_size),
+            f"{gate}_bias": weights(units),
+            f"cell_to_{gate}": weights(units) if peephole and gate != "cell" else None,
+            f"{gate}_norm": weights(units) if layer_norm else None,
+            f"aux_to_{gate}": weights(units, aux_size) if aux_size else None,
+        }
+    if projection != "none":
+        arguments["projection_weights"] = weights(output_size, units)
+    return arguments | dict(projection_bias=weights(output_size) if projection == "weights and bias" else None)
+
+
+def controls(draw: Draw, clips: bool, activation: int = Activation.TANH) -> Arguments:
+    return dict(activation=activation, cell_clip=0.5 * clips, projection_clip=0.125 * clips)
+
+
+@generator("LSTM", **OPTIONS, clips=EITHER)
+def lstm(draw: Draw, clips: bool, activation: int = Activation.TANH, **options: Any) -> Arguments:
+    batches, size = draw.pair(1, 4)
+    return dict(
+        input=signal(batches, size), **cell(draw, batches, size, **options), **controls(draw, clips, activation)
+    )
+
+
+@corner("LSTM", activation=(0, 1, 3, 6))
+def other_activations(draw: Draw, activation: int) -> Arguments:
+    return lstm(draw, False, activation, cifg=draw.choice(EITHER), peephole=False, projection="none", layer_norm=False)
+
+
+@corner("UNIDIRECTIONAL_SEQUENCE_LSTM", **OPTIONS, clips=EITHER, arrangement=[(a, b) for a in EITHER for b in (1, 3)])
+def one_way(draw: Draw, clips: bool, arrangement: tuple[bool, int], **options: Any) -> Arguments:
+    (steps, batches, size), (time_major, outputs) = draw.shape(3, largest=4), arrangement
+    input = sequence(steps, batches, size, time_major)
+    return dict(
+        input=input,
+        **cell(draw, batches, size, **options),
+        **controls(draw, clips),
+        time_major=time_major,
+        outputs=outputs,
+    )
+
+
+@corner(
+    "BIDIRECTIONAL_SEQUENCE_LSTM", **OPTIONS, time_major=EITHER, merge_outputs=EITHER, gives_state=EITHER, link=LINKS
+)
+def both_ways(
+    draw: Draw, time_major: bool, merge_outputs: bool, gives_state: bool, link: str, **options: Any
+) -> Arguments:
+    steps, batches, size = draw.shape(3, largest=4)
+    arguments = dict(input=sequence(steps, batches, size, time_major), **controls(draw, draw.choice(EITHER)))
+    for prefix in ("fw_", "bw_"):
+        arguments |= prefixed(prefix, cell(draw, batches, size, **options, aux_size=size * (link == "cross")))
+    if link != "none":
+        arguments["aux_input"] = sequence(steps, batches, size, time_major)
+    return arguments | dict(
+        time_major=time_major, merge_outputs=merge_outputs, outputs=2 - merge_outputs + 4 * gives_state
+    )
+
+
+@corner("QUANTIZED_16BIT_LSTM", batches=range(1, 4), size=(1, 4))
+def quantized_16bit(draw: Draw, batches: int, size: int) -> Arguments:
+    return dict(input=signal(batches, size), **cell(draw, batches, size, False, False, "none", False))
+
+
+@corner("QUANTIZED_LSTM", **OPTIONS, clips=EITHER)
+def quantized(draw: Draw, clips: bool, **options: Any) -> Arguments:
+    batches, size = draw.pair(1, 4)
+    arguments = cell(draw, batches, size, **options)
+    arguments["cell_state"] = replace(arguments["cell_state"], scale=2.0 ** -draw.randint(11, 14))
+    arguments["output_state"] = replace(arguments["output_state"], scale=2**-7)
+    gate_scales = {f"{gate}_gate_scale": 2**-12 for gate in GATES}
+    hidden = dict(hidden_zero_point=0, hidden_scale=2**-7)
+    return dict(
+        input=signal(batches, size), **arguments, **gate_scales, **hidden, cell_clip=0.5 * clips, projection_clip=0
+    )
+
+
+@corner("QUANTIZED_LSTM", cifg=EITHER, projection=PROJECTIONS)
+def quantized_as_android_defines_it(draw: Draw, cifg: bool, projection: str) -> Arguments:
+    """Only with layer normalization and no peephole do Android's code and the HAL's text agree on the values."""
+    return quantized(draw, draw.choice(EITHER), cifg=cifg, peephole=False, projection=projection, layer_norm=True)

@@ -1,0 +1,50 @@
+"""Features read from regions of an image."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from cases.generator import LAYOUTS, Arguments, Draw, corner, generator, image
+from cases.generators.detection import batch_indices, clustered_boxes
+from cases.sketch import tensor
+
+
+def regions(draw: Draw, count: int, nchw: bool, bins: Sequence[int]) -> Arguments:
+    """Corners are a quarter or an eighth off a cell's edge, so that no rounding moves them across one."""
+    (height, width), (images, channels), strides = draw.pair(4, 7), draw.pair(1, 3), draw.sample([1, 2, 4], 2)
+    corners = []
+    for _ in range(count):
+        (x1, x2), (y1, y2) = (sorted(draw.choices(range(cells), k=2)) for cells in (width, height))
+        corners.append([x1 + 0.125, y1 + 0.125, x2 + 0.25, y2 + 0.25])
+    return dict(
+        input=tensor(*image(images, height, width, channels, nchw)),
+        boxes=tensor(given=np.reshape(corners, (count, 4)) * (strides[::-1] * 2)),
+        batch_index=batch_indices(draw, count, images),
+        height=bins[0],
+        width=bins[1],
+        stride_h=strides[0],
+        stride_w=strides[1],
+        nchw=nchw,
+    )
+
+
+@generator("ROI_ALIGN", count=(0, 1, 4), nchw=LAYOUTS, samples=[(0, 0), (1, 2), (3, 0)])
+def roi_align(draw: Draw, count: int, nchw: bool, samples: tuple[int, int]) -> Arguments:
+    return regions(draw, count, nchw, draw.pair(1, 3)) | dict(samples_h=samples[0], samples_w=samples[1])
+
+
+@generator("ROI_POOLING", count=(1, 4), nchw=LAYOUTS)
+def roi_pooling(draw: Draw, count: int, nchw: bool) -> Arguments:
+    """The numbers of bins are powers of two, which every float type divides by exactly."""
+    return regions(draw, count, nchw, draw.sample([1, 2, 4], 2))
+
+
+@corner("HEATMAP_MAX_KEYPOINT", size=(2, 3, 5), nchw=LAYOUTS)
+def heatmap_max_keypoint(draw: Draw, size: int, nchw: bool) -> Arguments:
+    """Each heatmap is a hill with one clear summit."""
+    boxes, keypoints = draw.pair(1, 3)
+    summits = draw.sketch.random.randint(size, size=(2, boxes, 1, 1, keypoints)) + 0.25
+    y, x = np.indices((size, size))[..., None]
+    hills = 3.5 - 6 * (1 - np.exp(-((y - summits[0]) ** 2 + (x - summits[1]) ** 2 / 2) / 2))
+    heatmaps = hills.transpose(0, 3, 1, 2) if nchw else hills
+    return dict(input=tensor(given=heatmaps, scale=1 / 24), boxes=tensor(given=clustered_boxes(draw, boxes)), nchw=nchw)

@@ -1,0 +1,137 @@
+"""The same elements in another arrangement."""
+
+import itertools
+import math
+from collections.abc import Sequence
+
+from cases.generator import (
+    EITHER,
+    EVERY_AXIS,
+    OPTIONAL_LAYOUTS,
+    Arguments,
+    Draw,
+    corner,
+    flaw,
+    generator,
+    image,
+)
+from cases.generators.elementwise import EMPTY_AXES
+from cases.sketch import tensor
+from reference.hal import Constraint
+
+PERMUTATIONS = [each for rank in range(1, 5) for each in itertools.permutations(range(rank))]
+
+
+@generator("RESHAPE", rank=range(1, 5), to=("flat", "stated", "rest first", "rest last", "rest of 1"))
+def reshape(draw: Draw, rank: int, to: str) -> Arguments:
+    shape = draw.shape(rank)
+    stated = draw.sample([*shape[2:], math.prod(shape[:2]), 1], rank if rank > 1 else 2)
+    targets = {"flat": [-1], "stated": stated, "rest first": [-1, *stated[1:]], "rest last": [*stated[:-1], -1]}
+    return dict(input=tensor(*shape), shape=targets.get(to, [math.prod(shape), -1]))
+
+
+@corner("RESHAPE EXPAND_DIMS TRANSPOSE")
+def not_numbers(draw: Draw) -> Arguments | None:
+    """What only moves elements must move these too."""
+    settings = {"RESHAPE": dict(shape=[4]), "EXPAND_DIMS": dict(axis=0), "TRANSPOSE": dict(permutation=[1, 0])}
+    input = tensor(given=[[math.inf, -math.inf], [math.nan, -0.0]])
+    return dict(input=input, **settings[draw.operator]) if draw.type.is_float else None  # type: ignore[arg-type]
+
+
+@flaw("RESHAPE", Constraint.OUTPUT_SIZE, shape=[(-1, -1), (0, 6), (2, 0, -1), (5,), (2, 2)])
+def no_such_shape(draw: Draw, shape: Sequence[int]) -> Arguments:
+    return dict(input=tensor(2, 3), shape=shape)
+
+
+@flaw("RESHAPE", Constraint.DIVISIBLE, shape=[(4, -1), (-1, 12)])
+def ragged_rest(draw: Draw, shape: Sequence[int]) -> Arguments:
+    return dict(input=tensor(2, 3), shape=shape)
+
+
+@generator("SQUEEZE", rank=range(1, 5), only_ones=EITHER, axes=("omitted", "one", "all", "from the end", "repeated"))
+def squeeze(draw: Draw, rank: int, only_ones: bool, axes: str) -> Arguments:
+    ones = draw.sample(range(rank), rank if only_ones else draw.randint(1, max(1, rank - 1)))
+    shape = [1 if axis in ones else axis + 2 for axis in range(rank)]
+    listed = {"one": ones[:1], "all": ones, "from the end": [ones[0] - rank], "repeated": ones[:1] * 2}
+    return dict(input=tensor(*shape), axes=listed.get(axes))
+
+
+@corner("SQUEEZE")
+def nothing_to_squeeze(draw: Draw) -> Arguments:
+    return dict(input=tensor(2, 3))
+
+
+@flaw("SQUEEZE", Constraint.UNIT_AXIS, axes=[(1,), (0, 1), (-2,)])
+def wider_than_one(draw: Draw, axes: Sequence[int]) -> Arguments:
+    return dict(input=tensor(1, 3, 1), axes=axes)
+
+
+@corner("EXPAND_DIMS", place=[(rank, axis) for rank in range(1, 5) for axis in range(-rank - 1, rank + 1)])
+def expand_dims(draw: Draw, place: tuple[int, int]) -> Arguments:
+    return dict(input=tensor(*draw.shape(place[0])), axis=place[1])
+
+
+@corner("TRANSPOSE", permutation=PERMUTATIONS)
+def transpose(draw: Draw, permutation: Sequence[int]) -> Arguments:
+    return dict(input=tensor(*draw.shape(len(permutation))), permutation=permutation)
+
+
+@corner("TRANSPOSE", rank=range(1, 5))
+def reversed_axes(draw: Draw, rank: int) -> Arguments:
+    return dict(input=tensor(*draw.shape(rank)))
+
+
+@corner("TRANSPOSE", place=EMPTY_AXES)
+def empty(draw: Draw, place: tuple[int, int]) -> Arguments:
+    return dict(input=tensor(*draw.shape(*place)), permutation=draw.sample(range(place[0]), place[0]))
+
+
+@flaw("TRANSPOSE", Constraint.PERMUTATION, permutation=[(0, 0, 1), (0, 1, 3), (0, 1, -1), (1, 0)])
+def no_permutation(draw: Draw, permutation: Sequence[int]) -> Arguments:
+    return dict(input=tensor(2, 2, 3), permutation=permutation)
+
+
+@corner("REVERSE", place=[*EMPTY_AXES, (6, 4), (8, 7)])
+def reverse(draw: Draw, place: tuple[int, int]) -> Arguments:
+    return dict(input=tensor(*draw.shape(place[0], largest=4)), axes=[place[1]])
+
+
+@corner("CHANNEL_SHUFFLE", place=EVERY_AXIS)
+def channel_shuffle(draw: Draw, place: tuple[int, int]) -> Arguments:
+    shape, (groups, size) = draw.shape(place[0]), draw.choice([(2, 3), (3, 2), (2, 4), (1, 3), (3, 1)])
+    shape[place[1]] = groups * size
+    return dict(input=tensor(*shape), groups=groups, axis=place[1])
+
+
+@generator("DEPTH_TO_SPACE SPACE_TO_DEPTH", block=range(1, 4), nchw=OPTIONAL_LAYOUTS)
+def blocks_and_depth(draw: Draw, block: int, nchw: bool | None) -> Arguments:
+    (height, width), (batches, channels) = draw.pair(1, 3), draw.pair(1, 2)
+    spread, deep = (block, 1) if draw.operator == "SPACE_TO_DEPTH" else (1, block**2)
+    return dict(
+        input=tensor(*image(batches, height * spread, width * spread, channels * deep, nchw)), block=block, nchw=nchw
+    )
+
+
+BLOCKS = [(1, 1), (2, 2), (1, 2), (3, 2)]
+
+
+@generator("BATCH_TO_SPACE_ND", block=BLOCKS, nchw=OPTIONAL_LAYOUTS)
+def batch_to_space(draw: Draw, block: tuple[int, int], nchw: bool | None) -> Arguments:
+    (height, width), (batches, channels) = draw.pair(1, 3), draw.pair(1, 2)
+    return dict(input=tensor(*image(batches * math.prod(block), height, width, channels, nchw)), block=block, nchw=nchw)
+
+
+@generator("SPACE_TO_BATCH_ND", block=BLOCKS, padded=EITHER, nchw=OPTIONAL_LAYOUTS)
+def space_to_batch(draw: Draw, block: tuple[int, int], padded: bool, nchw: bool | None) -> Arguments:
+    paddings = [draw.pair(0, 2) if padded else [0, 0] for _ in block]
+    height, width = (
+        cells * (count + sum(pad)) - sum(pad)
+        for cells, count, pad in zip(block, draw.pair(1, 3), paddings, strict=True)
+    )
+    batches, channels = draw.pair(1, 2)
+    return dict(input=tensor(*image(batches, height, width, channels, nchw)), block=block, paddings=paddings, nchw=nchw)
+
+
+@corner("RANK", rank=range(1, 7))
+def rank(draw: Draw, rank: int) -> Arguments:
+    return dict(input=tensor(*draw.shape(rank, largest=3)))

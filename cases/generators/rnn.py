@@ -1,0 +1,75 @@
+"""Recurrent layers without gates."""
+
+from cases.generator import ACTIVATIONS, EITHER, Arguments, Draw, generator
+from cases.sketch import Values, constant, tensor
+
+LINKS = ("none", "cross", "parallel")
+
+
+def weights(*shape: int) -> Values:
+    return constant(*shape, low=-0.5, high=0.5)
+
+
+def signal(*shape: int) -> Values:
+    return tensor(*shape, low=-1, high=1)
+
+
+def sequence(steps: int, batches: int, size: int, time_major: bool) -> Values:
+    return signal(steps, batches, size) if time_major else signal(batches, steps, size)
+
+
+def prefixed(prefix: str, arguments: Arguments) -> Arguments:
+    return {prefix + name: value for name, value in arguments.items()}
+
+
+def cell(batches: int, size: int, units: int) -> Arguments:
+    return dict(
+        weights=weights(units, size),
+        recurrent_weights=weights(units, units),
+        bias=weights(units),
+        state=signal(batches, units),
+    )
+
+
+@generator("RNN", activation=ACTIVATIONS)
+def rnn(draw: Draw, activation: int) -> Arguments:
+    batches, size, units = draw.shape(3)
+    return dict(input=signal(batches, size), **cell(batches, size, units), activation=activation)
+
+
+@generator("UNIDIRECTIONAL_SEQUENCE_RNN", time_major=EITHER, outputs=(1, 2), activation=ACTIVATIONS)
+def one_way(draw: Draw, time_major: bool, outputs: int, activation: int) -> Arguments:
+    steps, batches, size, units = draw.shape(4)
+    input = sequence(steps, batches, size, time_major)
+    return dict(
+        input=input, **cell(batches, size, units), activation=activation, time_major=time_major, outputs=outputs
+    )
+
+
+@generator("BIDIRECTIONAL_SEQUENCE_RNN", time_major=EITHER, merge_outputs=EITHER, gives_state=EITHER, link=LINKS)
+def both_ways(draw: Draw, time_major: bool, merge_outputs: bool, gives_state: bool, link: str) -> Arguments:
+    (steps, batches, size), units = draw.shape(3), draw.pair(1, 4)
+    arguments = dict(input=sequence(steps, batches, size, time_major), activation=draw.choice(ACTIVATIONS))
+    for prefix, count in zip(("fw_", "bw_"), units, strict=True):
+        arguments |= prefixed(
+            prefix, cell(batches, size, count) | dict(aux_weights=weights(count, size) if link == "cross" else None)
+        )
+    if link != "none":
+        arguments["aux_input"] = sequence(steps, batches, size, time_major)
+    return arguments | dict(
+        time_major=time_major, merge_outputs=merge_outputs, outputs=2 - merge_outputs + 2 * gives_state
+    )
+
+
+@generator("SVDF", rank=range(1, 4), has_bias=EITHER, activation=(0, 1))
+def svdf(draw: Draw, rank: int, has_bias: bool, activation: int) -> Arguments:
+    batches, size, units, memory = draw.shape(4)
+    return dict(
+        input=signal(batches, size),
+        feature_weights=weights(units * rank, size),
+        time_weights=weights(units * rank, memory),
+        bias=weights(units) if has_bias else None,
+        state=signal(batches, units * rank * memory),
+        rank=rank,
+        activation=activation,
+    )

@@ -1,0 +1,98 @@
+"""A regular part of a tensor."""
+
+from collections.abc import Sequence
+
+from cases.generator import Arguments, Draw, corner, flaw, generator
+from cases.generators.elementwise import EMPTY_AXES
+from cases.sketch import tensor
+from reference.hal import Constraint
+
+
+def inner_slice(draw: Draw, shape: Sequence[int]) -> Arguments:
+    begin = [draw.randrange(extent or 1) for extent in shape]
+    size = [draw.randint(min(1, extent), extent - start) for extent, start in zip(shape, begin, strict=True)]
+    return dict(input=tensor(*shape), begin=begin, size=size)
+
+
+@generator("SLICE", rank=(1, 2, 4, 5), size=("inner", "to the end", "all to the end", "nothing", "nothing left"))
+def slice_(draw: Draw, rank: int, size: str) -> Arguments:
+    shape, axis = draw.shape(rank), draw.randrange(rank)
+    arguments = inner_slice(draw, shape)
+    if size == "nothing left":
+        arguments["begin"][axis] = shape[axis]
+    if size != "inner":
+        arguments["size"][axis] = 0 if size == "nothing" else -1
+    return arguments | dict(size=[-1] * rank) if size == "all to the end" else arguments
+
+
+@corner("SLICE", place=EMPTY_AXES, size=(0, -1))
+def empty(draw: Draw, place: tuple[int, int], size: int) -> Arguments:
+    arguments = inner_slice(draw, draw.shape(*place))
+    arguments["size"][place[1]] = size
+    return arguments
+
+
+def strided(shape: Sequence[int], axes: Sequence[tuple[int, int, int]], **masked_axes: Sequence[int]) -> Arguments:
+    masks = {
+        f"{name}_mask": sum(1 << axis for axis in masked_axes.get(name, ())) for name in ("begin", "end", "shrink")
+    }
+    begin, end, strides = zip(*axes, strict=True)
+    return dict(input=tensor(*shape), begin=begin, end=end, strides=strides, **masks)
+
+
+def bounds_for(draw: Draw, extent: int, stride: int, bounds: str) -> tuple[int, int, int]:
+    """A range of at least one cell."""
+    first, last = sorted(draw.choices(range(extent), k=2), reverse=stride < 0)
+    past = last + (1 if stride > 0 else -1)
+    if bounds == "beyond":
+        return (-extent - 2, extent + 3, stride) if stride > 0 else (extent + 3, -extent - 2, stride)
+    if bounds == "from the end":
+        return first - extent, past - extent or extent, stride
+    return first, past if past >= 0 else -extent - 1, stride
+
+
+@generator(
+    "STRIDED_SLICE",
+    stride=(1, 2, 3, -1, -2),
+    bounds=("inside", "from the end", "beyond"),
+    masked=("", "begin", "end", "begin end"),
+)
+def strided_slice(draw: Draw, stride: int, bounds: str, masked: str) -> Arguments:
+    shape = draw.shape(draw.randint(1, 4), largest=7)
+    axis = shape.index(max(shape))
+    axes = [
+        bounds_for(draw, extent, stride if at == axis else draw.choice([1, stride]), bounds)
+        for at, extent in enumerate(shape)
+    ]
+    return strided(shape, axes, **{name: [axis] for name in masked.split()})
+
+
+@corner(
+    "STRIDED_SLICE",
+    rank=range(1, 5),
+    shrunk=("one", "all"),
+    index=("plain", "from the end", "mixed", "strided", "masked"),
+)
+def shrinking(draw: Draw, rank: int, shrunk: str, index: str) -> Arguments:
+    shape = [draw.randint(3, 4) for _ in range(rank)]
+    chosen = range(rank) if shrunk == "all" else [draw.randrange(rank)]
+    axes = [bounds_for(draw, extent, 1, "inside") for extent in shape]
+    for axis in chosen:
+        cell = {
+            "plain": (2, 3, 1),
+            "from the end": (-2, -1, 1),
+            "mixed": (-2, shape[axis] - 1, 1),
+            "strided": (0, 2, 2),
+        }
+        axes[axis] = cell.get(index, (2, 1, 1))
+    return strided(shape, axes, shrink=chosen, begin=chosen if index == "masked" else ())
+
+
+@corner("STRIDED_SLICE", cells=[(1, 1, 1), (2, 1, 1), (0, 2, -1), (5, 7, 2)])
+def empty_range(draw: Draw, cells: tuple[int, int, int]) -> Arguments:
+    return strided([2, 3], [(0, 2, 1), cells])
+
+
+@flaw("STRIDED_SLICE", Constraint.UNIT_AXIS, cells=[(1, 0, -1), (0, 2, 1), (1, 1, 1), (3, 4, 1)])
+def cannot_shrink(draw: Draw, cells: tuple[int, int, int]) -> Arguments:
+    return strided([2, 3], [(0, 2, 1), cells], shrink=[1])
