@@ -1,0 +1,40 @@
+"""The `nnconform` command. Each subcommand is a module with `configure` and `execute`."""
+
+import argparse
+import os
+import signal
+import sys
+from collections.abc import Sequence
+
+from cases.reading import BadInput
+from conformance.cli import cases, ops, pin, run, serve, show
+from conformance.targets import TargetUnavailable
+from reference.hal import LimitExceeded
+
+COMMANDS = (run, cases, show, pin, serve, ops)
+WRONG_CALL, INTERRUPTED = 2, 130
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    parser = argparse.ArgumentParser(prog="nnconform", description="A conformance suite for NNAPI converters.")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    for module in COMMANDS:
+        command = commands.add_parser(
+            module.__name__.rpartition(".")[2], help=module.__doc__, description=module.__doc__
+        )
+        module.configure(command)
+        command.set_defaults(execute=module.execute)
+    options = parser.parse_args(arguments)
+    earlier_handler = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        return int(options.execute(options))
+    except BrokenPipeError:  # the reader, such as `head`, has all that it wants
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+    except (BadInput, TargetUnavailable, LimitExceeded, OSError) as error:
+        print(f"nnconform: {error}", file=sys.stderr)
+        return WRONG_CALL
+    except KeyboardInterrupt:
+        return INTERRUPTED
+    finally:
+        signal.signal(signal.SIGTERM, earlier_handler)

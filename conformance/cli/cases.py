@@ -1,0 +1,26 @@
+"""Print the generated cases as JSON Lines, each with its expected answer."""
+
+import argparse
+import sys
+
+from cases.reading import BadInput
+from cases.writing import case_to_json
+from conformance.cli.options import add_selection, settings_from
+from conformance.selection import is_selected, select_batches
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("paths", nargs="*", metavar="PATH", help="print these files' or ids' cases instead")
+    add_selection(parser.add_argument)
+
+
+def execute(options: argparse.Namespace) -> int:
+    settings, printed = settings_from(options), 0
+    for batch in select_batches(settings):
+        cases = [case for case in batch.make(True, settings.store).cases if is_selected(case, settings)]
+        sys.stdout.buffer.writelines(case_to_json(case) + b"\n" for case in cases)
+        printed += len(cases)
+    sys.stdout.flush()
+    if not printed:
+        raise BadInput("the selection has no cases")
+    return 0

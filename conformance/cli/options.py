@@ -1,0 +1,63 @@
+"""Options that several commands, and pytest, share."""
+
+import argparse
+import math
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from cases.batches import ROUNDS
+from cases.reading import BadInput, parse_hal, parse_operator
+from conformance.settings import Settings
+from conformance.targets import DEFAULT_TIMEOUT
+
+Parsed = TypeVar("Parsed")
+AddOption = Callable[..., object]
+
+TARGETS = "builtin (the default), reference, armnn, litert, litert-xnnpack, cmd:COMMAND or py:MODULE:OBJECT"
+
+
+def _each(parse: Callable[[str], Parsed]) -> Callable[[str], list[Parsed]]:
+    def parse_all(written: str) -> list[Parsed]:
+        try:
+            return [parse(part) for part in written.split(",")]
+        except BadInput as error:
+            raise argparse.ArgumentTypeError(str(error)) from None
+
+    return parse_all
+
+
+def seconds(written: str) -> float:
+    if not 0 < float(written) < math.inf:
+        raise argparse.ArgumentTypeError("it must be more than 0")
+    return float(written)
+
+
+def add_selection(add: AddOption) -> None:
+    add("--hal", action="extend", type=_each(parse_hal), default=[], help="only this HAL version; repeatable")
+    add("--op", action="extend", type=_each(parse_operator), default=[], help="only this operator; repeatable")
+    add("--profile", type=str.lower, choices=list(ROUNDS), default="quick", help="how many cases (default: quick)")
+    add("--seed", type=int, default=0, help="which cases (default: 0)")
+    add("--no-cache", action="store_true", help="neither read nor store the reference's answers")
+
+
+def add_judging(add: AddOption) -> None:
+    add("--target", action="append", default=[], help=f"{TARGETS}; repeatable")
+    add("--known", metavar="FILE", default="", help="known failures (default: those that ship for the target)")
+    add("--tolerances", choices=["derived", "android"], default="derived", help="ours, or Android's fixed ones")
+    add("--timeout", metavar="SECONDS", type=seconds, default=DEFAULT_TIMEOUT, help="for each answer of a program")
+
+
+def settings_from(options: argparse.Namespace) -> Settings:
+    given: dict[str, Any] = vars(options)
+    return Settings(
+        targets=tuple(dict.fromkeys(given.get("target") or ["builtin"])),
+        hals=tuple(sorted(set(given.get("hal", ())))),
+        operators=tuple(sorted(set(given.get("op", ())))),
+        paths=tuple(given.get("paths", ())),
+        stores_answers=not given.get("no_cache"),
+        **{
+            name: given[name]
+            for name in ("profile", "seed", "tolerances", "timeout", "known", "model_inputs")
+            if name in given
+        },
+    )
