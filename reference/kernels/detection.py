@@ -153,10 +153,9 @@ def detection_postprocessing(op: Op) -> list[Tensor]:
         deltas = deltas[:, :4] / np.array([op.scale_y, op.scale_x, op.scale_h, op.scale_w])
         boxes = moved(op.anchors[:, :2], op.anchors[:, 2:], deltas)
         choose = suppress_each_class if op.regular_nms else suppress_by_best_class
-        scores, chosen, labels = (jnp.pad(each, (0, rows))[:rows] for each in choose(op, scores[:, 1:], boxes))
-        count = jnp.minimum(
-            (scores > -jnp.inf).sum(), anchors * (classes - 1 if op.regular_nms else min(limit, classes - 1))
-        )
+        found = choose(op, scores[:, 1:], boxes)
+        count = jnp.minimum((found[0] > -jnp.inf).sum(), rows)
+        scores, chosen, labels = (jnp.pad(each, (0, rows))[:rows] for each in found)
         used = jnp.arange(rows) < count
         labels += op.background_has_label
         return [jnp.where(used, scores, 0), jnp.where(used[:, None], boxes[chosen], 0), labels * used, count]
