@@ -39,7 +39,10 @@ CASE_NAMES = ("operator", "output", "outputs", "kind", "constraint", "message", 
 FUNCTIONS: dict[str, Any] = {
     each.__name__: each for each in (abs, all, any, len, max, min, sum, zip, set, sorted, list, tuple, math.prod)
 }
-TENSOR_FIELDS = ("shape", "declared", "rank", "type", "scale", "zero_point", "lifetime", "is_quantized", "values")
+TENSOR_FIELDS = (
+    *("shape", "declared", "rank", "values", "lifetime", "producer"),
+    *("type", "scale", "zero_point", "is_quantized"),
+)
 
 
 class EntryToml(msgspec.Struct, forbid_unknown_fields=True):
@@ -121,6 +124,7 @@ def _view(step: Step, graph: Model, operands: Sequence[Operand]) -> dict[str, An
             lifetime=actual.lifetime.value,
             is_quantized=actual.type.is_quantized,
             values=None if actual.data is None else actual.data.ravel().tolist(),
+            producer=next((operation.type for operation in graph.operations if index in operation.outputs), None),
         )
 
     view = dict(step.signature.defaults)
