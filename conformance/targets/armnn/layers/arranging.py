@@ -24,7 +24,7 @@ from conformance.converter.layers.slicing import Slice, StridedSlice
 from conformance.targets.armnn.layers.registry import translates
 from conformance.targets.armnn.network import Site, Slot
 from conformance.targets.armnn.worker import shape_text
-from reference.hal import Lifetime, Operand, OperandType
+from reference.hal import Lifetime, Operand, OperandType, is_complete
 
 
 @translates(Reshape, ExpandDims, Squeeze)
@@ -91,6 +91,8 @@ def gather(layer: Gather, site: Site) -> list[Slot]:
 
 @translates(Fill)
 def fill(layer: Fill, site: Site) -> list[Slot]:
+    if not is_complete(site.outputs[0].shape):
+        raise Unsupported("Arm NN does not infer the shape of a Fill")
     extents = np.array(layer.shape, np.int32)
     shape = site.network.source(Operand(OperandType.TENSOR_INT32, extents.shape, Lifetime.CONSTANT, data=extents))
     return site.finish("Fill", shape, value=_scalar(site, 0))

@@ -1,6 +1,6 @@
 """Arm NN's three LSTM layers. None of them takes a sequence."""
 
-from conformance.converter import Unsupported
+from conformance.converter import Tensor, Unsupported
 from conformance.converter.layers.lstm import Lstm
 from conformance.targets.armnn.layers.registry import translates
 from conformance.targets.armnn.network import Site, Slot
@@ -19,11 +19,14 @@ def lstm(layer: Lstm, site: Site) -> list[Slot]:
     input, output_state, cell_state = (site.input(given[name]) for name in CONNECTED)
     if input.type is OperandType.TENSOR_QUANT8_ASYMM:
         return site.finish("QuantizedLstm", input, cell_state, output_state, **weights)
-    return site.finish(
+    if input.type.is_quantized and {"projection_weights", "projection_bias"} <= weights.keys():
+        # The HAL gives this bias no scale of its own: it is added to the products as it is stored.
+        scale = weights["projection_weights"].scale * layer.hidden_scale
+        weights["projection_bias"] = weights["projection_bias"].replace(scale=scale)
+    return site.network.add(
         "Lstm" if input.type.is_float else "QLstm",
-        input,
-        output_state,
-        cell_state,
+        [input, output_state, cell_state],
+        site.outputs if input.type.is_float or "projection_weights" in weights else _as_hidden(layer, site),
         activation=layer.activation,
         cell_clip=layer.cell_clip,
         projection_clip=layer.projection_clip,
@@ -34,10 +37,17 @@ def lstm(layer: Lstm, site: Site) -> list[Slot]:
     )
 
 
+def _as_hidden(layer: Lstm, site: Site) -> list[Tensor]:
+    """Without a projection, the HAL's output holds the hidden state's stored values, whatever its own scale."""
+    output_state, cell_state, output = site.outputs
+    hidden = dict(scale=layer.hidden_scale, zero_point=layer.hidden_zero_point)
+    return [output_state.replace(**hidden), cell_state, output.replace(**hidden)]
+
+
 def _check_optional_groups(layer: Lstm, site: Site) -> None:
     """The descriptor has one flag for each group of weights, so it cannot say that half a group is given."""
     try:
-        layer.infer(*(tensor and tensor.shape for tensor in site.node.inputs))
+        layer.infer(*(tensor.shape if tensor else None for tensor in site.node.inputs))
     except InvalidModel as error:
         if error.constraint is Constraint.OPTIONAL_GROUP:
             raise

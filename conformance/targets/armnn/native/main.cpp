@@ -123,7 +123,10 @@ private:
 
         NetworkId id;
         std::string message;
-        if (runtime.LoadNetwork(id, std::move(optimized), message) != Status::Success) throw Refusal{"invalid", message};
+        if (runtime.LoadNetwork(id, std::move(optimized), message) != Status::Success) {
+            // Some limits of a backend, such as on rank, show only here.
+            throw Refusal{message.find("not supported") == std::string::npos ? "invalid" : "unsupported", message};
+        }
         if (!command.integer("execute")) return "";
 
         OutputTensors outputs;
