@@ -29,6 +29,8 @@ CASE_ID = re.compile(r"(?P<operator>\w+)/seed(?P<seed>-?\d+)/(?P<part>round|swee
 class Made(NamedTuple):
     cases: list[Case]
     computations: int
+    notes: Sequence[str] = ()
+    """What the report should say of the batch, whatever the targets answer."""
 
 
 @dataclass(frozen=True)

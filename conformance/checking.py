@@ -14,6 +14,7 @@ from conformance.results import BatchResult, Count, Mismatch, Sample
 from conformance.selection import Batch, is_selected
 from conformance.settings import Settings
 from conformance.targets import ask, open_target
+from conformance.tflite.divergence import first_divergences
 from conformance.verdicts import Judgement, Verdict, judge
 from reference.hal import Hal
 
@@ -58,6 +59,7 @@ class Checker(ExitStack):
             [mismatch for mismatch, _ in failures],
             unsupported,
             _samples(failures),
+            [*made.notes, *first_divergences(mismatch for mismatch, _ in failures)],
         )
 
     def judge_all(self, name: str, cases: Sequence[Case]) -> list[Judgement]:

@@ -49,3 +49,4 @@ class BatchResult(msgspec.Struct, frozen=True):
     unsupported: dict[str, list[str]]
     """The cases that each target declined."""
     samples: list[Sample]
+    notes: list[str] = []

@@ -1,0 +1,114 @@
+"""Convolutions, pools and matrix products."""
+
+from typing import Any
+
+import numpy as np
+
+from conformance.tflite.importing.flatbuffer import Unreadable
+from conformance.tflite.importing.node import Node, importer
+from reference.hal import Operand, OperandType, Padding
+
+PADDINGS = {0: Padding.SAME, 1: Padding.VALID}
+
+
+def window(node: Node) -> dict[str, Any]:
+    options = node.options
+    if options["padding"] not in PADDINGS:
+        raise Unreadable(f"its padding is {options['padding']}, neither SAME nor VALID")
+    strides = dict(stride_w=options["stride_w"], stride_h=options["stride_h"])
+    return dict(padding=PADDINGS[options["padding"]], **strides, activation=node.activation)
+
+
+def dilations(node: Node) -> dict[str, int]:
+    """Only the form of HAL 1.2 has them."""
+    width, height = node.options["dilation_w_factor"], node.options["dilation_h_factor"]
+    return {} if width == height == 1 else dict(dilation_w=width, dilation_h=height)
+
+
+def weighted(node: Node, input: Operand, filter: Operand, bias: Operand | None, units: int) -> dict[str, Any]:
+    """The HAL wants a bias, with exactly the scale of the products, and float weights for a float input."""
+    if input.type.is_float:
+        filter, like = node.real(filter), Operand(input.type)
+    else:
+        with np.errstate(over="ignore"):
+            like = Operand(OperandType.TENSOR_INT32, scale=float(np.float32(input.scale * filter.scale)))
+    if bias is None:
+        bias = node.constant(np.zeros(units, np.int8), like)
+    elif bias.data is not None and bias.type is like.type:
+        bias = bias.replace(scale=like.scale)
+    return dict(input=input, filter=filter, bias=bias)
+
+
+def input_channels(node: Node) -> int | None:
+    shape = node.input().shape
+    return shape[-1] if shape else None
+
+
+@importer("CONV_2D")
+def conv_2d(node: Node) -> Operand:
+    """TFLite takes the number of groups to be whatever makes the channels agree."""
+    operands = weighted(node, node.input(0), node.input(1), node.optional(2), units=node.extent(1, 0, rank=4))
+    groups = (input_channels(node) or 0) // node.extent(1, 3)
+    if groups > 1:
+        return node.add("GROUPED_CONV_2D", **operands, **window(node), **dilations(node), groups=groups)
+    return node.add("CONV_2D", **operands, **window(node), **dilations(node))
+
+
+@importer("DEPTHWISE_CONV_2D")
+def depthwise_conv_2d(node: Node) -> Operand:
+    """Likewise the multiplier, which old converters wrote wrongly."""
+    units, channels = node.extent(1, 3, rank=4), input_channels(node)
+    operands = weighted(node, node.input(0), node.input(1), node.optional(2), units)
+    multiplier = units // channels if channels else node.options["depth_multiplier"]
+    return node.add("DEPTHWISE_CONV_2D", **operands, **window(node), **dilations(node), multiplier=multiplier)
+
+
+@importer("TRANSPOSE_CONV")
+def transpose_conv(node: Node) -> Operand:
+    operands = weighted(node, node.input(2), node.input(1), node.optional(3), units=node.extent(1, 0, rank=4))
+    return node.add("TRANSPOSE_CONV_2D", **operands, **window(node), output_shape=node.integers(0, count=4))
+
+
+@importer("AVERAGE_POOL_2D MAX_POOL_2D L2_POOL_2D")
+def pool_2d(node: Node) -> Operand:
+    size = dict(filter_w=node.options["filter_width"], filter_h=node.options["filter_height"])
+    return node.add(node.builtin, input=node.input(), **window(node), **size)
+
+
+@importer("FULLY_CONNECTED")
+def fully_connected(node: Node) -> Operand:
+    if node.options["weights_format"]:
+        raise Unreadable("NNAPI has no shuffled weights")
+    input, units, depth = node.input(0), node.extent(1, 0, rank=2), node.extent(1, 1)
+    if input.shape and len(input.shape) not in (2, 3, 4):
+        input = node.add("RESHAPE", input, input=input, shape=[-1, depth])
+    operands = weighted(node, input, node.input(1), node.optional(2), units)
+    if operands["filter"].channel_quant:
+        rows = as_a_convolution(node, units, depth, **operands)
+    else:
+        rows = node.add("FULLY_CONNECTED", **operands, activation=node.activation)
+    if node.options["keep_num_dims"] and len(leading := node.shape(0)[:-1]) != 1:
+        return node.add("RESHAPE", input=rows, shape=[*(extent or -1 for extent in leading), units])
+    return rows
+
+
+def as_a_convolution(node: Node, units: int, depth: int, input: Operand, filter: Operand, bias: Operand) -> Operand:
+    """Only the HAL's convolutions have scales per channel."""
+    pixels = node.add(
+        "CONV_2D",
+        input=node.add("RESHAPE", input, input=input, shape=[-1, 1, 1, depth]),
+        filter=filter.holding(node.values(1).reshape(units, 1, 1, depth)),
+        bias=bias,
+        padding=Padding.VALID,
+        stride_w=1,
+        stride_h=1,
+        activation=node.activation,
+    )
+    return node.add("RESHAPE", input=pixels, shape=[-1, units])
+
+
+@importer("BATCH_MATMUL")
+def batch_matmul(node: Node) -> Operand:
+    a, b = node.input(0), node.input(1)
+    adjoints = dict(adjoint_a=node.options["adj_x"], adjoint_b=node.options["adj_y"])
+    return node.add("BATCH_MATMUL", a=a, b=node.real(b) if a.type.is_float else b, **adjoints)

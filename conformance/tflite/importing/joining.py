@@ -1,0 +1,105 @@
+"""Tensors put together, taken apart, repeated or selected from."""
+
+import itertools
+
+from conformance.tflite.importing.flatbuffer import Unreadable
+from conformance.tflite.importing.node import Node, importer
+from reference.hal import Operand
+
+
+@importer("CONCATENATION")
+def concatenation(node: Node) -> Operand:
+    return node.activated(node.add("CONCATENATION", inputs=node.all_inputs(), axis=node.axis(node.options["axis"])))
+
+
+@importer("PACK")
+def pack(node: Node) -> Operand:
+    pieces, axis = node.all_inputs(), node.options["axis"]
+    if node.is_scalar(0):
+        return node.reshaped(node.add("PACK", inputs=pieces, axis=0))
+    return node.add("PACK", inputs=pieces, axis=axis + len(node.shape()) + 1 if axis < 0 else axis)
+
+
+@importer("SPLIT")
+def split(node: Node) -> list[Operand]:
+    return node.add_several("SPLIT", node.outputs, input=node.input(1), axis=node.integer(0), count=len(node.outputs))
+
+
+@importer("UNPACK")
+def unpack(node: Node) -> list[Operand]:
+    axis = node.axis(node.options["axis"])
+    pieces = node.add_several("SPLIT", node.outputs, input=node.input(), axis=axis, count=len(node.outputs))
+    return [node.add("SQUEEZE", piece, input=piece, axes=[axis]) for piece in pieces]
+
+
+@importer("SPLIT_V")
+def split_v(node: Node) -> list[Operand]:
+    """One size may be -1, for what the others leave."""
+    axis, axes = node.axis(node.integer(2)), range(len(node.shape()))
+    if axis not in axes:
+        raise Unreadable(f"it has no axis {axis}")
+    sizes = node.integers(1, count=len(node.outputs))
+    sizes = [node.extent(0, axis) - sum(sizes) - 1 if size == -1 else size for size in sizes]
+    return [
+        node.add(
+            "SLICE",
+            like,
+            input=node.input(),
+            begin=[end - size if each == axis else 0 for each in axes],
+            size=[size if each == axis else -1 for each in axes],
+        )
+        for like, size, end in zip(node.outputs, sizes, itertools.accumulate(sizes), strict=True)
+    ]
+
+
+@importer("TILE")
+def tile(node: Node) -> Operand:
+    return node.add("TILE", input=node.input(), multiples=node.integers(1))
+
+
+@importer("FILL")
+def fill(node: Node) -> Operand:
+    return node.add("FILL", shape=node.integers(0), value=node.values(1).ravel()[0].item())
+
+
+@importer("GATHER")
+def gather(node: Node) -> Operand:
+    if node.options["batch_dims"]:
+        raise Unreadable("NNAPI's has no batch_dims")
+    axis = node.axis(node.options["axis"])
+    gathered = node.add("GATHER", input=node.input(0), axis=axis, indices=node.input(1))
+    return node.add("SQUEEZE", input=gathered, axes=[axis]) if node.is_scalar(1) else gathered
+
+
+@importer("EMBEDDING_LOOKUP")
+def embedding_lookup(node: Node) -> Operand:
+    table = node.real(node.input(1)) if node.outputs[0].type.is_float else node.input(1)
+    return node.add("EMBEDDING_LOOKUP", lookups=node.input(0), values=table)
+
+
+@importer("SLICE")
+def slice_(node: Node) -> Operand:
+    return node.add("SLICE", input=node.input(), begin=node.integers(1), size=node.integers(2))
+
+
+@importer("STRIDED_SLICE")
+def strided_slice(node: Node) -> Operand:
+    """TFLite takes whole the axes that are not listed, and ignores the end of one that is shrunk. The HAL does not."""
+    options, shape, begin = node.options, node.input().shape or (), node.integers(1)
+    if options["ellipsis_mask"] or options["new_axis_mask"]:
+        raise Unreadable("NNAPI's has no ellipsis_mask or new_axis_mask")
+    end, strides = (node.integers(number, count=len(begin)) for number in (2, 3))
+    if options["offset"]:
+        end = [first + length for first, length in zip(begin, end, strict=True)]
+    masks = {name: options[name] for name in ("begin_mask", "end_mask")}
+    for axis in range(len(begin), len(shape)):
+        begin, end, strides = [*begin, 0], [*end, 0], [*strides, 1]
+        masks = {name: mask | 1 << axis for name, mask in masks.items()}
+    for axis in (axis for axis in range(len(begin)) if options["shrink_axis_mask"] >> axis & 1):
+        first = 0 if masks["begin_mask"] >> axis & 1 else begin[axis]
+        if first < 0 and axis < len(shape):
+            first += shape[axis] or 0
+        begin[axis], end[axis], strides[axis] = first, first + 1, 1
+        masks["end_mask"] = masks["end_mask"] & ~(1 << axis) | (first == -1) << axis
+    bounds = dict(begin=begin, end=end, strides=strides, shrink_mask=options["shrink_axis_mask"])
+    return node.add("STRIDED_SLICE", None, input=node.input(), **bounds, **masks)
