@@ -1,12 +1,11 @@
-"""Compiles the worker on first use, and keeps it in the user's cache."""
+"""Compiles the worker on first use, and keeps it in the user's cache, beside the stored answers."""
 
 import fcntl
 import hashlib
 import subprocess
 from pathlib import Path
 
-import platformdirs
-
+from cases.answers import default_store
 from conformance.targets.base import TargetUnavailable
 
 SOURCES = Path(__file__).with_name("native")
@@ -21,7 +20,7 @@ def unavailable(reason: str) -> TargetUnavailable:
 
 
 def compiled_worker() -> Path:
-    worker = platformdirs.user_cache_path("nnapi-conformance") / f"armnn-worker-{_fingerprint()}"
+    worker = default_store().with_name(f"armnn-worker-{_fingerprint()}")
     try:
         if not worker.exists():
             _build(worker)

@@ -1,0 +1,157 @@
+"""The armnn target, on the real library."""
+
+import os
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from cases import Request, Status, constant, example, tensor
+from cases.batches import GeneratedBatch
+from conformance.known import known_for
+from conformance.targets import TargetUnavailable, ask, open_target
+from conformance.targets.armnn import compiler
+from conformance.verdicts import Verdict, judge
+from reference.hal import Hal, Padding
+
+VALID = dict(padding=Padding.VALID, stride_w=1, stride_h=1)
+
+
+@pytest.fixture
+def armnn(real_target):
+    return real_target("armnn")
+
+
+def request(operator, declared=None, want="values", hal=Hal.AIDL3, **arguments):
+    made = example(operator, **arguments)
+    return Request(hal, made.model.declaring({made.model.outputs[0]: declared}), made.inputs, want)
+
+
+def convolution(size, **options):
+    image, filter = tensor(given=np.ones((1, size, size, 1))), constant(given=np.ones((1, 3, 3, 1)))
+    return request("CONV_2D", input=image, filter=filter, bias=constant(given=[0.5]), **VALID, **options)
+
+
+def worker_id(armnn):
+    return armnn.worker._process._process.pid
+
+
+def test_says_what_is_under_test(armnn):
+    assert "Arm NN 20.08" in armnn.describe()
+    assert "not Arm's Android driver" in armnn.describe()
+
+
+def test_infers_a_shape_and_computes_values(armnn):
+    (output,) = armnn.answer(convolution(4)).outputs
+    assert output.shape == (1, 2, 2, 1)
+    assert output.data.tolist() == [9.5] * 4
+
+
+def test_gives_no_values_when_asked_for_shapes(armnn):
+    (output,) = armnn.answer(convolution(4, want="shapes")).outputs
+    assert (output.shape, output.data) == ((1, 2, 2, 1), None)
+
+
+def test_the_shape_is_the_librarys_own_even_when_it_is_wrong(armnn):
+    (output,) = armnn.answer(convolution(1)).outputs
+    assert (output.shape, output.data) == ((1, 2**32 - 1, 2**32 - 1, 1), None)
+
+
+def test_the_library_judges_a_declared_shape(armnn):
+    assert armnn.answer(convolution(4, declared=(1, None, 2, 1))).status is Status.OK
+    answer = armnn.answer(convolution(4, declared=(1, 2, 3, 1)))
+    assert answer.status is Status.INVALID
+    assert answer.message.startswith("Arm NN: Convolution2dLayer")
+
+
+@pytest.mark.parametrize(
+    ("operator", "arguments", "reason"),
+    [
+        ("TILE", dict(input=tensor(2), multiples=[2]), "no such layer"),
+        ("SIN", dict(input=tensor(2)), "no layer for sin"),
+        ("ABS", dict(input=tensor(1, 1, 1, 1, 1, 2)), "rank"),
+        ("GATHER", dict(input=tensor(2, 2), axis=1, indices=tensor(given=[0])), "axis not supported"),
+        ("POW", dict(a=tensor(2), b=tensor(2, 2)), "no layer for pow"),  # declined after a reshape is built
+    ],
+)
+def test_declines_and_goes_on(armnn, operator, arguments, reason):
+    answer = armnn.answer(request(operator, **arguments))
+    assert answer.status is Status.UNSUPPORTED
+    assert reason in answer.message
+    assert armnn.answer(convolution(3)).outputs[0].data.tolist() == [9.5]
+
+
+def test_an_abort_is_a_crash_on_that_case_alone(armnn):
+    crashed, after = ask(armnn, [request("ADD", a=tensor(2), b=tensor(3)), convolution(3)])
+    assert crashed.status is Status.CRASH
+    assert "Dimensions should either match" in crashed.message
+    assert after.status is Status.OK
+
+
+def test_a_hang_is_a_timeout_on_that_case_alone(armnn):
+    stopped, patience = worker_id(armnn), armnn.worker.timeout
+    os.killpg(stopped, signal.SIGSTOP)
+    armnn.worker.timeout = 0.2
+    assert armnn.answer(convolution(3)).status is Status.TIMEOUT
+    armnn.worker.timeout = patience
+    assert armnn.answer(convolution(4)).status is Status.OK
+    assert worker_id(armnn) != stopped
+
+
+def test_closing_ends_the_worker(armnn):
+    worker = worker_id(armnn)
+    armnn.close()
+    with pytest.raises(ProcessLookupError):
+        os.kill(worker, 0)
+
+
+def test_reuses_an_answer_only_for_the_same_network_and_inputs(armnn):
+    first = request("NEG", input=tensor(given=[1, 2]))
+    assert armnn.answer(first) is armnn.answer(first.replace(hal=Hal.V1_2))
+    assert armnn.answer(first.replace(hal=Hal.V1_1)).status is Status.INVALID
+    assert armnn.answer(first.replace(inputs=[np.float32([3, 4])])).outputs[0].data.tolist() == [-3, -4]
+
+
+@pytest.mark.parametrize(
+    ("operator", "fault"),
+    [("GROUPED_CONV_2D", "computed unsigned"), ("LSTM", "projection without a bias")],
+)
+def test_the_generators_find_its_faults_and_no_others(armnn, operator, fault):
+    cases = [case for case in GeneratedBatch(operator, seed=0).make(wants_values=True).cases if case.hal is Hal.V1_3]
+    entries, passes, reasons = known_for("armnn", None), 0, set()
+    for case in cases:
+        judgement = judge(case, armnn.answer(case.request()), armnn)
+        passes += judgement.verdict is Verdict.PASS
+        if judgement.verdict.is_failure:
+            matching = {entry.reason for entry in entries if entry.matches(case, judgement)}
+            assert matching, f"{case.name}: {judgement}"
+            reasons |= matching
+    assert passes > len(cases) / 2
+    assert any(fault in reason for reason in reasons)
+
+
+def test_a_missing_compiler_names_the_install_command(monkeypatch, tmp_path):
+    monkeypatch.setenv("PATH", str(tmp_path))
+    with pytest.raises(TargetUnavailable, match=f"{compiler.INSTALL.replace('+', '.')}.*is not found"):
+        open_target("armnn")
+
+
+def test_processes_that_start_at_once_compile_once(tmp_path):
+    """A stand-in compiler counts its runs, and is slow to write its output."""
+    library, runs, stand_in = tmp_path / "libarmnn.so", tmp_path / "runs", tmp_path / "g++"
+    library.touch()
+    stand_in.write_text(f"""#!/bin/sh
+        case "$1" in --version) echo 1; exit;; -print*) echo "{library}"; exit;; esac
+        while [ "$1" != -o ]; do shift; done
+        echo run >> "{runs}"; echo half > "$2"; sleep 0.5; echo whole > "$2"
+    """)
+    stand_in.chmod(0o755)
+    environment = os.environ | dict(PATH=f"{tmp_path}:{os.environ['PATH']}", NNCONFORM_CACHE=str(tmp_path / "cache"))
+    program = "from conformance.targets.armnn import compiled_worker; print(compiled_worker().read_text())"
+    options = dict(env=environment, cwd=Path(__file__).parents[1], stdout=subprocess.PIPE, text=True)
+    started = [subprocess.Popen([sys.executable, "-c", program], **options) for _ in range(3)]
+    assert [process.communicate()[0].strip() for process in started] == ["whole"] * 3
+    assert runs.read_text() == "run\n"
