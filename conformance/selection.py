@@ -32,6 +32,11 @@ class OneCase:
 
 
 def select_batches(settings: Settings) -> list[Batch]:
+    number, total = settings.shard
+    return _all_batches(settings)[number - 1 :: total]
+
+
+def _all_batches(settings: Settings) -> list[Batch]:
     if not settings.paths:
         return list(suite_batches(settings.profile, settings.seed, settings.operators))
     return list(dict.fromkeys(batch for path in settings.paths for batch in _batches_at(path, settings)))

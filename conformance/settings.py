@@ -26,6 +26,12 @@ class Settings(msgspec.Struct, frozen=True):
     timeout: float = DEFAULT_TIMEOUT
     known: str = ""
     stores_answers: bool = True
+    shard: tuple[int, int] = (1, 1)
+    """Which part, counted from 1, of how many."""
+
+    @property
+    def is_shard(self) -> bool:
+        return self.shard[1] > 1
 
     @property
     def store(self) -> Path | None:

@@ -7,11 +7,11 @@ import sys
 from collections.abc import Sequence
 
 from cases.reading import BadInput
-from conformance.cli import cases, ops, pin, run, serve, show
+from conformance.cli import cases, diff, merge, nightly, ops, pin, run, serve, show, summary
 from conformance.targets import TargetUnavailable
 from reference.hal import LimitExceeded
 
-COMMANDS = (run, cases, show, pin, serve, ops)
+COMMANDS = (run, nightly, diff, merge, summary, cases, show, pin, serve, ops)
 WRONG_CALL, INTERRUPTED = 2, 130
 
 

@@ -1,16 +1,16 @@
 """Check targets against the reference, and write the report."""
 
 import argparse
-from pathlib import Path
+import re
 
-from rich.console import Console
+from msgspec.structs import replace
 
 from cases.reading import BadInput
 from conformance.cli.options import add_judging, add_selection, settings_from
-from conformance.report.files import DEFAULT_FOLDER, write_report
-from conformance.report.terminal import print_summary
+from conformance.cli.reporting import add_reporting, prepare, publish
 from conformance.runner import run
-from conformance.selection import select_batches
+from conformance.selection import is_selected, select_batches
+from conformance.settings import Settings
 from conformance.workers import all_cores
 
 
@@ -25,22 +25,28 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add_selection(add)
     add_judging(add)
     add("--inputs", dest="model_inputs", metavar="FILE", default="", help="a .npy or .npz file to feed a .tflite model")
-    add(
-        "--out",
-        metavar="DIR",
-        type=Path,
-        default=DEFAULT_FOLDER,
-        help=f"where the report goes (default: {DEFAULT_FOLDER})",
-    )
+    add_reporting(parser)
+    add("--shard", metavar="I/N", type=shard, default=(1, 1), help="only the Ith of N parts, for `merge` to join")
     add("--jobs", metavar="N", type=int, default=all_cores(), help="worker processes (default: one per core)")
     add("--no-shrink", action="store_true", help="report each cause's smallest case as it was generated")
 
 
+def shard(written: str) -> tuple[int, int]:
+    found = re.fullmatch(r"(\d{1,4})/(\d{1,4})", written)
+    if not found or not 1 <= int(found[1]) <= int(found[2]):
+        raise argparse.ArgumentTypeError("write I/N, with I from 1 to N, as in 2/4")
+    return int(found[1]), int(found[2])
+
+
 def execute(options: argparse.Namespace) -> int:
-    settings = settings_from(options)
+    settings = replace(settings_from(options), shard=options.shard)
+    baseline = prepare(options, settings.targets)
     report = run(settings, select_batches(settings), options.jobs, shrinks=not options.no_shrink)
-    if not report.checks and not report.incomplete:
+    if not (report.checks or report.incomplete or _other_shards_have_cases(settings)):
         raise BadInput("the selection has no cases")
-    write_report(report, options.out)
-    print_summary(report, options.out, Console())
-    return int(report.has_failed or bool(report.incomplete))
+    return publish(report, baseline, options.out)
+
+
+def _other_shards_have_cases(settings: Settings) -> bool:
+    batches = select_batches(replace(settings, shard=(1, 1))) if settings.is_shard else []
+    return any(is_selected(case, settings) for batch in batches for case in batch.make(False, settings.store).cases)

@@ -1,25 +1,94 @@
-"""A report in the terminal."""
+"""A report in the terminal. Rich reads a plain string as markup, so whatever comes from outside goes in as Text."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
+from rich import box
 from rich.console import Console
-from rich.table import Table
+from rich.table import Column, Table
 from rich.text import Text
 
-from conformance.report.files import case_file
+from conformance.report.changes import ChangeKind, Comparison
+from conformance.report.files import PAGE, home_of
+from conformance.report.findings import Finding, findings_of
 from conformance.report.model import Report
-from conformance.verdicts import Verdict
+from conformance.report.tally import hal_table
+from conformance.report.text import clipped, one_line, printable
+from conformance.report.wording import STALE, headline
+from reference.hal import Hal
+
+SHOWN = 20
 
 
 def print_summary(report: Report, folder: Path, console: Console) -> None:
-    for target, by_hal in report.summary.items():
-        shown = [v for v in Verdict if not v.is_failure or any(v in verdicts for verdicts in by_hal.values())]
-        table = Table("HAL", *shown, title=Text(target))
-        for hal, verdicts in by_hal.items():
-            table.add_row(hal, *(str(verdicts.get(verdict, 0)) for verdict in shown))
-        console.print(table)
-    for number, group in enumerate(report.groups, 1):
-        console.print(Text(f"{group.failures} x {group.cause}"), soft_wrap=True)
-        if not group.known:
-            console.print(Text(f"    {group.detail[:300]}\n    {folder / case_file(number, group)}"), soft_wrap=True)
-    console.print(f"{report.checks:,} checks of {report.computations:,} computations in {report.seconds} s")
+    """`folder` is the one that `write_report` was given."""
+    folder = home_of(report, folder)
+    findings = findings_of(report, folder)
+    for target in report.settings.targets:
+        _say(console, f"{target}: {report.targets.get(target, 'nothing was checked')}", "bold")
+        console.print(_table(*hal_table(report, target)))
+    _print_known([finding for finding in findings if finding.group.known], console)
+    if report.stale:
+        _say(console, f"Stale. {STALE}:", "bold yellow")
+        for entry in report.stale:
+            _say(console, f"  {clipped(str(entry), 200)}")
+        console.print()
+    _print_failures([finding for finding in findings if not finding.group.known], console)
+    for note in report.notes:
+        _say(console, note)
+    if report.comparison:
+        print_comparison(report.comparison, console, SHOWN)
+    _say(console, headline(report), "bold red" if report.exit_status else "bold green")
+    _say(console, f"{report.computations:,} computations in {report.seconds} s. Report: {folder / PAGE}")
+
+
+def print_comparison(comparison: Comparison, console: Console, limit: int | None = None) -> None:
+    _say(console, f"Compared with the run of {comparison.baseline:%Y-%m-%d %H:%M} UTC", "bold")
+    for note in comparison.notes:
+        _say(console, f"  {note}", "yellow")
+    totals = comparison.totals()
+    for target in dict.fromkeys(target for target, _ in totals):
+        rows = [[kind.label, *map("{:,}".format, row.values())] for (of, kind), row in totals.items() if of == target]
+        console.print(_table([target, *Hal], rows))
+    for change in comparison.changes[:limit]:
+        style = "red" if change.kind.is_regression else "green" if change.kind is ChangeKind.FIXED else ""
+        _say(console, f"{change.kind.label}: {change.target}: {clipped(change.subject, 200)}", style)
+        _say(console, f"    HAL {change.spread}" + f", such as {change.example}" * bool(change.example))
+    _print_rest(len(comparison.changes[limit:]) if limit else 0, console)
+
+
+def _print_known(findings: Sequence[Finding], console: Console) -> None:
+    if findings:
+        _say(console, "Known failures, which do not fail the run:", "bold")
+        for finding in findings[:SHOWN]:
+            _say(console, f"{finding.group.failures:7,} {finding.group.target}: {clipped(finding.title, 200)}", "dim")
+        _print_rest(len(findings[SHOWN:]), console)
+
+
+def _print_failures(findings: Sequence[Finding], console: Console) -> None:
+    if findings:
+        _say(console, "Failures:", "bold red")
+        for finding in findings[:SHOWN]:
+            group = finding.group
+            title = f"{'NEW ' * finding.is_new}{group.target}: {group.cause}"
+            _say(console, f"{group.failures:7,} {title} (HAL {', '.join(group.hals)})", "red")
+            for line in (*printable(clipped(group.detail, 400)).splitlines(), finding.minimal_command):
+                _say(console, f"        {line}")
+        _print_rest(len(findings[SHOWN:]), console)
+
+
+def _print_rest(count: int, console: Console) -> None:
+    console.print(f"    and {count:,} more in the report\n" if count else "", highlight=False)
+
+
+def _table(heading: Sequence[str], rows: Sequence[Sequence[str]]) -> Table:
+    first, *others = (Text(one_line(title)) for title in heading)
+    columns = Column(first, overflow="fold"), *(Column(title, justify="right", overflow="fold") for title in others)
+    table = Table(*columns, box=box.SIMPLE_HEAD, collapse_padding=True)
+    for row in rows:
+        table.add_row(*row)
+    return table
+
+
+def _say(console: Console, line: str, style: str = "") -> None:
+    console.print(Text(one_line(line), style), soft_wrap=True)

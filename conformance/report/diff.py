@@ -1,0 +1,183 @@
+"""Comparing two runs: case by case where both asked the very same case, and otherwise by cause."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from typing import NamedTuple
+
+from cases.case import Kind
+from cases.reading import BadInput
+from conformance.report.changes import Change, ChangeKind, Comparison
+from conformance.report.model import Failure, Report
+from conformance.report.tally import Tally, tallies
+from reference.hal import Hal
+
+# Fewer checks of a kind than this may all be declined by the luck of the seed.
+TELLING_CHECKS = 10
+
+
+class Check(NamedTuple):
+    digest: str
+    case: str
+    hal: Hal
+
+
+class Changed(NamedTuple):
+    kind: ChangeKind
+    subject: str
+    hal: Hal
+    case: str = ""
+    checks: int = 1
+
+
+class Side:
+    """What one run found of one target."""
+
+    def __init__(self, report: Report, target: str) -> None:
+        self.report, self.target = report, target
+        self.batches = {batch.name: batch for batch in report.batches}
+        self.failures = [
+            (Check(self.batches[each.batch].digest, each.case, each.hal), each)
+            for each in report.mismatches
+            if each.target == target
+        ]
+        self.failed = {check for check, _ in self.failures}
+        self.causes = {(cause, f.hal) for _, f in self.failures for cause in (f.cause, f.found_as) if cause}
+        self.declined = {Check(b.digest, *case): b for b in report.batches for case in b.declined(target)}
+        self._asked = {(b.digest, b.name if b.is_one_case else "") for b in report.batches if b.digest}
+
+    def asked(self, check: Check, operators: Collection[str]) -> bool:
+        """`operators` has the case's own, and perhaps others."""
+        settings = self.report.settings
+        return (
+            not self._asked.isdisjoint([(check.digest, ""), (check.digest, check.case)])
+            and (not settings.hals or check.hal in settings.hals)
+            and (not settings.operators or set(operators) <= set(settings.operators))
+        )
+
+    def passed(self, check: Check, operators: Collection[str]) -> bool:
+        return self.asked(check, operators) and check not in self.failed and check not in self.declined
+
+    def shows_cause_of(self, failure: Failure) -> bool:
+        return (failure.cause, failure.hal) in self.causes or (failure.found_as, failure.hal) in self.causes
+
+
+def pair_targets(old: Sequence[str], new: Sequence[str]) -> dict[str, str]:
+    """The baseline's name for each target that it has. A program's name is its command, which may well change."""
+    if pairs := {name: name for name in new if name in old}:
+        return pairs
+    if len(old) == len(new) == 1 and all(name.startswith(("cmd:", "py:")) for name in (*old, *new)):
+        return {new[0]: old[0]}
+    raise BadInput(f"the runs have no target in common: the baseline has {', '.join(old)}, not {', '.join(new)}")
+
+
+def compare(old: Report, new: Report) -> Comparison:
+    pairs = pair_targets(old.settings.targets, new.settings.targets)
+    notes = list(_differences(old, new, pairs))
+    changes: list[Change] = []
+    for target in new.settings.targets:
+        after = Side(new, target)
+        if target not in pairs:
+            failing = (
+                Changed(ChangeKind.NEWLY_FAILING, f.cause, f.hal, f.case) for _, f in after.failures if not f.known
+            )
+            changes += _gathered(target, list(failing))
+            continue
+        before = Side(old, pairs[target])
+        found = [*_new_failures(before, after), *_old_failures(before, after), *_support(before, after)]
+        changes += _gathered(target, [*found, *_support_on_other_cases(before, after)])
+        if skipped := sum(not after.asked(check, [each.operator]) for check, each in before.failures):
+            notes.append(f"{target}: {skipped:,} of the baseline's failing cases were not asked again.")
+    return Comparison(old.finished, notes, sorted(changes, key=lambda change: list(ChangeKind).index(change.kind)))
+
+
+def _new_failures(old: Side, new: Side) -> Iterator[Changed]:
+    # Counted, since the cases of a file may share a name.
+    same_case = Counter((check, failure.verdict) for check, failure in old.failures)
+    same_name = {(failure.case, failure.hal, failure.verdict) for _, failure in old.failures}
+    for check, failure in new.failures:
+        if old.asked(check, [failure.operator]):
+            same_case[check, failure.verdict] -= 1
+            is_new = same_case[check, failure.verdict] < 0
+        elif failure.known:
+            is_new = False
+        elif new.batches[failure.batch].is_generated:
+            is_new = not old.shows_cause_of(failure)
+        else:
+            is_new = (failure.case, failure.hal, failure.verdict) not in same_name
+        if is_new:
+            kind = ChangeKind.NEWLY_KNOWN if failure.known else ChangeKind.NEWLY_FAILING
+            yield Changed(kind, failure.cause, failure.hal, failure.case)
+
+
+def _old_failures(old: Side, new: Side) -> Iterator[Changed]:
+    checked = {(count.operator, count.hal) for count in new.report.counts if count.target == new.target}
+    for check, failure in old.failures:
+        if not new.asked(check, [failure.operator]):
+            if (failure.operator, failure.hal) in checked and not new.shows_cause_of(failure):
+                yield Changed(ChangeKind.NOT_SEEN, failure.cause, failure.hal, failure.case)
+        elif check not in new.failed:
+            kind = ChangeKind.DECLINED_INSTEAD if check in new.declined else ChangeKind.FIXED
+            yield Changed(kind, failure.cause, failure.hal, failure.case)
+
+
+def _support(old: Side, new: Side) -> Iterator[Changed]:
+    for kind, declining, other in (ChangeKind.NEWLY_UNSUPPORTED, new, old), (ChangeKind.NEWLY_SUPPORTED, old, new):
+        for check, batch in declining.declined.items():
+            if other.passed(check, batch.operators):
+                subject = batch.operators[0] if len(batch.operators) == 1 else batch.name
+                yield Changed(kind, subject, check.hal, check.case)
+
+
+def _support_on_other_cases(old: Side, new: Side) -> Iterator[Changed]:
+    """Without the same cases, only a loss of a whole operator, or of a whole kind of its cases, is beyond luck."""
+    digests = {batch.digest for batch in old.report.batches}
+    operators = {operator for batch in new.report.batches for operator in batch.operators}
+    operators -= {op for b in new.report.batches if b.is_generated and b.digest in digests for op in b.operators}
+    if old.report.settings.paths or new.report.settings.paths:
+        operators &= {op for b in new.report.batches if b.digest not in digests for op in b.operators}
+    before, after = (tallies(side.report, side.target, "operator", "hal", "kind") for side in (old, new))
+    valid = [kind for kind in Kind if kind is not Kind.INVALID]
+    for operator, hal in ((operator, hal) for operator in operators for hal in Hal):
+        pairs = [(before[operator, hal, kind], after[operator, hal, kind]) for kind in valid]
+        if any(now.unsupported < now.checks for _, now in pairs):
+            pairs = [(then, now) for then, now in pairs if _is_lost(then, now)]
+        if lost := sum(now.unsupported for then, now in pairs if then.passed):
+            yield Changed(ChangeKind.NEWLY_UNSUPPORTED, operator, hal, checks=lost)
+
+
+def _is_lost(then: Tally, now: Tally) -> bool:
+    return then.passed == then.checks >= TELLING_CHECKS and now.unsupported == now.checks >= TELLING_CHECKS
+
+
+def _gathered(target: str, found: Sequence[Changed]) -> Iterator[Change]:
+    alike = defaultdict(list)
+    for each in sorted(found):
+        alike[each.kind, each.subject].append(each)
+    for (kind, subject), members in alike.items():
+        hals: Counter[Hal] = Counter()
+        for each in members:
+            hals[each.hal] += each.checks
+        yield Change(kind, target, subject, dict(hals), members[0].case)
+
+
+def _differences(old: Report, new: Report, pairs: dict[str, str]) -> Iterator[str]:
+    by_cause = "Failures are compared by cause, and none counts as fixed."
+    if old.versions.get("cases") != new.versions.get("cases"):
+        yield f"The suite has changed, so an id may name another case. {by_cause}"
+    elif old.settings.tolerances != new.settings.tolerances:
+        yield f"The tolerances differ. {by_cause}"
+    elif old.settings.seed != new.settings.seed:
+        yield f"The seed was {old.settings.seed} and is {new.settings.seed}. Generated cases are compared by cause."
+    for name, report in ("The baseline", old), ("The new run", new):
+        if report.incomplete:
+            yield f"{name} is incomplete: {report.incomplete}."
+    selection = ("profile", "operators", "hals", "paths", "shard")
+    if differing := [name for name in selection if getattr(old.settings, name) != getattr(new.settings, name)]:
+        yield f"The runs differ in {', '.join(differing)}. Only a case that both asked can count as fixed."
+    for target in new.settings.targets:
+        if target not in pairs:
+            yield f"The baseline lacks {target}, so all its failures are new."
+        elif pairs[target] != target:
+            yield f"{target} is compared with the baseline's {pairs[target]}."
+        elif target in new.targets and old.targets.get(target, new.targets[target]) != new.targets[target]:
+            yield f"{target} was {old.targets[target]}."

@@ -1,0 +1,64 @@
+"""The totals of earlier runs, for the trend. Each run has a file of its own, so that none can harm another."""
+
+import contextlib
+import hashlib
+import json
+import time
+from collections import defaultdict
+from datetime import datetime
+from pathlib import Path
+
+import msgspec
+
+from conformance.report.model import Report
+from conformance.report.tally import Tally, tallies
+from reference.hal import Hal
+
+RUNS_KEPT, SERIES_KEPT = 60, 100
+PATTERN = f"run-{'[0-9a-f]' * 12}-{'[0-9]' * 20}.json"
+
+
+class Point(msgspec.Struct, frozen=True):
+    finished: datetime
+    seed: int
+    tallies: dict[str, dict[Hal, Tally]]
+
+
+def point_of(report: Report) -> Point:
+    by_target = {target: dict(sorted(tallies(report, target, "hal").items())) for target in report.settings.targets}
+    return Point(report.finished, report.settings.seed, by_target)
+
+
+def new_entry(report: Report, folder: Path) -> dict[Path, str]:
+    path = folder / f"run-{_series(report)}-{time.time_ns():020}.json"
+    return {path: json.dumps(msgspec.to_builtins(point_of(report)))}
+
+
+def earlier_points(report: Report, folder: Path) -> list[Point]:
+    """Of runs with the same targets and selection, the oldest first."""
+    points = []
+    for path in _stored(folder)[_series(report)][1 - RUNS_KEPT :]:
+        with contextlib.suppress(OSError, ValueError, msgspec.ValidationError):  # it only costs the trend a point
+            points.append(msgspec.convert(json.loads(path.read_bytes()), Point))
+    return points
+
+
+def prune(folder: Path) -> None:
+    """Each series has its own bound, so that a day of narrow runs does not push out the nights."""
+    latest_first = sorted(_stored(folder).values(), key=lambda paths: paths[-1].name.split("-")[2], reverse=True)
+    for rank, paths in enumerate(latest_first):
+        for path in paths[:-RUNS_KEPT] if rank < SERIES_KEPT else paths:
+            path.unlink(missing_ok=True)
+
+
+def _series(report: Report) -> str:
+    settings = report.settings
+    selection = [sorted(settings.targets), settings.profile, settings.operators, settings.hals, settings.paths]
+    return hashlib.sha256(json.dumps([*selection, settings.shard]).encode()).hexdigest()[:12]
+
+
+def _stored(folder: Path) -> defaultdict[str, list[Path]]:
+    series = defaultdict(list)
+    for path in sorted(folder.glob(PATTERN)):
+        series[path.name.split("-")[1]].append(path)
+    return series

@@ -1,0 +1,73 @@
+"""A report as JUnit XML: a suite per target and HAL version, and a test per operator."""
+
+from collections import defaultdict
+from pathlib import Path
+from xml.etree.ElementTree import Element, SubElement, indent, tostring
+
+from conformance.report.changes import ChangeKind
+from conformance.report.findings import Finding, findings_of
+from conformance.report.model import Report
+from conformance.report.tally import Tally, tallies
+from conformance.report.text import clipped, printable
+from conformance.report.wording import facts
+from reference.hal import Hal
+
+CAUSES_SHOWN = 10
+
+
+def junit_xml(report: Report, folder: Path) -> str:
+    root = Element("testsuites", name="nnapi-conformance", time=str(report.seconds))
+    by_cause = {(each.group.target, each.group.cause): each for each in findings_of(report, folder)}
+    findings: dict[tuple[str, Hal, str], dict[str, Finding]] = defaultdict(dict)
+    for each in report.mismatches:
+        findings[each.target, each.hal, each.operator][each.cause] = by_cause[each.target, each.cause]
+    for target in report.settings.targets:
+        suites = {hal: _suite(root, report, f"{target} HAL {hal}", target) for hal in report.summary.get(target, ())}
+        for (operator, hal), tally in sorted(tallies(report, target, "operator", "hal").items()):
+            _add_operator(suites[hal], operator, tally, list(findings[target, hal, operator].values()))
+        for change in report.comparison.changes if report.comparison else ():
+            if change.target == target and change.kind is ChangeKind.NEWLY_UNSUPPORTED:
+                for hal, checks in change.hals.items():
+                    test = _test(suites[hal], f"{change.subject} (newly unsupported)")
+                    _add(test, "failure", message=f"{checks:,} newly unsupported", type=change.kind)
+    if report.incomplete:
+        _add(_test(_suite(root, report, "run"), "is complete"), "error", message=report.incomplete)
+    for element in (root, *root):
+        for name, tag in dict(tests="testcase", failures="failure", errors="error", skipped="skipped").items():
+            element.set(name, str(len(element.findall(f".//{tag}"))))
+    indent(root)
+    return f'<?xml version="1.0" encoding="utf-8"?>\n{tostring(root, encoding="unicode")}\n'
+
+
+def _suite(root: Element, report: Report, name: str, target: str = "") -> Element:
+    suite = _add(root, "testsuite", name=name, timestamp=f"{report.finished:%Y-%m-%dT%H:%M:%S}")
+    properties = SubElement(suite, "properties")
+    for fact, value in (facts(report) | {"target": report.targets.get(target, "")}).items():
+        _add(properties, "property", name=fact, value=value)
+    return suite
+
+
+def _add_operator(suite: Element, operator: str, tally: Tally, findings: list[Finding]) -> None:
+    """Known failures are a skipped test of their own, as expected failures are in pytest's XML."""
+    if tally.known < tally.checks:
+        test = _test(suite, operator)
+        if failing := [finding for finding in findings if not finding.group.known]:
+            texts = (f"{f.title}\n{clipped(f.group.detail, 400)}\n{f.command}" for f in failing[:CAUSES_SHOWN])
+            message = f"{tally.failed:,} of {tally.checks:,} checks failed"
+            _add(test, "failure", "\n\n".join(texts), message=message, type=failing[0].group.verdict)
+        elif not tally.passed:
+            _add(test, "skipped", message="unsupported")
+        _add(test, "system-out", f"{tally.passed} passed, {tally.failed} failed, {tally.unsupported} unsupported")
+    if tally.known:
+        reasons = "; ".join(finding.title for finding in findings if finding.group.known)
+        _add(_test(suite, f"{operator} (known failures)"), "skipped", message=f"{tally.known:,} known: {reasons}")
+
+
+def _test(suite: Element, name: str) -> Element:
+    return _add(suite, "testcase", classname=suite.attrib["name"], name=name)
+
+
+def _add(parent: Element, tag: str, text: str = "", **attributes: str) -> Element:
+    element = SubElement(parent, tag, {name: printable(value) for name, value in attributes.items()})
+    element.text = printable(text)
+    return element

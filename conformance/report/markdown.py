@@ -1,0 +1,114 @@
+"""A report in Markdown: for a CI job's page, and one small page per target to keep in a repository."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+
+from conformance.report.changes import Comparison
+from conformance.report.findings import Finding, findings_of
+from conformance.report.model import Report
+from conformance.report.tally import hal_table, tallies
+from conformance.report.text import clipped, one_line, printable
+from conformance.report.wording import STALE, facts, headline
+from reference.hal import Hal
+
+# GitHub drops a job's summary of more than 1 MiB.
+FAILURES_SHOWN, ROWS_SHOWN, LONGEST_TEXT = 30, 200, 600
+# An underscore within a word, as in CONV_2D, is no markup. The last two keep addresses from turning into links.
+MARKUP = re.compile(r"[\\`*\[\]|~$#@]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.")
+ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
+
+
+def job_summary(report: Report, folder: Path) -> str:
+    findings = findings_of(report, folder)
+    blocks = ["# NNAPI conformance", f"**{_text(headline(report))}**", _facts(report)]
+    if report.comparison:
+        blocks += _comparison(report.comparison)
+    for target in report.settings.targets:
+        blocks += f"## {_text(target)}", _description(report, target), _table(*hal_table(report, target))
+    blocks += [*_failures(findings, with_files=True), *_known(findings)]
+    if report.notes:
+        blocks += "## Notes", _table(["Note"], [[note] for note in report.notes])
+    if report.stale:
+        blocks += "## Stale entries", f"{STALE}:", _table(["Entry"], [[str(entry)] for entry in report.stale])
+    return "\n\n".join(blocks) + "\n"
+
+
+def target_summary(report: Report, target: str) -> str:
+    """It refers to nothing in the report's folder."""
+    findings = [finding for finding in findings_of(report, Path()) if finding.group.target == target]
+    by_kind = [
+        [kind.replace("_", " "), *(f"{n:,}" for n in (tally.passed, tally.unsupported, tally.known, tally.failed))]
+        for kind, tally in sorted(tallies(report, target, "kind").items())
+    ]
+    blocks = [
+        f"# {_text(target)}",
+        _description(report, target),
+        _facts(report),
+        _table(*hal_table(report, target)),
+        _table(["Kind of case", "passed", "unsupported", "known failures", "failed"], by_kind),
+        *_failures(findings, with_files=False),
+        *_known(findings),
+    ]
+    return "\n\n".join(blocks) + "\n"
+
+
+def _facts(report: Report) -> str:
+    return " · ".join(f"{_text(name)} {_text(value)}" for name, value in facts(report).items())
+
+
+def _description(report: Report, target: str) -> str:
+    return f"Under test: {_text(report.targets.get(target, 'nothing was checked'))}"
+
+
+def _comparison(comparison: Comparison) -> Iterator[str]:
+    yield f"## Since the run of {comparison.baseline:%Y-%m-%d %H:%M} UTC"
+    yield from (f"Note: {_text(note)}" for note in comparison.notes)
+    rows = [
+        [change.kind.label, change.target, change.subject, *(f"{change.hals.get(hal, 0):,}" for hal in Hal)]
+        for change in comparison.changes
+    ]
+    yield _table(["Change", "Target", "What", *Hal], rows) if rows else "No change found."
+
+
+def _failures(findings: Sequence[Finding], with_files: bool) -> Iterator[str]:
+    failures = [finding for finding in findings if not finding.group.known]
+    if failures:
+        yield "## Failures"
+    for finding in failures[:FAILURES_SHOWN]:
+        group = finding.group
+        yield f"### {'New: ' * finding.is_new}{_text(group.target)}: {_text(group.cause)}"
+        yield f"{group.failures:,} under HAL {', '.join(group.hals)}."
+        yield _code(f"{clipped(group.detail, LONGEST_TEXT)}\n\n{clipped(group.description, 3 * LONGEST_TEXT)}", "text")
+        yield _code(finding.command + f"\n{finding.minimal_command}" * with_files, "sh")
+    if rest := failures[FAILURES_SHOWN:]:
+        yield f"And {len(rest):,} more in report.html."
+
+
+def _known(findings: Sequence[Finding]) -> Iterator[str]:
+    rows = [
+        [each.group.target, each.title, ", ".join(each.group.hals), f"{each.group.failures:,}"]
+        for each in findings
+        if each.group.known
+    ]
+    if rows:
+        yield from ("## Known failures", _table(["Target", "Reason", "HAL", "Checks"], rows))
+
+
+def _table(heading: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
+    def line(cells: Iterable[str]) -> str:
+        return f"| {' | '.join(cells)} |"
+
+    is_number = [at > 0 and all(re.fullmatch(r"[\d,]+", row[at]) for row in rows) for at in range(len(heading))]
+    lines = [line(heading), line("---:" if number else "---" for number in is_number)]
+    lines += (line(map(_text, row)) for row in rows[:ROWS_SHOWN])
+    return "\n".join(lines) + f"\n\nAnd {len(rows) - ROWS_SHOWN:,} more in report.json." * (len(rows) > ROWS_SHOWN)
+
+
+def _text(text: str) -> str:
+    return MARKUP.sub(r"\\\g<0>", one_line(clipped(text, LONGEST_TEXT))).translate(ENTITIES)
+
+
+def _code(text: str, language: str) -> str:
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    return f"{fence}{language}\n{printable(text)}\n{fence}"
