@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias, TypeVar
 
-from cases.covering import covering_rows
+from cases.covering import Row, covering_rows
 from cases.sketch import Example, Sketch, Style
 from reference.hal import SIGNATURES, Constraint, OperandType
 from reference.hal.signature import Typing
@@ -73,7 +73,8 @@ class Generator:
         own = range(1, len(values))
         groups = [*itertools.combinations(own, min(self.strength, len(own))), (0,)]
         groups += [(0, choice) for choice in own if self.every_type]
-        rng, rows = random.Random(f"{seed}/{self.name}"), []
+        rng = random.Random(f"{seed}/{self.name}")
+        rows: list[Row] = []
         while len(rows) < self.fewest:
             rows += covering_rows([len(each) for each in values], groups, rng)
         for number, row in enumerate(rows):

@@ -112,7 +112,7 @@ def _case(written: schema.CaseJson) -> Case:
         raise BadInput(f"format {written.format} is not one that this release reads (1)")
     model = _model(written.model, "model")
     inputs = None if written.inputs is None else _inputs(written.inputs, model)
-    expected = written.expected and _expected(written.expected, model)
+    expected = _expected(written.expected, model) if written.expected else None
     subject = written.operator and parse_operator(written.operator)
     name = written.name.encode(errors="backslashreplace").decode()
     return Case(name, parse_hal(written.hal), model, inputs, expected, subject)
@@ -158,7 +158,8 @@ def _inputs(written: list[schema.InputJson | None], model: Model) -> tuple[Array
         raise BadInput(f"inputs has {len(written)} entries, but model.inputs has {len(model.inputs)}")
     pairs = enumerate(zip(written, _types_of(model, model.inputs), strict=True))
     return tuple(
-        given and _tensor(given.data, given.shape, type, f"inputs[{number}]") for number, (given, type) in pairs
+        _tensor(given.data, given.shape, type, f"inputs[{number}]") if given else None
+        for number, (given, type) in pairs
     )
 
 

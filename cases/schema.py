@@ -35,7 +35,7 @@ class ModelJson(Strict):
     inputs: tuple[int, ...]
     outputs: tuple[int, ...]
     relaxed: bool = False
-    referenced: "list[ModelJson]" = []  # noqa: RUF012
+    referenced: "list[ModelJson]" = []
 
 
 class InputJson(Strict):
@@ -52,7 +52,7 @@ class OutputJson(Strict):
 
 class ExpectedJson(Strict):
     status: Literal["ok", "invalid"]
-    outputs: list[OutputJson] = []  # noqa: RUF012
+    outputs: list[OutputJson] = []
     min_hal: str | float | None = None
     optional: bool = False
     constraint: str | None = None
@@ -78,14 +78,9 @@ class AnswerOutputJson(msgspec.Struct, omit_defaults=True):
 
 class AnswerJson(msgspec.Struct, omit_defaults=True):
     status: Literal["ok", "unsupported", "invalid", "error"]
-    outputs: list[AnswerOutputJson] = []  # noqa: RUF012
+    outputs: list[AnswerOutputJson] = []
     message: str | None = None
 
 
-KEYS = sorted(
-    {
-        key
-        for struct in (*Strict.__subclasses__(), Operation, ChannelQuantization, Tolerance)
-        for key in struct.__struct_fields__
-    }
-)
+STRUCTS: list[type[msgspec.Struct]] = [*Strict.__subclasses__(), Operation, ChannelQuantization, Tolerance]
+KEYS = sorted({key for struct in STRUCTS for key in struct.__struct_fields__})

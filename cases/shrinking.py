@@ -165,7 +165,8 @@ def _smaller_tensors(tensors: dict[int, Operand]) -> Iterator[Change]:
         [each for each in axes if each[2] == extent] for extent in sorted({each[2] for each in axes}, reverse=True)
     ]
     pairs = (list(pair) for group in groups if 2 < len(group) < 7 for pair in itertools.combinations(group, 2))
-    for group in itertools.chain(groups, ([each] for group in groups if len(group) > 1 for each in group), pairs):
+    singles = ([each] for alike in groups if len(alike) > 1 for each in alike)
+    for group in itertools.chain(groups, singles, pairs):
         extent = group[0][2]
         for smaller in dict.fromkeys((1, extent // 2, extent - 1)):
             change: Change = {}

@@ -121,7 +121,7 @@ class Sketch:
 
     def _draw(self, values: Values, type: OperandType) -> Array:
         if type is OperandType.TENSOR_BOOL8:
-            return self.random.uniform(size=values.shape) < self.random.choice([0.2, 0.5, 0.9])
+            return np.asarray(self.random.uniform(size=values.shape) < self.random.choice([0.2, 0.5, 0.9]))
         shares = self.random.uniform(size=values.shape)
         if self.style is Style.TIES:
             shares = np.round(shares * 4) / 4

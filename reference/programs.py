@@ -88,4 +88,4 @@ def release_memory(force: bool = False) -> None:
     if force or trace.cache_info().currsize > RETAINED_COMPUTATIONS:
         _programs.clear()
         trace.cache_clear()
-        jax.clear_caches()  # type: ignore[no-untyped-call]
+        jax.clear_caches()

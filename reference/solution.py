@@ -10,7 +10,7 @@ from reference.hal import Hal, Inputs, InvalidModel, LimitExceeded, Model, Opera
 Refusal: TypeAlias = InvalidModel | LimitExceeded
 
 
-class Tolerance(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
+class Tolerance(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """An element passes when |actual - expected| <= atol + rtol * |expected|, in stored values."""
 
     atol: float = 0.0

@@ -8,7 +8,7 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 import jax
-from jax.core import InconclusiveDimensionOperation
+from jax.errors import InconclusiveDimensionOperation
 
 from reference.encoding import working_dtype
 from reference.hal import Call, Constraint, InvalidModel, LimitExceeded, Shape, is_complete, limits

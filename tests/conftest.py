@@ -1,9 +1,13 @@
 import contextlib
+import json
 import os
+import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
+from conformance.cli import main
 from conformance.targets import TargetUnavailable, open_target
 
 SHARED = Path(__file__).parents[2] / "shared"
@@ -39,3 +43,30 @@ def real_target():
                 skip_unless_required(str(error))
 
         yield opened
+
+
+@pytest.fixture
+def nnconform(capfd, tmp_path):
+    """Runs the command in this process. `run` writes its report under the test's own folder."""
+
+    def call(*arguments):
+        arguments, out = list(map(str, arguments)), tmp_path / "out"
+        if arguments[0] == "run":
+            arguments += ["--jobs", "1", "--out", str(out)]
+        try:
+            status = main(arguments)
+        except SystemExit as stop:
+            status = stop.code
+        printed = capfd.readouterr()
+        report = json.loads((out / "report.json").read_text()) if (out / "report.json").exists() else None
+        return SimpleNamespace(status=status, out=printed.out, err=printed.err, report=report, folder=out)
+
+    return call
+
+
+@pytest.fixture(autouse=True, scope="session")
+def commands_on_the_path():
+    """Tests start `nnconform` and `python` by name, also where the virtual environment is not activated."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
+        yield

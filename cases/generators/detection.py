@@ -54,7 +54,7 @@ def bbox_transform(draw: Draw, boxes: int, classes: int) -> Arguments:
     situation=("no boxes", "none good", "one image", "two images"),
 )
 def box_with_nms_limit(draw: Draw, method: int, max_detections: int, situation: str) -> Arguments:
-    """A soft method leaves an overlapped box under 0.4, so it is either always dropped or, with no limit, always kept."""
+    """A soft method leaves an overlapped box under 0.4, so it is always dropped or, with no limit, always kept."""
     boxes, classes = 0 if situation == "no boxes" else draw.randint(3, 6), draw.randint(2, 3)
     keeps_lowered = method and max_detections < 0
     return dict(

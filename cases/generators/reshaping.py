@@ -33,9 +33,13 @@ def reshape(draw: Draw, rank: int, to: str) -> Arguments:
 @corner("RESHAPE EXPAND_DIMS TRANSPOSE")
 def not_numbers(draw: Draw) -> Arguments | None:
     """What only moves elements must move these too."""
-    settings = {"RESHAPE": dict(shape=[4]), "EXPAND_DIMS": dict(axis=0), "TRANSPOSE": dict(permutation=[1, 0])}
+    settings: dict[str, Arguments] = {
+        "RESHAPE": dict(shape=[4]),
+        "EXPAND_DIMS": dict(axis=0),
+        "TRANSPOSE": dict(permutation=[1, 0]),
+    }
     input = tensor(given=[[math.inf, -math.inf], [math.nan, -0.0]])
-    return dict(input=input, **settings[draw.operator]) if draw.type.is_float else None  # type: ignore[arg-type]
+    return dict(input=input, **settings[draw.operator]) if draw.type.is_float else None
 
 
 @flaw("RESHAPE", Constraint.OUTPUT_SIZE, shape=[(-1, -1), (0, 6), (2, 0, -1), (5,), (2, 2)])

@@ -44,7 +44,8 @@ def _news(signature: Signature, hal: Hal) -> str:
     if hal < signature.since:
         return "-"
     news = list(dict.fromkeys(_name(t) for t in signature.typings if max(t.first_hal, signature.since) is hal))
-    if hal > signature.since and hal in [each.since for each in (*signature.forms, *signature.features)]:
+    later = [form.since for form in signature.forms] + [feature.since for feature in signature.features]
+    if hal > signature.since and hal in later:
         news.append("+form")
     return " ".join(news) or "yes"
 

@@ -9,6 +9,7 @@ from cases.batches import ROUNDS
 from cases.reading import BadInput, parse_hal, parse_operator
 from conformance.settings import Settings
 from conformance.targets import DEFAULT_TIMEOUT
+from reference.hal import Hal
 
 Parsed = TypeVar("Parsed")
 AddOption = Callable[..., object]
@@ -51,7 +52,7 @@ def settings_from(options: argparse.Namespace) -> Settings:
     given: dict[str, Any] = vars(options)
     return Settings(
         targets=tuple(dict.fromkeys(given.get("target") or ["builtin"])),
-        hals=tuple(sorted(set(given.get("hal", ())))),
+        hals=tuple(sorted(set(map(Hal, given.get("hal", ()))))),
         operators=tuple(sorted(set(given.get("op", ())))),
         paths=tuple(given.get("paths", ())),
         stores_answers=not given.get("no_cache"),

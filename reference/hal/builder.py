@@ -143,6 +143,8 @@ def _constant(parameter: Parameter, typing: Typing, value: Any, named: dict[str,
     if not type.is_float and not np.array_equal(data, value):
         raise ValueError(f"{parameter.name} is {type}, which cannot hold {value}")
     lifetime = Lifetime.SUBGRAPH if type is OperandType.SUBGRAPH else Lifetime.CONSTANT
+    if not named and not parameter.is_setting:  # FILL's value, since a model must have an input
+        lifetime = Lifetime.SUBGRAPH_INPUT
     return Operand(type, data.shape, lifetime, data=data)
 
 

@@ -33,7 +33,7 @@ def with_bias_and_activation(op: Op, products: Tensor) -> Tensor:
     input, filter, output = (op.encoding[name] for name in ("input", "filter", "output"))
     if output.type.is_float:
         return activate(op.activation, total)
-    filter_scales = np.float32(filter.channel_quant.scales if filter.channel_quant else filter.scale)
+    filter_scales = np.array(filter.channel_quant.scales if filter.channel_quant else filter.scale, np.float32)
     steps = rescale(total, np.float64(np.float32(input.scale) * filter_scales) / output.scale)
     low, high = (
         np.clip(

@@ -20,7 +20,7 @@ def _fixed(value: float, fraction_bits: int = 15) -> int:
 
 
 def _times(a: Array | int, b: Array | int) -> Array:
-    return np.asarray((a * b + 2**14) >> 15)
+    return np.asarray((np.multiply(a, b) + 2**14) // 2**15)
 
 
 def _halved(a: Array, times: int) -> Array:

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 
-import jax
 import jax.numpy as jnp
+from jax import lax
 
 from reference.hal import Activation, Constraint, require
 from reference.kernel import Op, Tensor, kernel
@@ -67,7 +67,7 @@ def lstm_cell(op: Op, prefix: str, x: Tensor, aux: Tensor | None) -> tuple[State
             if (peephole := op[f"{prefix}cell_to_{name}"]) is not None:
                 total += peephole * cell
             if (norm := op[f"{prefix}{name}_norm"]) is not None:
-                total = norm * jax.nn.standardize(total, algorithm="stable", epsilon=1e-8)
+                total = norm * (total - total.mean(1, keepdims=True)) * lax.rsqrt(total.var(1, keepdims=True) + 1e-8)
             return activate(op.activation if name == "cell" else Activation.SIGMOID, total + op[f"{prefix}{name}_bias"])
 
         forget = gate("forget", cell)

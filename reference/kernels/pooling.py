@@ -5,13 +5,14 @@ from collections.abc import Callable
 
 from jax import lax
 
-from reference.hal import Constraint, require
+from reference.hal import Constraint, limits, require
 from reference.kernel import Effect, Op, Tensor, kernel
 from reference.kernels._common import activate, in_either_layout, overhangs, window_padding
 
 
 def pool(op: Op, image: Tensor, combine: Callable[[Tensor, Tensor], Tensor], identity: float) -> Tensor:
     window = op.filter_h, op.filter_w
+    limits.check(math.prod(window), limits.WINDOW_CELLS, "cells in a window")
     pads = window_padding(op, window)
     require(not overhangs(pads, window), Constraint.PADDING_FITS, f"padding {pads} for a window of {window}")
     strides = 1, op.stride_h, op.stride_w, 1

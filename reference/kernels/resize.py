@@ -11,25 +11,20 @@ from reference.kernels._common import in_either_layout
 
 
 def output_size(op: Op) -> list[int]:
-    if op.height is not None:
-        size = [op.height, op.width]
+    if op.height is None:
+        size = [scaled(op, op.input.shape[1], op.scale_h), scaled(op, op.input.shape[2], op.scale_w)]
     else:
-        scales = np.float32([op.scale_h, op.scale_w])
-        size = [
-            int(min(2**40, np.float32(int(old)) * scale))
-            for old, scale in zip(op.input.shape[1:3], scales, strict=True)
-        ]
-        op.optional_if(
-            size
-            != [
-                math.floor(old * float(scale))
-                for old, scale in zip(op.input.shape[1:3], scales, strict=True)
-                if math.isfinite(scale)
-            ]
-        )
-        require(all(size), Constraint.OUTPUT_SIZE, f"the scales give a size of {size}")
-    limits.check(max(size), limits.TENSOR_ELEMENTS, "a resized extent")
+        size = [op.height, op.width]
+    limits.check(math.prod(size), limits.TENSOR_ELEMENTS, "cells in a resized image")
     return size
+
+
+def scaled(op: Op, extent: int, scale: float) -> int:
+    exact = min(int(extent) * scale, 2**40)
+    rounded = math.floor(np.float32(exact))
+    require(rounded, Constraint.OUTPUT_SIZE, f"{extent} scaled by {scale} is less than one cell")
+    op.optional_if(rounded != math.floor(exact))
+    return rounded
 
 
 def positions(op: Op, old: int, new: int, dtype: type = np.float32) -> Array:

@@ -1,0 +1,99 @@
+"""The conformance suite under pytest: a test per batch, and the same report as `nnconform run` writes.
+
+A result travels in its test's report, which xdist carries home from any worker, local or remote.
+"""
+
+import io
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+import msgspec
+import pytest
+from rich.console import Console
+
+from cases.reading import BadInput
+from conformance.checking import Checker
+from conformance.cli.options import add_judging, add_selection, settings_from
+from conformance.grouping import group_failures
+from conformance.report.files import DEFAULT_FOLDER, write_report
+from conformance.report.model import assemble
+from conformance.report.terminal import print_summary
+from conformance.results import BatchResult
+from conformance.selection import select_batches
+from conformance.targets import TargetUnavailable
+
+RESULT = "conformance_result"
+SUITE_TEST = "test_conformance["
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    add = parser.getgroup("nnapi-conformance").addoption
+    add_selection(add)
+    add_judging(add)
+    add("--out", metavar="DIR", default=str(DEFAULT_FOLDER), help=f"where the report goes (default: {DEFAULT_FOLDER})")
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    # xdist sends the options to its workers, and can send only plain types.
+    config.option.hal = [str(hal) for hal in config.option.hal]
+    if not hasattr(config, "workerinput"):
+        try:
+            Checker(settings_from(config.option)).close()
+        except (BadInput, TargetUnavailable) as error:
+            raise pytest.UsageError(str(error)) from None
+        config.pluginmanager.register(Reporter(config))
+
+
+def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
+    if metafunc.function.__name__ == "test_conformance":
+        metafunc.parametrize("batch", select_batches(settings_from(metafunc.config.option)), ids=str)
+
+
+def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item]) -> None:
+    """Whoever names a target, an operator or a version wants the suite, not the project's own tests."""
+    if config.option.target or config.option.op or config.option.hal:
+        config.hook.pytest_deselected(items=[item for item in items if SUITE_TEST not in item.nodeid])
+        items[:] = [item for item in items if SUITE_TEST in item.nodeid]
+
+
+@pytest.fixture(scope="session")
+def checker(pytestconfig: pytest.Config) -> Iterator[Checker]:
+    with Checker(settings_from(pytestconfig.option)) as opened:
+        yield opened
+
+
+class Reporter:
+    def __init__(self, config: pytest.Config) -> None:
+        self.config, self.started = config, time.monotonic()
+        self.results: list[BatchResult] = []
+        self.lost = 0
+        self.summary = io.StringIO()
+
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        if SUITE_TEST in report.nodeid and report.when != "teardown":
+            if encoded := dict(report.user_properties).get(RESULT):
+                self.results.append(msgspec.json.decode(str(encoded), type=BatchResult))
+            elif report.failed:
+                self.lost += 1
+
+    def pytest_sessionfinish(self, session: pytest.Session, exitstatus: int) -> None:
+        if not any(result.counts for result in self.results) and not self.lost:
+            return
+        settings, folder = settings_from(self.config.option), Path(self.config.option.out)
+        if len(self.results) + self.lost < len(select_batches(settings)):
+            # -k, or a stop, left some out: the report must not speak for those.
+            operators = {count.operator for result in self.results for count in result.counts}
+            settings = msgspec.structs.replace(settings, operators=tuple(sorted(operators)))
+        stopped = exitstatus == pytest.ExitCode.INTERRUPTED or session.shouldfail
+        incomplete = "it was stopped early" if stopped else f"{self.lost} batches were lost" if self.lost else ""
+        with Checker(settings) as checker:
+            groups, mismatches = group_failures(self.results, None if stopped else checker)
+        report = assemble(settings, self.results, groups, mismatches, time.monotonic() - self.started, incomplete)
+        write_report(report, folder)
+        print_summary(report, folder, Console(file=self.summary, width=120))
+
+    def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
+        if self.summary.getvalue():
+            terminalreporter.section("conformance")
+            terminalreporter.write(self.summary.getvalue())

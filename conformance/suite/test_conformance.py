@@ -1,0 +1,20 @@
+"""The generated and pinned cases against the chosen targets. `conformance.pytest_plugin` supplies the batches."""
+
+import msgspec
+import pytest
+
+from conformance.checking import Checker
+from conformance.pytest_plugin import RESULT
+from conformance.report.text import printable
+from conformance.selection import Batch
+from conformance.verdicts import Verdict
+
+
+def test_conformance(batch: Batch, checker: Checker, request: pytest.FixtureRequest) -> None:
+    result = checker.check(batch)
+    request.node.user_properties.append((RESULT, msgspec.json.encode(result).decode()))
+    if failures := [sample.mismatch for sample in result.samples if not sample.mismatch.known]:
+        lines = (f"{each.target}, {each.case}: {each.verdict}: {each.detail}" for each in failures)
+        pytest.fail(printable("\n".join(lines)), pytrace=False)
+    if not any(count.verdict is Verdict.PASS for count in result.counts):
+        pytest.skip("no case passed: each is unsupported, a known failure, or not selected")
