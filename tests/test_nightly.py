@@ -1,0 +1,235 @@
+"""Runs of one target whose faults come and go: what changed, shards, and runs that are cut short."""
+
+import json
+import os
+import shlex
+import signal
+import subprocess
+import sys
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+
+from cases.case import Answer, Output, Status
+from conformance.cli import main
+from conformance.report import coverage
+from conformance.targets.builtin import BuiltinTarget
+
+TARGET = "py:tests.test_nightly:Tonight"
+BOTH = ("--op", "FLOOR", "--op", "LOGICAL_NOT")
+AFFECTED = ("1.2", "aidl2")
+CAUSE = "FLOOR: shape_mismatch"
+
+
+class Tonight(BuiltinTarget):
+    """Our converter, with the fault that the environment names."""
+
+    is_complete = False
+
+    def answer(self, request):
+        answer, fault = super().answer(request), os.environ["FAULT"]
+        operators = {operation.type for operation in request.model.operations}
+        if fault in ("SIGINT", "SIGTERM", "SIGKILL") and "LOGICAL_NOT" in operators:
+            signal.raise_signal(getattr(signal, fault))
+        if "FLOOR" not in operators or request.hal not in AFFECTED or answer.status is not Status.OK:
+            return answer
+        if fault == "shape":
+            return answer.replace(outputs=tuple(Output(o.shape and (*o.shape, 1)) for o in answer.outputs))
+        return Answer(Status.UNSUPPORTED, message="not tonight") if fault == "declines" else answer
+
+
+@pytest.fixture
+def call(capfd):
+    def call(*arguments):
+        status = main(list(map(str, arguments)))
+        return SimpleNamespace(status=status, **capfd.readouterr()._asdict())
+
+    return call
+
+
+@pytest.fixture
+def night(call, monkeypatch, tmp_path):
+    def run(name, *arguments, fault="", shrinks=False, command="run"):
+        monkeypatch.setenv("FAULT", fault)
+        folder, options = tmp_path / name, ["--target", TARGET, "--jobs", 1, *["--no-shrink"] * (not shrinks)]
+        ran = call(command, *options, "--out", folder, *(arguments or BOTH))
+        ran.folder, ran.report = folder, read(folder)
+        return ran
+
+    return run
+
+
+def read(folder):
+    return json.loads((folder / "report.json").read_text()) if (folder / "report.json").exists() else None
+
+
+def changes(comparison):
+    return [(change["kind"], change["subject"], tuple(change["hals"])) for change in comparison["changes"]]
+
+
+@pytest.fixture
+def diff(call):
+    def compare(old, new):
+        ran = call("diff", old.folder, new.folder, "--json")
+        return ran.status, changes(json.loads(ran.out))
+
+    return compare
+
+
+def test_three_nights(night):
+    def tonight(fault):
+        return night("site", *BOTH, "--profile", "quick", fault=fault, command="nightly")
+
+    clean, broken, still_broken, mended = map(tonight, ["", "shape", "shape", ""])
+    assert [each.status for each in (clean, broken, still_broken, mended)] == [0, 1, 0, 0]
+    assert clean.report["comparison"] is None
+    assert changes(broken.report["comparison"]) == [("newly_failing", CAUSE, AFFECTED)]
+    assert changes(still_broken.report["comparison"]) == []
+    assert changes(mended.report["comparison"]) == [("fixed", CAUSE, AFFECTED)]
+    failures = {hal: broken.report["summary"][TARGET][hal]["shape_mismatch"] for hal in AFFECTED}
+    assert [each.report["comparison"]["changes"][0]["hals"] for each in (broken, mended)] == [failures, failures]
+    assert "newly failing" in broken.out
+    assert "| fixed |" in (mended.folder / "summary.md").read_text()
+    assert (mended.folder / "report.html").read_text().count('<tr class="run">') == 4
+    assert not list(mended.folder.glob("failures/*"))
+
+
+def test_declining_is_a_regression_and_never_a_fix(night, diff):
+    clean, broken, declines = night("clean"), night("broken", fault="shape"), night("declines", fault="declines")
+    assert declines.status == 0
+    assert diff(clean, declines) == (1, [("newly_unsupported", "FLOOR", AFFECTED)])
+    assert diff(declines, clean) == (0, [("newly_supported", "FLOOR", AFFECTED)])
+    assert {kind for kind, *_ in diff(broken, declines)[1]} - {"newly_unsupported"} == {"declined_instead"}
+
+
+def test_other_seeds_are_compared_by_cause(night, diff):
+    clean, broken = night("clean"), night("broken", fault="shape")
+    other = {fault: night(f"other-{fault}", *BOTH, "--seed", 1, fault=fault) for fault in ("", "shape", "declines")}
+    assert diff(broken, other["shape"]) == diff(clean, other[""]) == (0, [])
+    assert diff(clean, other["shape"]) == (1, [("newly_failing", CAUSE, AFFECTED)])
+    assert diff(clean, other["declines"]) == (1, [("newly_unsupported", "FLOOR", AFFECTED)])
+    assert diff(broken, other[""]) == (0, [("not_seen", CAUSE, AFFECTED)])
+
+
+def test_only_what_was_asked_again_is_fixed(night, diff, monkeypatch):
+    broken = night("broken", fault="shape")
+    assert diff(broken, night("operator", "--op", "LOGICAL_NOT")) == (0, [])
+    assert diff(broken, night("hal", *BOTH, "--hal", "1.2")) == (0, [("fixed", CAUSE, ("1.2",))])
+    assert diff(broken, night("id", broken.report["mismatches"][0]["case"])) == (
+        0,
+        [("fixed", CAUSE, ("1.2",)), ("not_seen", CAUSE, ("1.2",))],
+    )
+    assert diff(night("narrow", "--op", "LOGICAL_NOT"), broken) == (1, [("newly_failing", CAUSE, AFFECTED)])
+    monkeypatch.setattr(coverage, "suite_digest", lambda: "another")
+    assert diff(broken, night("suite")) == (0, [("not_seen", CAUSE, AFFECTED)])
+
+
+def test_case_files_are_compared_by_content(night, diff, call, tmp_path):
+    cases = [json.loads(line) for line in call("cases", "--op", "FLOOR").out.splitlines()]
+    case = next(case for case in cases if case["name"].endswith("/static@1.0"))
+    file = tmp_path / "cases.json"
+    file.write_text(json.dumps([case | {"name": f"n{n}", "hal": hal} for n, hal in enumerate(["1.0", *AFFECTED])]))
+    clean, broken = night("clean", file), night("broken", file, fault="shape")
+    assert diff(broken, clean) == (0, [("fixed", CAUSE, AFFECTED)])
+    assert diff(clean, night("declines", file, fault="declines")) == (1, [("newly_unsupported", "FLOOR", AFFECTED)])
+    file.write_text(json.dumps(case | {"name": "n1", "hal": "1.2", "expected": None}))
+    assert diff(broken, night("edited", file)) == (0, [("not_seen", CAUSE, ("1.2",))])
+
+
+def test_merged_shards_equal_one_run(night, call, tmp_path):
+    selection = "--op", "FLOOR", "--op", "LOGICAL_NOT", "--profile", "nightly", "--hal", "1.2"
+    whole = night("whole", *selection, fault="shape", shrinks=True)
+    shards = [night(f"s{n}", *selection, "--shard", f"{n}/3", fault="shape", shrinks=True) for n in (3, 1, 2)]
+    assert all(shard.report["groups"] for shard in shards)
+    assert call("merge", *(shard.folder / "report.json" for shard in shards), "--out", tmp_path / "all").status == 1
+    times = dict(finished=None, seconds=None)
+    assert read(tmp_path / "all") | times == whole.report | times
+    assert os.listdir(tmp_path / "all/failures") == os.listdir(whole.folder / "failures")  # noqa: PTH208
+
+
+def test_merge_names_what_is_wrong(night, call, tmp_path):
+    one, two, empty = (night(f"s{n}", *BOTH, "--shard", f"{n}/3") for n in (1, 2, 3))
+    foreign = night("foreign", *BOTH, "--shard", "2/3", "--seed", 1)
+    assert (empty.status, empty.report["checks"]) == (0, 0)
+    assert night("nothing", "--op", "ABS", "--hal", "1.0", "--shard", "2/2").status == 2
+
+    def merge(*shards):
+        return call("merge", *(shard.folder for shard in shards), "--out", tmp_path / "all")
+
+    for shards, message in ((one, two, two), "overlap"), ((one, foreign), "differ in seed"), ((one, empty), "2/3"):
+        refused = merge(*shards)
+        assert refused.status == 2
+        assert message in refused.err
+    assert read(tmp_path / "all")["incomplete"] == "shard 2/3 is missing"
+    assert merge(one, two, empty).status == 0
+
+
+@pytest.mark.parametrize("fault", ["SIGINT", "SIGTERM"])
+def test_an_interrupted_run_spares_the_last_report(night, call, fault):
+    complete = night("out", fault="shape")
+    before = {path: path.read_bytes() for path in complete.folder.rglob("*.*")}
+    stopped = night("out", *BOTH, "--since-last", fault=fault)
+    assert stopped.status == 1
+    assert "INCOMPLETE" in stopped.out
+    assert all(path.read_bytes() == content for path, content in before.items())
+    assert len(list(complete.folder.glob("history/*"))) == 1
+    assert read(complete.folder / "incomplete")["incomplete"] == "it was interrupted after 1 of 2 batches"
+    assert call("diff", complete.folder, complete.folder / "incomplete").status == 1
+    assert night("out").status == 0
+    assert not (complete.folder / "incomplete").exists()
+
+
+def test_a_lost_worker_leaves_an_incomplete_report(night):
+    ran = night("out", *BOTH, "--jobs", 2, fault="SIGKILL")
+    assert ran.status == 1
+    assert ran.report["incomplete"].startswith("a worker was lost")
+    assert "<error" in (ran.folder / "junit.xml").read_text()
+
+
+def test_commands_reproduce_and_replays_keep_the_files(night, call, tmp_path):
+    broken = night("a folder", fault="shape")
+    (ours,) = broken.folder.glob("failures/*")
+    theirs = [ours.with_name(name) for name in ("mine.json", "floor-crash-01234567.json")]
+    for path in theirs:
+        path.write_bytes(ours.read_bytes())
+    commands = [line for line in (broken.folder / "summary.md").read_text().splitlines() if line[:10] == "nnconform "]
+    for command in commands:
+        assert call(*shlex.split(command)[1:], "--no-shrink", "--out", tmp_path / "replay").status == 1
+    assert len(commands) == 2
+    assert night("a folder", ours).status == 0
+    assert ours.exists()
+    night("a folder")
+    assert set(broken.folder.glob("failures/*")) == set(theirs)
+
+
+def test_stale_entries_are_named_only_by_a_run_that_could_hit_them(night, call, tmp_path):
+    known = tmp_path / "known.toml"
+    entry = '[[known]]\noperator = "{0}"\nverdict = "shape_mismatch"\nreason = "About {0}"\n'
+    known.write_text("".join(map(entry.format, ["FLOOR", "LOGICAL_NOT", "ADD"])))
+
+    def stale(report):
+        return [entry["reason"] for entry in report["stale"]]
+
+    ran = night("all", *BOTH, "--known", known, fault="shape")
+    assert (ran.status, stale(ran.report)) == (0, ["About LOGICAL_NOT"])
+    assert all(text in ran.out for text in ("Known failures", "About FLOOR", "Stale"))
+    assert stale(night("hal", *BOTH, "--known", known, "--hal", "1.0", fault="shape").report) == []
+    shards = [night(f"s{n}", *BOTH, "--known", known, "--shard", f"{n}/2", fault="shape") for n in (1, 2)]
+    assert [stale(shard.report) for shard in shards] == [[], []]
+    call("merge", *(shard.folder for shard in shards), "--out", tmp_path / "merged")
+    assert stale(read(tmp_path / "merged")) == ["About LOGICAL_NOT"]
+
+
+def test_reading_reports_needs_no_jax(night, tmp_path):
+    folder = str(night("out", fault="shape").folder)
+    calls = [["ops"], ["diff", folder, folder], ["merge", folder, "--out", str(tmp_path / "merged")], ["--help"]]
+    script = f"""
+import contextlib, sys
+from conformance.cli import main
+with contextlib.suppress(SystemExit):
+    for arguments in {calls}:
+        assert main(arguments) < 2
+assert "jax" not in sys.modules
+"""
+    subprocess.run([sys.executable, "-c", script], check=True, cwd=Path(__file__).parents[1])

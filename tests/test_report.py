@@ -1,0 +1,179 @@
+"""A report's files: what each holds, that foreign text stays text, and that writing them harms nothing."""
+
+import html
+import json
+import os
+import re
+import shutil
+import subprocess
+from pathlib import Path
+from xml.etree import ElementTree
+
+import pytest
+from markdown_it import MarkdownIt
+
+from cases.case import Answer, Status
+from conformance.cli import main
+from conformance.report import history
+from conformance.report.files import write_report
+from conformance.report.reading import read_report
+from conformance.targets.builtin import BuiltinTarget
+
+HOSTILE = "\"'></pre></script><img src=x onerror=\"document.title='taken'\"> [/red] [a](b) | ``` \x1b[2J\x00 ]]>"
+FILES = ("report.json", "report.html", "summary.md", "junit.xml")
+
+
+class Rude(BuiltinTarget):
+    def describe(self):
+        return HOSTILE + "\udc80"
+
+    def answer(self, request):
+        if request.hal == "1.3" and any(operation.type == "FLOOR" for operation in request.model.operations):
+            return Answer(Status.ERROR, message=f"{HOSTILE}\n```\n<b>")
+        return super().answer(request)
+
+
+RUN = ["run", "--op", "FLOOR,LOGICAL_NOT", "--target", "py:tests.test_report:Rude", "--target", "builtin"]
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("report")
+    assert main([*RUN, "--jobs", "1", "--no-shrink", "--out", str(folder)]) == 1
+    return folder
+
+
+def contents(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def test_every_file_says_what_was_run(folder):
+    report = read_report(folder)
+    for name in FILES:
+        text = (folder / name).read_text()
+        assert all(fact in text for fact in ("seed", "quick", *report.versions.values(), report.targets["builtin"]))
+        assert not re.search("[\x00\x1b]", text)
+
+
+def test_the_terminal_shows_foreign_text_as_text(nnconform):
+    printed = nnconform(*RUN, "--no-shrink").out
+    assert "[/red] [a](b) | ``` \\x1b[2J\\x00" in printed
+    assert "\x1b[2J" not in printed
+
+
+def test_markdown_shows_foreign_text_as_text(folder):
+    rendered = MarkdownIt("commonmark").enable("table").render((folder / "summary.md").read_text())
+    assert not re.search("<(img|a|b|/script)[ >]", rendered)
+    assert f"Under test: {HOSTILE[:-12]}" in html.unescape(rendered)
+
+
+def test_junit_has_a_test_per_operator_and_version(folder):
+    root = ElementTree.parse(folder / "junit.xml").getroot()
+    (failed,) = root.findall(".//testcase[failure]")
+    assert failed.attrib == {"classname": "py:tests.test_report:Rude HAL 1.3", "name": "FLOOR"}
+    assert HOSTILE[:-12] in failed.find("failure").text
+    assert (root.get("failures"), root.get("tests")) == ("1", str(len(root.findall(".//testcase"))))
+
+
+PROBE = """<script>
+const shown = (selector) => [...document.querySelectorAll(selector)].filter((each) => each.checkVisibility());
+const seen = [{}, {operator: "not"}, {hal: "1.2"}, {outcome: "failed"}, {target: "1"}, {kind: "invalid"}].map((set) => {
+  const form = document.forms.filters;
+  form.reset();
+  for (const name in set) form.elements[name].value = set[name];
+  form.dispatchEvent(new Event("input"));
+  return {
+    rows: shown("tr.operator th").map((each) => each.textContent),
+    hals: [...new Set(shown("thead [data-hal]").map((each) => each.textContent))].length,
+    kinds: shown("tr[data-kind]").length,
+    findings: shown(".finding").length > 0,
+  };
+});
+const result = {seen, title: document.title, images: document.images.length, text: document.body.textContent};
+document.body.textContent = JSON.stringify(result);
+</script>"""
+
+
+def test_the_page_in_a_browser(folder, missing, tmp_path):
+    chromium = shutil.which("chromium") or missing("chromium is not installed")
+    page = tmp_path / "page.html"
+    page.write_text((folder / "report.html").read_text().replace("</body>", f"{PROBE}</body>"))
+    flags = "headless disable-gpu no-first-run disable-background-networking disable-component-update dump-dom".split()  # noqa: SIM905
+    flags += [f"user-data-dir={tmp_path / 'profile'}", *["no-sandbox"] * (os.geteuid() == 0)]
+    command = [chromium, *(f"--{flag}" for flag in flags), page.as_uri()]
+    dom = subprocess.run(command, capture_output=True, text=True, check=True, timeout=120).stdout
+    result = json.loads(html.unescape(re.search("<body>(.*)</body>", dom, re.DOTALL)[1]))
+    everything = dict(rows=["FLOOR", "LOGICAL_NOT"] * 2, hals=6, kinds=10, findings=True)
+    assert result["seen"] == [
+        everything,
+        everything | dict(rows=["LOGICAL_NOT"] * 2, findings=False),
+        everything | dict(hals=1, findings=False),
+        everything | dict(rows=["FLOOR"]),
+        everything | dict(rows=["FLOOR", "LOGICAL_NOT"], kinds=5, findings=False),
+        everything | dict(kinds=2, findings=False),
+    ]
+    assert (result["images"], result["title"][:5]) == (0, "NNAPI")
+    assert HOSTILE[:-12] in result["text"]
+
+
+def test_a_full_disk_harms_nothing(folder, tmp_path, monkeypatch):
+    report = read_report(folder)
+    write_report(report, tmp_path)
+    before, room = contents(tmp_path), iter(range(3))
+
+    def fsync(_):
+        if next(room, None) is None:
+            raise OSError("No space left on device")
+
+    monkeypatch.setattr(os, "fsync", fsync)
+    with pytest.raises(OSError, match="No space"):
+        write_report(report, tmp_path)
+    assert contents(tmp_path) == before
+
+
+def test_history_is_bounded_and_survives_damage(folder, tmp_path, monkeypatch):
+    monkeypatch.setattr(history, "RUNS_KEPT", 3)
+    report = read_report(folder)
+    write_report(report, tmp_path)
+    (first,) = tmp_path.glob("history/*")
+    first.write_text("{")
+    (tmp_path / "history/mine.json").touch()
+    for _ in range(4):
+        write_report(report, tmp_path)
+    assert len(list(tmp_path.glob("history/run-*"))) == 3
+    assert (tmp_path / "history/mine.json").exists()
+
+
+@pytest.mark.parametrize(
+    ("damage", "message"),
+    [
+        (lambda text: text[:500], "is damaged"),
+        (lambda text: "[]", "not a report"),
+        (lambda text: '{"format": 2}', "format 2"),
+        (lambda text: json.dumps(json.loads(text) | {"mismatches": []}), "do not agree"),
+    ],
+)
+def test_a_bad_report_is_refused_before_the_run(folder, nnconform, tmp_path, damage, message):
+    bad = tmp_path / "bad.json"
+    bad.write_text(damage((folder / "report.json").read_text()))
+    for arguments in ("diff", folder, bad), ("merge", bad), ("run", "--target", "cmd:", "--baseline", bad):
+        refused = nnconform(*arguments)
+        assert refused.status == 2
+        assert message in refused.err
+
+
+def test_a_baseline_of_another_target_is_refused(folder, nnconform):
+    refused = nnconform("run", "--target", "reference", "--baseline", folder)
+    assert refused.status == 2
+    assert "no target in common" in refused.err
+
+
+def test_an_unwritable_folder_is_refused_before_the_run(folder, capfd):
+    assert main(["run", "--target", "cmd:", "--out", str(folder / "report.json/below")]) == 2
+    assert "cannot write a report" in capfd.readouterr().err
+
+
+def test_a_summary_per_target(folder, nnconform, tmp_path):
+    printed = nnconform("summary", folder, "--into", tmp_path).out.splitlines()
+    assert [Path(line).name for line in printed] == ["py-tests-test_report-Rude.md", "builtin.md"]
+    assert not any(str(folder) in Path(line).read_text() for line in printed)
