@@ -1,6 +1,5 @@
 """LiteRT as a target: each case is written as a .tflite model, and run with the reference kernels or XNNPACK."""
 
-import contextlib
 import hashlib
 import re
 from collections.abc import Sequence
@@ -27,8 +26,8 @@ from reference.hal import (
 from reference.hal.structure import COMPUTED
 
 REMEMBERED_RUNS = 256
-# Many kernels only look at their operands' types once they run.
-DECLINES = re.compile(r"support|implemented|\btype\b", re.IGNORECASE)
+# Many kernels only look at their operands' types once they run, and what follows a dynamic shape is prepared then.
+DECLINES = re.compile(r"support|implemented|\btype\b|failed to prepare", re.IGNORECASE)
 STATUS_AT = {
     Stage.PREPARING: Status.UNSUPPORTED,
     Stage.RUNNING: Status.ERROR,
@@ -75,11 +74,10 @@ class LitertTarget(Target):
 
     def _run(self, plan: Plan, operands: Sequence[Operand]) -> Results | Answer:
         try:
-            export = Export(plan, operands, self._interpreter)
+            undeclared = [o.replace(shape=None) if o.lifetime in COMPUTED else o for o in operands]
+            export = Export(plan, undeclared, self._interpreter)
             if self.xnnpack:
-                # It chooses what to take from the shapes in the file, which a converter would have filled in.
-                with contextlib.suppress(LitertFailed):
-                    export.infer_shapes()
+                export.fill_in_shapes()  # from which it chooses the nodes that it takes
             tensors = self._interpreter.run(export.graph, self.xnnpack)
         except Inexpressible as error:
             return Answer(Status.UNSUPPORTED, message=str(error))

@@ -45,9 +45,7 @@ def to_tflite(model: Model, inputs: Inputs | None) -> bytes:
             raise Inexpressible(str(error)) from None
         except LitertFailed as error:
             raise Inexpressible(f"LiteRT fails on an operation whose result a later one needs: {error}") from None
-        # That LiteRT fails may be the very reason for saving the model.
-        with contextlib.suppress(LitertFailed):
-            export.infer_shapes()
+        export.fill_in_shapes()
         return pack(export.graph)
 
 
@@ -81,7 +79,16 @@ class Export:
                 raise Inexpressible(f"{step}: {error}") from None
         self.graph.outputs = [self._tensor(index) for index in plan.graph.outputs]
 
-    def infer_shapes(self) -> None:
+    def fill_in_shapes(self) -> None:
+        """Give every tensor its shape, as a converter does. Where LiteRT fails, the declared ones must do."""
+        try:
+            self._infer_shapes()
+        except LitertFailed:
+            for index in self.indices:
+                if self._tensor(index).shape is None and is_complete(self._operands[index].shape):
+                    self.graph.revise(self._tensor(index), shape=self._operands[index].shape)
+
+    def _infer_shapes(self) -> None:
         """Have the reference kernels run the nodes that they have not run yet, and note what comes out."""
         graph, nodes = self.graph, self.graph.nodes[self._nodes_run :]
         written = {tensor.index: tensor for node in nodes for tensor in node.outputs}
@@ -91,7 +98,7 @@ class Export:
         graph.tensors = self.interpreter.run(Graph(tensors=graph.tensors, nodes=nodes, inputs=inputs, outputs=outputs))
         if not self._has_values:
             for output in outputs:  # computed from zeros that only stood in for the inputs
-                graph.tensors[output.index] = graph.tensors[output.index].replace(data=None)
+                graph.revise(output, data=None)
         self._nodes_run = len(graph.nodes)
 
     def _give(self, index: int, operand: Operand) -> None:
@@ -107,8 +114,9 @@ class Export:
         if step.operation.type not in EXPORTERS:
             raise Inexpressible("TFLite has no such builtin")
         read = [index for index in step.operation.inputs if index in self.indices]
-        if any(self._tensor(index).shape is None for index in read):
-            self.infer_shapes()
+        pending = {tensor.index for node in self.graph.nodes[self._nodes_run :] for tensor in node.outputs}
+        if any(self.indices[index] in pending for index in read):
+            self._infer_shapes()
         operands = list(self._operands)
         for index in read:
             operands[index] = self._tensor(index)

@@ -1,5 +1,7 @@
 """Functions of several tensors, element by element."""
 
+import math
+
 from conformance.tflite.exporting._common import exporter, requantized
 from conformance.tflite.exporting.graph import Graph, Tensor
 from reference.hal import Call, Constraint, require
@@ -26,7 +28,9 @@ def extreme(op: Call, graph: Graph) -> Tensor:
 def select(op: Call, graph: Graph) -> Tensor:
     # TFLite also takes a condition of lower rank.
     require(op.condition.shape == op.a.shape, Constraint.EXTENTS_AGREE, "the condition is not shaped like the values")
-    return graph.add("SELECT", op.condition, *encoded_like_the_output(op, graph), like=op.outputs[0])
+    result = graph.add("SELECT", op.condition, *encoded_like_the_output(op, graph), like=op.outputs[0])
+    # For a single element LiteRT infers nothing, and keeps the shape that the file has.
+    return graph.revise(result, shape=op.a.shape) if math.prod(op.a.shape) == 1 else result
 
 
 @exporter("PRELU")

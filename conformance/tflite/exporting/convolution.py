@@ -31,7 +31,7 @@ def in_tflite_types(op: Call, graph: Graph, image: Tensor) -> Operands:
         scales = tuple(image.scale * scale for scale in channels.scales)
         bias = op.bias
         if bias.shape == (len(scales),):
-            bias = graph.tensors[bias.index] = bias.replace(channel_quant=ChannelQuantization(0, scales))
+            bias = graph.revise(bias, channel_quant=ChannelQuantization(0, scales))
         return Operands(converted(graph, image, SIGNED), op.filter, bias, with_sign(output, SIGNED))
     if op.filter.type is SIGNED and op.filter.zero_point:
         image, filter = (converted(graph, tensor, UNSIGNED) for tensor in (image, op.filter))

@@ -1,17 +1,36 @@
 """Functions of one tensor, element by element."""
 
-from conformance.tflite.exporting._common import builtin_of, exporter
-from conformance.tflite.exporting.graph import Graph, Tensor
+from conformance.tflite.exporting._common import (
+    SIGNED,
+    UNSIGNED,
+    builtin_of,
+    converted,
+    exporter,
+    requantized,
+    with_sign,
+)
+from conformance.tflite.exporting.graph import Graph, Inexpressible, Tensor
 from reference.hal import Call
 
 
-@exporter("RELU RELU1 RELU6 LOGISTIC TANH FLOOR ABS NEG EXP LOG SIN SQRT RSQRT LOGICAL_NOT HARD_SWISH")
+@exporter("RELU RELU1 RELU6 LOGISTIC TANH FLOOR ABS NEG EXP LOG SIN SQRT LOGICAL_NOT HARD_SWISH")
 def of_each_element(op: Call, graph: Graph) -> Tensor:
     return graph.add(builtin_of(op), op.input, like=op.outputs[0])
+
+
+@exporter("RSQRT")
+def rsqrt(op: Call, graph: Graph) -> Tensor:
+    output = op.outputs[0]
+    if output.type is not UNSIGNED:
+        return of_each_element(op, graph)
+    signed = graph.add("RSQRT", converted(graph, op.input, SIGNED), like=with_sign(output, SIGNED))
+    return requantized(graph, signed, output)
 
 
 @exporter("ELU")
 def elu(op: Call, graph: Graph) -> Tensor:
     """TFLite's alpha is 1, and PRELU scales just the negative half."""
+    if op.alpha < 0:
+        raise Inexpressible("a negative alpha bends the positive half instead")
     result = graph.add("ELU", op.input)
     return result if op.alpha == 1 else graph.add("PRELU", result, graph.constant([op.alpha], op.input))

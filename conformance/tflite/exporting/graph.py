@@ -48,6 +48,10 @@ class Graph:
         self.tensors.append(encoded.replace(index=len(self.tensors), **fields))
         return self.tensors[-1]
 
+    def revise(self, tensor: Tensor, **fields: Any) -> Tensor:
+        self.tensors[tensor.index] = self.tensors[tensor.index].replace(**fields)
+        return self.tensors[tensor.index]
+
     def constant(self, values: Any, like: Operand = INT32) -> Tensor:
         data = np.asarray(values, like.type.dtype)
         return self.tensor(like, shape=data.shape, lifetime=Lifetime.CONSTANT, data=data)

@@ -6,7 +6,8 @@ from conformance.tflite.exporting._common import as_float, exporter, setting
 from conformance.tflite.exporting.graph import Graph, Tensor
 from reference.hal import Call, Constraint, require
 
-SPARSE_WITHOUT_OFFSETS, DENSE, SPARSE = 1, 2, 3
+DENSE, SPARSE = 2, 3
+TFLITE_SPARSE, TFLITE_DENSE = 1, 2
 
 
 @exporter("GATHER")
@@ -26,15 +27,15 @@ def hashtable_lookup(op: Call, graph: Graph) -> list[Tensor]:
 
 @exporter("LSH_PROJECTION")
 def lsh_projection(op: Call, graph: Graph) -> Tensor:
-    """TFLite's sparse projection is the HAL's first, without an offset for each hash function."""
+    """TFLite's sparse projection is the HAL's later one, which puts the hash function's number above its bits."""
     functions, bits = graph.extents(op.seeds)
     # The builtin reads seeds and weights as float32, whatever their type.
     given = [as_float(graph, op.seeds), op.input, *([as_float(graph, op.weights)] if op.weights else [])]
     if op.projection == DENSE:
-        return graph.add("LSH_PROJECTION", *given, like=op.outputs[0], type=DENSE)
+        return graph.add("LSH_PROJECTION", *given, like=op.outputs[0], type=TFLITE_DENSE)
     require(functions << bits <= 2**32, Constraint.OUTPUT_SIZE, f"{functions} signatures of {bits} bits")
-    signatures = graph.add("LSH_PROJECTION", *given, like=op.outputs[0], type=SPARSE_WITHOUT_OFFSETS)
-    if op.projection == SPARSE_WITHOUT_OFFSETS:
+    signatures = graph.add("LSH_PROJECTION", *given, like=op.outputs[0], type=TFLITE_SPARSE)
+    if op.projection == SPARSE:
         return signatures
     offsets = (np.arange(functions) << bits).astype(np.int32)
     return graph.add("BITWISE_XOR", signatures, graph.constant(offsets))

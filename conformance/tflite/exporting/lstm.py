@@ -104,7 +104,8 @@ def quantized_16bit_lstm(op: Call, graph: Graph) -> list[Tensor]:
         require(alike, Constraint.EXTENTS_AGREE, f"the shapes of {pattern.format('*')}")
         return np.concatenate(blocks)
 
-    weights = graph.constant(np.hstack([stacked("input_to_{}"), stacked("recurrent_to_{}")]), op.input_to_input)
+    # Android puts the recurrent weights first, though the kernel puts the input before the state.
+    weights = graph.constant(np.hstack([stacked("recurrent_to_{}"), stacked("input_to_{}")]), op.input_to_input)
     bias = graph.constant(stacked("{}_bias"), op.input_bias)
     output_state, cell_state = states(op, graph)
     scratch = [op.input, op.cell_state.replace(scale=2**-12)]
