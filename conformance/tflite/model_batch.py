@@ -87,11 +87,19 @@ class Study:
 
     def conversion_time_cases(self) -> Iterator[Case]:
         """If an input has -1: what is known of the shapes before there are any inputs."""
-        if all(is_complete(each.operand.shape) for each in self.imported.inputs):
+        if not _has_unknown_input(self.undeclared):
             return
         (whole,) = solve_stored([Problem(self.undeclared, None, wants_values=False)], self.store)
-        if isinstance(whole, Solution) and whole.is_conclusive:
-            yield from _cases(whole_name(self.batch), {"conversion-time": self.undeclared}, None, whole)
+        if not isinstance(whole, Solution) or not whole.is_conclusive:
+            return
+        parts = {self._name(origin): _part(self.undeclared, whole, origin).model for origin in self.imported.origins}
+        models = {name: part for name, part in parts.items() if _has_unknown_input(part)}
+        models[whole_name(self.batch)] = self.undeclared
+        outcomes = solve_stored([Problem(model, None, wants_values=False) for model in models.values()], self.store)
+        for (name, model), solved in zip(models.items(), outcomes, strict=True):
+            if isinstance(solved, Solution):
+                subject = "" if model is self.undeclared else _subject(model)
+                yield from _cases(name, {"conversion-time": model}, None, solved, subject)
 
     def notes(self, cases: Sequence[Case]) -> Iterator[str]:
         yield self._lowest_hal()
@@ -99,12 +107,11 @@ class Study:
             if contradiction := self._contradiction(origin):
                 yield f"{contradiction}; as in LiteRT, computed shapes replace wrong ones"
                 break
-        unchecked = {case.name.rpartition("/")[0] for case in cases if self.wants_values and _lacks_values(case)}
-        if origins := [origin for origin in self.imported.origins if self._name(origin) in unchecked]:
-            yield (
-                f"on these inputs the HAL does not define the values of {len(origins)} operators,"
-                f" the first being {origins[0]}, so only their shapes are checked"
-            )
+        unchecked = {case.name.rpartition("/")[0] for case in cases if case.hal is max(Hal) and _lacks_values(case)}
+        origins = [origin for origin in self.imported.origins if self._name(origin) in unchecked]
+        if origins and self.wants_values:
+            others = f" and {len(origins) - 1} later ones" * (len(origins) > 1)
+            yield f"the HAL defines no values on these inputs for {origins[0]}{others}: only shapes are checked"
 
     def _lowest_hal(self) -> str:
         since = _since(self.declared, self.solution)
@@ -148,6 +155,10 @@ class Study:
 
 def _computed(model: Model) -> dict[int, Operand]:
     return {at: operand for at, operand in enumerate(model.operands) if operand.lifetime in COMPUTED}
+
+
+def _has_unknown_input(model: Model) -> bool:
+    return not all(is_complete(model.operands[index].shape) for index in model.inputs)
 
 
 def _without_ranks(model: Model) -> Model:
@@ -204,9 +215,8 @@ def _cases(
 
 
 def _lacks_values(case: Case) -> bool:
-    return case.hal is Hal.AIDL3 and all(
-        output.data is None for output in (case.expected.outputs if case.expected else ())
-    )
+    assert case.expected is not None
+    return case.inputs is not None and all(output.data is None for output in case.expected.outputs)
 
 
 def _in_file_terms(refusal: Refusal, imported: Imported) -> str:

@@ -5,6 +5,7 @@ import itertools
 from conformance.tflite.importing.flatbuffer import Unreadable
 from conformance.tflite.importing.node import Node, importer
 from reference.hal import Operand
+from reference.hal.signature import Role, Typing
 
 
 @importer("CONCATENATION")
@@ -59,7 +60,8 @@ def tile(node: Node) -> Operand:
 
 @importer("FILL")
 def fill(node: Node) -> Operand:
-    return node.add("FILL", shape=node.integers(0), value=node.values(1).ravel()[0].item())
+    element = Operand(Typing(node.outputs[0].type).type_of(Role.ELEMENT))
+    return node.add("FILL", shape=node.integers(0), value=node.constant(node.values(1).flat[0], element))
 
 
 @importer("GATHER")
@@ -102,4 +104,4 @@ def strided_slice(node: Node) -> Operand:
         begin[axis], end[axis], strides[axis] = first, first + 1, 1
         masks["end_mask"] = masks["end_mask"] & ~(1 << axis) | (first == -1) << axis
     bounds = dict(begin=begin, end=end, strides=strides, shrink_mask=options["shrink_axis_mask"])
-    return node.add("STRIDED_SLICE", None, input=node.input(), **bounds, **masks)
+    return node.add("STRIDED_SLICE", input=node.input(), **bounds, **masks)

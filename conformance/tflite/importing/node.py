@@ -136,7 +136,7 @@ class Node:
         """TFLite and the HAL number them alike."""
         return int(self.options["fused_activation_function"])
 
-    def add(self, operator: str, like: Operand | None = None, **arguments: Any) -> Operand:
+    def add(self, operator: str, like: Operand | None = None, /, **arguments: Any) -> Operand:
         """Add an operation whose result has the type and quantization of `like`, or else of the operator's output."""
         return self.add_several(operator, [like or self.outputs[0]], **arguments)[0]
 

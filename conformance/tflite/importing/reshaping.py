@@ -99,4 +99,4 @@ def mirror_pad(node: Node) -> Operand:
 def resize(node: Node) -> Operand:
     height, width = node.integers(1, count=2)
     alignment = {name: True for name in ("align_corners", "half_pixel_centers") if node.options[name]}
-    return node.add(node.builtin, None, input=node.input(), width=width, height=height, **alignment)
+    return node.add(node.builtin, input=node.input(), width=width, height=height, **alignment)
