@@ -32,7 +32,8 @@ class Tonight(BuiltinTarget):
         operators = {operation.type for operation in request.model.operations}
         if fault in ("SIGINT", "SIGTERM", "SIGKILL") and "LOGICAL_NOT" in operators:
             signal.raise_signal(getattr(signal, fault))
-        if "FLOOR" not in operators or request.hal not in AFFECTED or answer.status is not Status.OK:
+        hals = os.environ.get("FAULTY_HALS", AFFECTED)
+        if "FLOOR" not in operators or request.hal not in hals or answer.status is not Status.OK:
             return answer
         if fault == "shape":
             return answer.replace(outputs=tuple(Output(o.shape and (*o.shape, 1)) for o in answer.outputs))
@@ -110,6 +111,13 @@ def test_other_seeds_are_compared_by_cause(night, diff):
     assert diff(clean, other["shape"]) == (1, [("newly_failing", CAUSE, AFFECTED)])
     assert diff(clean, other["declines"]) == (1, [("newly_unsupported", "FLOOR", AFFECTED)])
     assert diff(broken, other[""]) == (0, [("not_seen", CAUSE, AFFECTED)])
+
+
+def test_other_cases_may_show_a_cause_under_an_older_version_by_luck(night, diff, monkeypatch):
+    broken = night("broken", fault="shape")
+    monkeypatch.setenv("FAULTY_HALS", "1.1 1.2 aidl2 aidl3")
+    wider = night("wider", *BOTH, "--seed", 1, fault="shape")
+    assert diff(broken, wider) == (1, [("newly_failing", CAUSE, ("aidl3",)), ("under_older_hal", CAUSE, ("1.1",))])
 
 
 def test_only_what_was_asked_again_is_fixed(night, diff, monkeypatch):

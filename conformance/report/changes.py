@@ -17,6 +17,8 @@ class ChangeKind(StrEnum):
     """It did not fail, and now fails as a known-failures entry says."""
     DECLINED_INSTEAD = "declined_instead"
     """It failed, and is now declined."""
+    UNDER_OLDER_HAL = "under_older_hal"
+    """Other cases showed one of the baseline's causes under an older version, which may be luck."""
     NOT_SEEN = "not_seen"
     """Other cases of the operator did not show the cause, which proves nothing."""
 
@@ -26,7 +28,7 @@ class ChangeKind(StrEnum):
 
     @property
     def label(self) -> str:
-        return self.replace("_", " ")
+        return self.replace("_", " ").replace(" hal", " HAL")
 
 
 class Change(msgspec.Struct, frozen=True):

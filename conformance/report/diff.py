@@ -42,6 +42,7 @@ class Side:
         ]
         self.failed = {check for check, _ in self.failures}
         self.causes = {(cause, f.hal) for _, f in self.failures for cause in (f.cause, f.found_as) if cause}
+        self.checked = {(count.operator, count.hal) for count in report.counts if count.target == target}
         self.declined = {Check(b.digest, *case): b for b in report.batches for case in b.declined(target)}
         self._asked = {(b.digest, b.name if b.is_one_case else "") for b in report.batches if b.digest}
 
@@ -57,8 +58,8 @@ class Side:
     def passed(self, check: Check, operators: Collection[str]) -> bool:
         return self.asked(check, operators) and check not in self.failed and check not in self.declined
 
-    def shows_cause_of(self, failure: Failure) -> bool:
-        return (failure.cause, failure.hal) in self.causes or (failure.found_as, failure.hal) in self.causes
+    def hals_with_cause_of(self, failure: Failure) -> list[Hal]:
+        return [hal for hal in Hal if (failure.cause, hal) in self.causes or (failure.found_as, hal) in self.causes]
 
 
 def pair_targets(old: Sequence[str], new: Sequence[str]) -> dict[str, str]:
@@ -77,10 +78,8 @@ def compare(old: Report, new: Report) -> Comparison:
     for target in new.settings.targets:
         after = Side(new, target)
         if target not in pairs:
-            failing = (
-                Changed(ChangeKind.NEWLY_FAILING, f.cause, f.hal, f.case) for _, f in after.failures if not f.known
-            )
-            changes += _gathered(target, list(failing))
+            failing = [failure for _, failure in after.failures if not failure.known]
+            changes += _gathered(target, [Changed(ChangeKind.NEWLY_FAILING, f.cause, f.hal, f.case) for f in failing])
             continue
         before = Side(old, pairs[target])
         found = [*_new_failures(before, after), *_old_failures(before, after), *_support(before, after)]
@@ -95,25 +94,28 @@ def _new_failures(old: Side, new: Side) -> Iterator[Changed]:
     same_case = Counter((check, failure.verdict) for check, failure in old.failures)
     same_name = {(failure.case, failure.hal, failure.verdict) for _, failure in old.failures}
     for check, failure in new.failures:
+        kind = ChangeKind.NEWLY_KNOWN if failure.known else ChangeKind.NEWLY_FAILING
         if old.asked(check, [failure.operator]):
             same_case[check, failure.verdict] -= 1
             is_new = same_case[check, failure.verdict] < 0
         elif failure.known:
             is_new = False
         elif new.batches[failure.batch].is_generated:
-            is_new = not old.shows_cause_of(failure)
+            hals = old.hals_with_cause_of(failure)
+            is_new = failure.hal not in hals
+            # A case is asked from the first version that has its types on, and which types it has is luck.
+            if hals and failure.hal < min(hals) and (failure.operator, failure.hal) in old.checked:
+                kind = ChangeKind.UNDER_OLDER_HAL
         else:
             is_new = (failure.case, failure.hal, failure.verdict) not in same_name
         if is_new:
-            kind = ChangeKind.NEWLY_KNOWN if failure.known else ChangeKind.NEWLY_FAILING
             yield Changed(kind, failure.cause, failure.hal, failure.case)
 
 
 def _old_failures(old: Side, new: Side) -> Iterator[Changed]:
-    checked = {(count.operator, count.hal) for count in new.report.counts if count.target == new.target}
     for check, failure in old.failures:
         if not new.asked(check, [failure.operator]):
-            if (failure.operator, failure.hal) in checked and not new.shows_cause_of(failure):
+            if (failure.operator, failure.hal) in new.checked and failure.hal not in new.hals_with_cause_of(failure):
                 yield Changed(ChangeKind.NOT_SEEN, failure.cause, failure.hal, failure.case)
         elif check not in new.failed:
             kind = ChangeKind.DECLINED_INSTEAD if check in new.declined else ChangeKind.FIXED
@@ -130,11 +132,11 @@ def _support(old: Side, new: Side) -> Iterator[Changed]:
 
 def _support_on_other_cases(old: Side, new: Side) -> Iterator[Changed]:
     """Without the same cases, only a loss of a whole operator, or of a whole kind of its cases, is beyond luck."""
-    digests = {batch.digest for batch in old.report.batches}
-    operators = {operator for batch in new.report.batches for operator in batch.operators}
-    operators -= {op for b in new.report.batches if b.is_generated and b.digest in digests for op in b.operators}
-    if old.report.settings.paths or new.report.settings.paths:
-        operators &= {op for b in new.report.batches if b.digest not in digests for op in b.operators}
+    digests, batches = {batch.digest for batch in old.report.batches}, new.report.batches
+    operators = {
+        op for batch in batches if batch.digest not in digests and not batch.is_one_case for op in batch.operators
+    }
+    operators -= {op for batch in batches if batch.digest in digests and batch.is_generated for op in batch.operators}
     before, after = (tallies(side.report, side.target, "operator", "hal", "kind") for side in (old, new))
     valid = [kind for kind in Kind if kind is not Kind.INVALID]
     for operator, hal in ((operator, hal) for operator in operators for hal in Hal):
@@ -161,7 +163,7 @@ def _gathered(target: str, found: Sequence[Changed]) -> Iterator[Change]:
 
 
 def _differences(old: Report, new: Report, pairs: dict[str, str]) -> Iterator[str]:
-    by_cause = "Failures are compared by cause, and none counts as fixed."
+    by_cause = "Failures are compared by cause."
     if old.versions.get("cases") != new.versions.get("cases"):
         yield f"The suite has changed, so an id may name another case. {by_cause}"
     elif old.settings.tolerances != new.settings.tolerances:
@@ -173,7 +175,7 @@ def _differences(old: Report, new: Report, pairs: dict[str, str]) -> Iterator[st
             yield f"{name} is incomplete: {report.incomplete}."
     selection = ("profile", "operators", "hals", "paths", "shard")
     if differing := [name for name in selection if getattr(old.settings, name) != getattr(new.settings, name)]:
-        yield f"The runs differ in {', '.join(differing)}. Only a case that both asked can count as fixed."
+        yield f"The runs differ in {', '.join(differing)}. Only what both asked is compared case by case."
     for target in new.settings.targets:
         if target not in pairs:
             yield f"The baseline lacks {target}, so all its failures are new."

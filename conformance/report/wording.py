@@ -14,7 +14,7 @@ def headline(report: Report) -> str:
     outcome = f"{failed:,} of {report.checks:,} checks failed" if failed else f"No failure in {report.checks:,} checks"
     outcome += f", apart from {known:,} known" * bool(known)
     if report.comparison:
-        outcome += f". {comparison_headline(report.comparison)}"
+        outcome = f"{comparison_headline(report.comparison)}. {outcome}"
     return f"INCOMPLETE: {report.incomplete}. {outcome}" if report.incomplete else outcome
 
 
@@ -22,8 +22,8 @@ def comparison_headline(comparison: Comparison) -> str:
     totals: Counter[ChangeKind] = Counter()
     for change in comparison.changes:
         totals[change.kind] += sum(change.hals.values())
-    changed = ", ".join(f"{checks:,} {kind.label}" for kind, checks in totals.items())
-    return f"Since the baseline: {changed or 'no change found'}"
+    changed = [f"{checks:,} {kind.label}" for kind, checks in totals.items()]
+    return f"Since the baseline: {', '.join(['no regression'] * (not comparison.has_regressed) + changed)}"
 
 
 def facts(report: Report) -> dict[str, str]:
