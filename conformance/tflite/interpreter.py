@@ -80,7 +80,7 @@ class Interpreter:
         return tensors
 
     def _ask(self, job: Job) -> Outcome:
-        self._process = self._process or LineProcess(WORKER)
+        self._process = self._process or LineProcess([*WORKER, str(self.timeout)])
         try:
             (line,) = self._process.exchange([msgspec.json.encode(job)], self.timeout)
         except ProcessFailed as failure:

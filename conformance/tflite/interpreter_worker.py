@@ -1,4 +1,4 @@
-"""The process in which LiteRT runs: `python -m conformance.tflite.interpreter_worker`.
+"""The process in which LiteRT runs: `python -m conformance.tflite.interpreter_worker TIMEOUT`.
 
 It answers each line's job in a fork of itself, because a kernel may abort or, worse, damage the heap and go on.
 """
@@ -6,6 +6,7 @@ It answers each line's job in a fork of itself, because a kernel may abort or, w
 import gc
 import math
 import os
+import resource
 import signal
 import sys
 import tempfile
@@ -20,16 +21,18 @@ from conformance.tflite.interpreter import Job, Outcome, Stage
 from reference.hal import Operand, OperandType, limits
 
 LOG_TAIL_BYTES = 2000
+LONGEST_ALARM = 2**30
 
 
-def main() -> None:
+def main(timeout: float) -> None:
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # some cases are known to abort
     answers = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # what LiteRT prints is no answer
     warm_up()
     decode = msgspec.json.Decoder(Job).decode
     with tempfile.TemporaryFile(buffering=0) as log:
         for line in sys.stdin.buffer:
-            answers.write(in_a_fork(decode(line), log) + b"\n")
+            answers.write(in_a_fork(decode(line), log, timeout) + b"\n")
             answers.flush()
 
 
@@ -45,11 +48,13 @@ def warm_up() -> None:
     gc.disable()  # a collection in a fork would copy every page that it visits
 
 
-def in_a_fork(job: Job, log: BinaryIO) -> bytes:
+def in_a_fork(job: Job, log: BinaryIO, timeout: float) -> bytes:
     log.seek(0)
     log.truncate()
     reading, writing = os.pipe()
     if not (child := os.fork()):
+        # The suite stops an endless loop sooner, unless it has been killed itself.
+        signal.alarm(int(min(2 * timeout + 1, LONGEST_ALARM)))
         answer_and_exit(job, writing, log)
     os.close(writing)
     with os.fdopen(reading, "rb") as pipe:
@@ -105,4 +110,4 @@ def tensors_of(interpreter: Any) -> dict[int, Any]:
 
 
 if __name__ == "__main__":
-    main()
+    main(float(sys.argv[1]))
