@@ -28,12 +28,6 @@ from reference.hal.structure import COMPUTED
 REMEMBERED_RUNS = 256
 # Many kernels only look at their operands' types once they run, and what follows a dynamic shape is prepared then.
 DECLINES = re.compile(r"support|implemented|\btype\b|failed to prepare", re.IGNORECASE)
-STATUS_AT = {
-    Stage.PREPARING: Status.UNSUPPORTED,
-    Stage.RUNNING: Status.ERROR,
-    Stage.DIED: Status.CRASH,
-    Stage.TIMED_OUT: Status.TIMEOUT,
-}
 
 Results = dict[int, Operand]
 """What LiteRT made of each operand that an operation writes."""
@@ -82,13 +76,22 @@ class LitertTarget(Target):
         except Inexpressible as error:
             return Answer(Status.UNSUPPORTED, message=str(error))
         except LitertFailed as error:
-            declines = error.stage is Stage.RUNNING and DECLINES.search(str(error))
-            return Answer(Status.UNSUPPORTED if declines else STATUS_AT[error.stage], message=str(error))
+            return Answer(_status_of(error), message=str(error))
         written = (index for operation in plan.graph.operations for index in operation.outputs)
         return {index: tensors[export.indices[index]] for index in written}
 
     def close(self) -> None:
         self._interpreter.close()
+
+
+def _status_of(error: LitertFailed) -> Status:
+    if error.stage is Stage.DIED:
+        return Status.CRASH
+    if error.stage is Stage.TIMED_OUT:
+        return Status.TIMEOUT
+    if "XNNPack delegate failed" in str(error):  # on nodes that it chose to take
+        return Status.ERROR
+    return Status.UNSUPPORTED if error.stage is Stage.PREPARING or DECLINES.search(str(error)) else Status.ERROR
 
 
 def _check_operations(plan: Plan, operands: Sequence[Operand], hal: Hal) -> None:
