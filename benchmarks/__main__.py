@@ -1,0 +1,39 @@
+"""python -m benchmarks [NAME...]: prints a Markdown table of the figures, each beside its baseline."""
+
+import argparse
+import functools
+import tempfile
+from pathlib import Path
+
+from benchmarks import kernels, runs
+
+DEFAULT = ("batching", "values", "workers", "chain")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
+    parser.add_argument("names", nargs="*", help=f"{', '.join(DEFAULT)} (the default), memory, nightly or model")
+    parser.add_argument("--model", type=Path, help="the .tflite file for the benchmark `model`")
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder:
+        benchmarks = {
+            "batching": kernels.batching,
+            "chain": kernels.chain,
+            "model": functools.partial(kernels.model, options.model),
+            **{
+                each.__name__: functools.partial(each, Path(folder))
+                for each in (runs.values, runs.workers, runs.nightly)
+            },
+            "memory": runs.memory,
+        }
+        names = options.names or [*DEFAULT, *["model"] * bool(options.model)]
+        if not set(names) <= benchmarks.keys() or ("model" in names and not options.model):
+            parser.error(f"choose among {', '.join(benchmarks)}; `model` needs --model")
+        print("| What | Measured | Baseline | Ratio |\n|---|---|---|---|")
+        for name in names:
+            for figure in benchmarks[name]():
+                print(figure, flush=True)
+
+
+if __name__ == "__main__":
+    main()
