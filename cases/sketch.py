@@ -127,11 +127,11 @@ class Sketch:
             shares = np.round(shares * 4) / 4
         elif self.style is Style.EXTREME:
             shares = np.clip(shares * 2 - 0.5, 0, 1)
-        # On a grid that float16 holds exactly, so that relaxed precision costs an input nothing.
-        return np.asarray(values.low + shares * (values.high - values.low)).astype(np.float16).astype(np.float64)
+        return np.asarray(values.low + shares * (values.high - values.low))
 
     def _stored(self, real: Array, operand: Operand, values: Values, parameter: Parameter | None) -> Array:
         if operand.type.is_float:
+            # A relaxed model is fed what float16 holds exactly, so that a target loses nothing by narrowing it.
             return np.asarray(real.astype(np.float16) if self.relaxed else real, operand.type.dtype)
         if operand.channel_quant:
             real = real / max(abs(values.low), abs(values.high)) * 127

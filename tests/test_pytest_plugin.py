@@ -30,7 +30,7 @@ def remote_worker(folder):
     with subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE, text=True) as server:
         try:
             next(line for line in server.stdout if "Entering Accept loop" in line)
-            yield f"--tx=socket={address}"
+            yield f"--tx=socket={address}//chdir=."
         finally:
             server.kill()
 

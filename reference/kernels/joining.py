@@ -39,10 +39,12 @@ def split(op: Op) -> Sequence[Tensor]:
 @kernel("TILE", Effect.COPIES)
 def tile(op: Op) -> Tensor:
     require_length(op.multiples, op.input.ndim, "multiples")
+    op.optional_if(0 in op.multiples)
     return jnp.tile(op.input, op.multiples)
 
 
 @kernel("FILL", Effect.COPIES)
 def fill(op: Op) -> Tensor:
     limits.check(len(op.shape), limits.RANK, "a tensor's rank")
+    op.optional_if(0 in op.shape)
     return lax.broadcast(op.value, op.shape)

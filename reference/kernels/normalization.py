@@ -4,7 +4,7 @@ import jax
 import jax.numpy as jnp
 from jax import lax
 
-from reference.hal import Constraint, Hal, require
+from reference.hal import Hal
 from reference.kernel import Op, Tensor, kernel
 from reference.kernels._common import in_either_layout
 from reference.kernels._extents import axis_of, surely_less
@@ -36,7 +36,7 @@ def l2_normalization(op: Op) -> Tensor:
 
 @kernel("LOCAL_RESPONSE_NORMALIZATION")
 def local_response_normalization(op: Op) -> Tensor:
-    require(op.bias != 0, Constraint.PARAMETER_RANGE, "bias is 0")
+    op.optional_if(op.bias == 0)  # the HAL forbids it, but Android computes it
     axis, rank = summed_axis(op), op.input.ndim
     radius = op.input.shape[axis] if surely_less(op.input.shape[axis], op.radius) else op.radius
     reach = [radius if each == axis else 0 for each in range(rank)]

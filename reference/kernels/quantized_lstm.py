@@ -77,7 +77,7 @@ def quantized_lstm(op: Op) -> list[Tensor]:
     admit = gate("input", op.cell_state) if "input" in gates_of(op) else ONE - forget
     kept, added = forget * op.cell_state / 2**15, admit * gate("cell", op.cell_state) / 2 ** (15 + cell_bits)
     cell = saturate(round_away(kept) + round_away(added))
-    if limit := int(min(op.cell_clip / scale["cell_state"], ONE)):
+    if (limit := np.floor(op.cell_clip / scale["cell_state"])) > 0:
         cell = jnp.clip(cell, -limit, limit)
     hidden = rescale(gate("output", cell) * through(tanh_table(cell_bits), cell), 2**-30 / op.hidden_scale)
     output = saturate(hidden + op.hidden_zero_point, 8)
@@ -85,7 +85,7 @@ def quantized_lstm(op: Op) -> list[Tensor]:
         total = matmul_t(output - op.hidden_zero_point, op.projection_weights)
         total += 0 if op.projection_bias is None else op.projection_bias
         steps = rescale(total, np.float64(scale["projection_weights"] * np.float32(op.hidden_scale) / scale["output"]))
-        if limit := int(min(op.projection_clip / scale["output"], 255)):
+        if (limit := np.floor(op.projection_clip / scale["output"])) > 0:
             steps = jnp.clip(steps, -limit, limit)
         output = saturate(steps + op.encoding["output"].zero_point, 8)
     return [output, cell, output]

@@ -14,7 +14,7 @@ from reference.kernels._extents import axis_of, exact_quotient, require_equal, r
 @kernel("RESHAPE", Effect.COPIES)
 def reshape(op: Op) -> Tensor:
     detail = f"{list(op.input.shape)} to {list(op.shape)}"
-    require(op.shape.count(-1) <= 1 and 0 not in op.shape, Constraint.OUTPUT_SIZE, detail)
+    require(op.shape.count(-1) <= 1 and 0 not in op.shape, Constraint.OUTPUT_SIZE, f"shape is {list(op.shape)}")
     limits.check(len(op.shape), limits.RANK, "a tensor's rank")
     stated = math.prod(extent for extent in op.shape if extent != -1)
     if -1 in op.shape:

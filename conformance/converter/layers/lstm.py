@@ -6,7 +6,7 @@ from reference.hal import Constraint, require
 
 
 class Lstm(Recurrent, frozen=True):
-    """Any of the five LSTM operators; the tensors' types tell the quantized ones. The last three are QUANTIZED_LSTM's."""
+    """Any LSTM operator; the tensors' types tell the quantized ones. The last three fields are QUANTIZED_LSTM's."""
 
     cell_clip: float = 0.0
     projection_clip: float = 0.0

@@ -14,7 +14,7 @@ from reference.hal import Call, Constraint, format_shape, require
 
 @lowering("CONCATENATION")
 def concatenation(op: Call, emit: Emitter) -> Tensor:
-    """A backend joins only ranks 3 and 4, and only on some axes, so the inputs are brought there and the result back."""
+    """A backend joins only ranks 3 and 4, on some axes, so the inputs are brought there and the result back."""
     rank = rank_of(op.inputs[0])
     axis, added = positive_axis(op.axis, rank), max(0, 3 - rank)
     shapes = ", ".join(format_shape(piece.shape) for piece in op.inputs)

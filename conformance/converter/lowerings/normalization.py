@@ -10,7 +10,7 @@ from conformance.converter.layers.normalization import (
     Softmax,
 )
 from conformance.converter.lowerings._common import from_settings
-from reference.hal import Call, Constraint, require
+from reference.hal import Call
 
 
 def axis_of(op: Call) -> int:
@@ -29,7 +29,6 @@ def l2_normalization(op: Call, emit: Emitter) -> Tensor:
 
 @lowering("LOCAL_RESPONSE_NORMALIZATION")
 def local_response_normalization(op: Call, emit: Emitter) -> Tensor:
-    require(op.bias, Constraint.PARAMETER_RANGE, "bias must not be 0")
     return emit.one(LocalResponseNormalization(axis_of(op), op.radius, op.bias, op.alpha, op.beta), op.input)
 
 

@@ -49,10 +49,10 @@ define(
     NUMBERS,
     form([tensor("input"), integer("axis"), integer("count", POSITIVE)], output(like="input", repeated=True)),
 )
-define("TILE", Hal.V1_2, NUMBERS, form([tensor("input"), integers("multiples", POSITIVE)], output(like="input")))
+define("TILE", Hal.V1_2, NUMBERS, form([tensor("input"), integers("multiples", NON_NEGATIVE)], output(like="input")))
 define(
     "FILL",
     Hal.V1_3,
     types(F32, F16, I32),
-    form([integers("shape", POSITIVE), tensor("value", 0, Role.ELEMENT)], output()),
+    form([integers("shape", NON_NEGATIVE), tensor("value", 0, Role.ELEMENT)], output()),
 )
