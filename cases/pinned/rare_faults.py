@@ -3,6 +3,7 @@
 import numpy as np
 
 from cases import constant, example, tensor
+from cases.generator import Arguments
 from cases.sketch import Example, Sketch
 from reference.hal import Padding, signature_of
 
@@ -16,7 +17,7 @@ equal_beyond_float32 = example("EQUAL", "INT32", a=tensor(given=[2**24 + 1]), b=
 def _pad_then_convolve() -> Example:
     sketch, float32 = Sketch("pad then convolve"), signature_of("CONV_2D").typings[0]
     (padded,) = sketch.add("PAD", float32, input=tensor(1, 2, 2, 1), paddings=[[0, 0], [1, 0], [0, 0], [0, 0]])
-    weights = dict(filter=constant(1, 3, 3, 1), bias=constant(1))
+    weights: Arguments = dict(filter=constant(1, 3, 3, 1), bias=constant(1))
     return sketch.finish(
         sketch.add("CONV_2D", float32, input=padded, **weights, padding=Padding.SAME, stride_w=1, stride_h=1)
     )
@@ -24,7 +25,19 @@ def _pad_then_convolve() -> Example:
 
 pad_before_a_padded_convolution = _pad_then_convolve()
 
-# Every gate is wide open. Each product of the projection is under half a step, and their sum is three steps.
+OPEN_GATES: Arguments = {
+    name: value
+    for gate in ("input", "forget", "cell", "output")
+    for name, value in {
+        f"input_to_{gate}": constant(given=np.linspace(0, 0.5, UNITS)[:, None], scale=2**-7),
+        f"recurrent_to_{gate}": constant(given=np.zeros((UNITS, 1)), scale=2**-7),
+        f"{gate}_bias": constant(given=[25000] * UNITS),
+        f"{gate}_norm": constant(given=[0] * UNITS, scale=2**-12),
+        f"{gate}_gate_scale": 2**-12,
+    }.items()
+}
+
+# Each product of the projection is under half a step, and their sum is three steps.
 projection_of_small_products = example(
     "QUANTIZED_LSTM",
     input=tensor(given=[[0.5]], scale=2**-7),
@@ -34,15 +47,5 @@ projection_of_small_products = example(
     projection_bias=constant(given=[0]),
     hidden_zero_point=0,
     hidden_scale=2**-7,
-    **{
-        name: value
-        for gate in ("input", "forget", "cell", "output")
-        for name, value in {
-            f"input_to_{gate}": constant(given=np.linspace(0, 0.5, UNITS)[:, None], scale=2**-7),
-            f"recurrent_to_{gate}": constant(given=np.zeros((UNITS, 1)), scale=2**-7),
-            f"{gate}_bias": constant(given=[25000] * UNITS),
-            f"{gate}_norm": constant(given=[0] * UNITS, scale=2**-12),
-            f"{gate}_gate_scale": 2**-12,
-        }.items()
-    },
+    **OPEN_GATES,
 )
