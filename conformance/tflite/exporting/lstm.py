@@ -59,17 +59,28 @@ def unidirectional_sequence_lstm(op: Call, graph: Graph) -> list[Tensor]:
 def bidirectional_sequence_lstm(op: Call, graph: Graph) -> list[Tensor]:
     if any(per_gate(op, "fw_{}_norm") + per_gate(op, "bw_{}_norm")):
         raise Inexpressible("TFLite's bidirectional LSTM has no layer normalization")
-    variables = states(op, graph, "fw_") + states(op, graph, "bw_")
-    auxiliary = [op.aux_input, *per_gate(op, "fw_aux_to_{}"), *per_gate(op, "bw_aux_to_{}")]
+    if op.fw_recurrent_to_output.shape == op.bw_recurrent_to_output.shape:
+        return with_states(op, *both_ways(op, graph, "fw_", "bw_", op.merge_outputs))
+    # The builtin wants its two cells of one size, so each cell runs both ways, and half of the results are dropped.
+    (forward, _), forward_states = both_ways(op, graph, "fw_", "fw_", merge=False)
+    (_, backward), backward_states = both_ways(op, graph, "bw_", "bw_", merge=False)
+    sequences = [graph.add("CONCATENATION", forward, backward, axis=2)] if op.merge_outputs else [forward, backward]
+    return with_states(op, sequences, forward_states[:2] + backward_states[2:])
+
+
+def both_ways(op: Call, graph: Graph, forward: str, backward: str, merge: bool) -> tuple[list[Tensor], list[Tensor]]:
+    """The sequences and the final states of the cells whose parameters have these prefixes."""
+    variables = states(op, graph, forward) + states(op, graph, backward)
+    auxiliary = [op.aux_input, *per_gate(op, forward + "aux_to_{}"), *per_gate(op, backward + "aux_to_{}")]
     sequences = graph.add_several(
         op.operator,
-        [op.input, *cell(op, "fw_"), *cell(op, "bw_"), *variables, *auxiliary],
-        [op.input] * (1 if op.merge_outputs else 2),
-        merge_outputs=op.merge_outputs,
+        [op.input, *cell(op, forward), *cell(op, backward), *variables, *auxiliary],
+        [op.input] * (1 if merge else 2),
+        merge_outputs=merge,
         time_major=op.time_major,
         **controls(op),
     )
-    return with_states(op, sequences, variables)
+    return sequences, variables
 
 
 @exporter("QUANTIZED_LSTM")
