@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple
 
 import jax
@@ -11,7 +12,7 @@ from reference.kernel import Results
 from reference.kernels import KERNELS
 from reference.tracing import Computation, trace
 
-KERNELS_PER_PROGRAM = 48
+KERNELS_PER_PROGRAM = 32
 LARGE_ELEMENTS = 20_000
 # Each retained program holds memory mappings, and running out of them is a segfault.
 RETAINED_COMPUTATIONS = 600
@@ -24,6 +25,10 @@ QUICK_OPTIONS = EXACT_OPTIONS | {
     "xla_cpu_use_fusion_emitters": False,
     "xla_cpu_parallel_codegen_split_count": 1,
 }
+
+
+# XLA compiles without the interpreter lock, so it works on one program while Python lowers the next.
+_compilers = ThreadPoolExecutor(2)
 
 
 class Launch(NamedTuple):
@@ -40,7 +45,9 @@ class Program:
             return [KERNELS[each.setup.operator].jitted(each.setup, tensors) for each, tensors in pairs]
 
         self.computations = computations
-        self.jitted = jax.jit(run_all, compiler_options=options if jax.default_backend() == "cpu" else EXACT_OPTIONS)
+        jitted = jax.jit(run_all, compiler_options=options if jax.default_backend() == "cpu" else EXACT_OPTIONS)
+        lowered = jitted.lower([each.tensors(lambda slot: jax.ShapeDtypeStruct(*slot)) for each in computations])
+        self.compiled = _compilers.submit(lowered.compile)
 
     def run(self, given: dict[Computation, dict[str, Any]]) -> dict[Computation, Results]:
         """Every kernel of a program runs; those with nothing to do get zeros."""
@@ -48,7 +55,7 @@ class Program:
             given[each] if each in given else each.tensors(lambda slot: np.zeros(slot.shape, slot.dtype))
             for each in self.computations
         ]
-        pairs = zip(self.computations, self.jitted(arguments), strict=True)
+        pairs = zip(self.computations, self.compiled.result()(arguments), strict=True)
         return {each: jax.tree.map(np.asarray, results) for each, results in pairs if each in given}
 
 
