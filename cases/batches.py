@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from cases.case import Case, Status
-from cases.expansion import Expansion, GeneratorFault, answered
+from cases.case import Case, Kind, Status
+from cases.expansion import Expansion, GeneratorFault, answered, why_invalid
 from cases.files import is_case_file, read_cases
 from cases.generator import Generator, typings_of
 from cases.generators import GENERATORS, SWEEPS
@@ -22,6 +22,7 @@ from reference.hal.subgraphs import check_references
 Profile = Literal["quick", "nightly"]
 ROUNDS: dict[Profile, int] = {"quick": 1, "nightly": 6}
 SWEEP_BATCH = 200
+NOTES = 10
 PINNED = Path(__file__).parent / "pinned"
 CASE_ID = re.compile(r"(?P<operator>\w+)/seed(?P<seed>-?\d+)/(?P<part>round|sweep)(?P<number>\d+)/.+@.+")
 
@@ -92,7 +93,12 @@ class FileBatch:
             if not isinstance(outcome, Case):
                 raise BadInput(f"{self.path}, case {case.name}: {outcome}")
             cases.append(outcome)
-        return Made(cases, len(cases))
+        # Any target that refuses it passes an invalid case, so its author must hear that it is one.
+        invalid = [
+            new for old, new in zip(written, cases, strict=True) if not old.expected and new.kind is Kind.INVALID
+        ]
+        notes = [f"{case.name} is invalid, so a refusal is expected: {why_invalid(case)}" for case in invalid[:NOTES]]
+        return Made(cases, len(cases), notes)
 
     def _refuse_if_malformed(self, case: Case) -> None:
         """A slip in a model's wiring would otherwise make it an invalid case, which any target passes."""

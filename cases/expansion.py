@@ -13,6 +13,7 @@ from cases.mutations import operator_mutants, structure_mutants
 from cases.rewriting import emptied_by_a_slice, emptied_by_suppression
 from cases.sketch import Example
 from cases.variations import Variation, refusal, under
+from reference.api import solve_all
 from reference.hal import Constraint, Hal, InvalidModel, Model, plan_of
 from reference.solution import Problem, Refusal, Solution
 
@@ -137,3 +138,7 @@ def answered(cases: Sequence[Case], wants_values: bool, store: Path | None) -> l
         return case.replace(expected=refusal(outcome.constraint)) if isinstance(outcome, InvalidModel) else outcome
 
     return [case if case.expected else completed(case) for case in cases]
+
+
+def why_invalid(case: Case) -> str:
+    return str(solve_all([Problem(case.model, case.inputs, case.hal, wants_values=False)])[0])

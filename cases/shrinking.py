@@ -40,9 +40,14 @@ class Budget:
     seconds: float = 20
 
 
-def size_of(case: Case) -> tuple[int, int]:
+def size_of(case: Case) -> tuple[int, int, int]:
+    """Which of two cases is the better start. One with inputs shows more than one asked at conversion time."""
     arrays = [*(operand.data for operand in case.model.operands), *(case.inputs or ())]
-    return len(case.model.operations), sum(array.size for array in arrays if array is not None)
+    return (
+        len(case.model.operations),
+        int(case.inputs is None),
+        sum(array.size for array in arrays if array is not None),
+    )
 
 
 def shrink(case: Case, still_fails: Callable[[Case], bool], wants_values: bool, budget: Budget) -> Case:

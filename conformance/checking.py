@@ -92,7 +92,7 @@ def _cause(case: Case, judgement: Judgement) -> str:
         parts.append(case.expected.constraint.name)
     if judgement.verdict in (Verdict.REJECTED_VALID, Verdict.CRASH):
         first_line = judgement.detail.partition("\n")[0].encode(errors="replace").decode()
-        parts.append(re.sub(r"\[[^][]*\]|-?\d[\w.+-]*", "#", first_line.partition("): b")[0])[:80])
+        parts.append(re.sub(r"\[[^][]*\]|-?\d[\w.+-]*", "#", first_line)[:80])
     return ": ".join(parts)
 
 

@@ -48,14 +48,14 @@ TENSOR_FIELDS = (
 class EntryToml(msgspec.Struct, forbid_unknown_fields=True):
     verdict: str | list[str]
     reason: str
-    operator: str | list[str] = []  # noqa: RUF012
-    hal: str | float | list[str | float] = []  # noqa: RUF012
+    operator: str | list[str] = []
+    hal: str | float | list[str | float] = []
     when: str = "True"
 
 
 class FileToml(msgspec.Struct, forbid_unknown_fields=True):
     format: int = 1
-    known: list[EntryToml] = []  # noqa: RUF012
+    known: list[EntryToml] = []
 
 
 @dataclass(frozen=True)

@@ -89,7 +89,9 @@ class Reporter:
         incomplete = "it was stopped early" if stopped else f"{self.lost} batches were lost" if self.lost else ""
         with Checker(settings) as checker:
             groups, mismatches = group_failures(self.results, None if stopped else checker)
-        report = assemble(settings, self.results, groups, mismatches, time.monotonic() - self.started, incomplete)
+        report = assemble(
+            settings, self.results, groups, mismatches, time.monotonic() - self.started, incomplete, checker.known
+        )
         write_report(report, folder)
         print_summary(report, folder, Console(file=self.summary, width=120))
 

@@ -36,7 +36,7 @@ class Sample(msgspec.Struct, frozen=True):
     mismatch: Mismatch
     case: str
     """As a case file."""
-    size: tuple[int, int]
+    size: tuple[int, ...]
 
 
 class BatchResult(msgspec.Struct, frozen=True):

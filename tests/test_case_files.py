@@ -129,3 +129,9 @@ def test_serve_answers_a_bad_line_and_carries_on_without_jax():
 def test_help_and_ops_do_not_import_jax():
     ops = "import sys; from conformance.cli import main; main(['ops']); assert 'jax' not in sys.modules"
     assert b"CONV_2D" in subprocess.run(["python", "-c", ops], capture_output=True, check=True).stdout
+
+
+def test_a_case_that_turns_out_invalid_is_said_to_be(nnconform, tmp_path):
+    run = nnconform("run", saved(tmp_path, edited("hal", "1.1")))
+    assert run.status == 0
+    assert "needs HAL 1.2" in run.report["batches"][0]["notes"][0]

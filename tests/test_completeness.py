@@ -36,8 +36,8 @@ def test_a_family_has_one_name_everywhere(package):
 
 
 def test_each_constraint_has_a_case_that_breaks_it():
-    operators = ["ADD", "IF", "MAX_POOL_2D", "RESHAPE", "TRANSPOSE", "SQUEEZE", "SLICE", "RNN", "LSTM", "ROI_POOLING"]
-    made = (case for operator in operators for case in GeneratedBatch(operator, 0).make(False).cases)
+    operators = "DIV IF L2_POOL_2D TRANSPOSE SQUEEZE SPLIT TOPK_V2 LSTM ROI_POOLING RESIZE_BILINEAR"
+    made = (case for name in operators.split() for case in GeneratedBatch(name, 0).make(False).cases)
     assert set(Constraint) - {case.expected.constraint for case in made} == set()
 
 

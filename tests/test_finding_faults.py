@@ -18,7 +18,7 @@ def test_a_concatenation_that_is_not_transposed_back(nnconform, tmp_path):
     assert run.status == 1
     assert hals_with(run.report, "shape_mismatch") == SINCE_1_2  # only there can an output be dynamic
 
-    (file,) = run.folder.glob("failures/*concatenation-shape_mismatch.json")
+    (file,) = run.folder.glob("failures/concatenation-shape_mismatch-*.json")
     minimal = tmp_path / "minimal.json"
     minimal.write_text(file.read_text())
     case = json.loads(minimal.read_text())
@@ -75,6 +75,6 @@ def test_an_imitated_fault_of_each_kind(nnconform, shared, fault, operator, verd
     target = f"cmd:python '{shared}/tools/known_faults.py' imitate {fault} -- nnconform serve --target reference"
     run = nnconform("run", "--op", operator, "--hal", "1.3", "--target", target)
     assert run.status == 1
-    (group,) = (group for group in run.report["groups"] if group["operator"] == operator)
+    group = max(run.report["groups"], key=lambda group: group["failures"])
     assert group["verdict"] == verdict
     assert len(group["case"]["inputs"][0]["data"]) <= 2

@@ -33,7 +33,7 @@ class Failure(Mismatch, frozen=True, kw_only=True):
 class Lead(msgspec.Struct, frozen=True, order=True):
     """The smallest case of a cause, from which shrinking set out. A merge needs it to choose as one run would."""
 
-    size: tuple[int, int]
+    size: tuple[int, ...]
     hal: Hal
     case: str
     target: str

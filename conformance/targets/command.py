@@ -53,7 +53,7 @@ class CommandTarget(Target):
                 try:
                     answers.append(answer_from_json(parse_json(line), request.model))
                 except BadInput as error:
-                    raise process.failure(f"gave a garbled answer ({error}): {line[:200]!r}") from None
+                    raise process.failure(f"gave a garbled answer\n{error}: {line[:200]!r}") from None
                 self._deaths_in_a_row = 0
             if process.has_said_more:
                 del answers[before:]
