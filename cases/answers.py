@@ -28,7 +28,9 @@ def default_store() -> Path:
 
 def solve_stored(problems: Sequence[Problem], store: Path | None) -> list[Solution | Refusal]:
     """One entry holds the answers to one batch. An entry with values also serves a run that needs only shapes."""
-    if store is None or not problems:
+    if not problems:
+        return []
+    if store is None:
         return solve_all(problems)
     key = _key(problems)
     needs_values = any(problem.wants_values for problem in problems)

@@ -41,13 +41,10 @@ class Budget:
 
 
 def size_of(case: Case) -> tuple[int, int, int]:
-    """Which of two cases is the better start. One with inputs shows more than one asked at conversion time."""
-    arrays = [*(operand.data for operand in case.model.operands), *(case.inputs or ())]
-    return (
-        len(case.model.operations),
-        int(case.inputs is None),
-        sum(array.size for array in arrays if array is not None),
-    )
+    """Which of two cases is the better start. A case without data would suggest that the fault needs that."""
+    arrays = [array for array in (*(o.data for o in case.model.operands), *(case.inputs or ())) if array is not None]
+    lacks_data = case.inputs is None or not all(array.size for array in arrays)
+    return len(case.model.operations), int(lacks_data), sum(array.size for array in arrays)
 
 
 def shrink(case: Case, still_fails: Callable[[Case], bool], wants_values: bool, budget: Budget) -> Case:

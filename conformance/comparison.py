@@ -101,7 +101,7 @@ def _sampling_fault(case: Case, index: int, samples: Array) -> str | None:
         allowed = np.sqrt(2 * len(drawn) * chances * (1 - chances) * SURPRISE) + 2 * SURPRISE / 3
         if (np.abs(surplus) > allowed).any() or np.abs(surplus.cumsum()).max() > math.sqrt(len(drawn) * SURPRISE / 2):
             worst = int(np.abs(surplus).argmax())
-            return f"[{row}] is not distributed as its logits: class {worst} is off by {surplus[worst]:+.0f} of {len(drawn)}"
+            return f"[{row}] is ill distributed: class {worst} is off by {surplus[worst]:+.0f} of {len(drawn)} samples"
     return None
 
 
