@@ -3,9 +3,11 @@
 import argparse
 import functools
 import tempfile
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from benchmarks import kernels, runs
+from benchmarks.figure import Figure
 
 DEFAULT = ("batching", "values", "workers", "chain")
 
@@ -16,7 +18,7 @@ def main() -> None:
     parser.add_argument("--model", type=Path, help="the .tflite file for the benchmark `model`")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        benchmarks = {
+        benchmarks: dict[str, Callable[[], Iterator[Figure]]] = {
             "batching": kernels.batching,
             "chain": kernels.chain,
             "model": functools.partial(kernels.model, options.model),

@@ -131,9 +131,8 @@ def kernel(operator: str, effect: Effect = Effect.ROUNDS, stored: bool = False) 
             op = Op(setup, tensors)
             given = definition(op)
             if isinstance(given, Counted):
-                op.results.outputs, op.results.count = list(given.padded), given.rows
-            else:
-                op.results.outputs = list(given) if isinstance(given, Sequence) else [given]
+                given, op.results.count = given.padded, given.rows
+            op.results.outputs = jax.tree.leaves(given)
             return op.results
 
         KERNELS[operator] = Kernel(jax.jit(traced, static_argnums=0, inline=True), effect, stored)
