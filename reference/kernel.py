@@ -131,7 +131,7 @@ def kernel(operator: str, effect: Effect = Effect.ROUNDS, stored: bool = False) 
             op = Op(setup, tensors)
             given = definition(op)
             if isinstance(given, Counted):
-                given, op.results.count = given.padded, given.rows
+                op.results.count, given = given.rows, given.padded
             op.results.outputs = jax.tree.leaves(given)
             return op.results
 

@@ -65,7 +65,7 @@ class CommandTarget(Target):
     def _count_death(self, failure: ProcessFailed) -> None:
         self._deaths_in_a_row += 1
         if self._deaths_in_a_row <= DEATHS_BEFORE_A_PROBE:
-            return
+            return None
         for operator in ("RELU", "FLOOR"):
             try:
                 return self._ask([_trivial_request(operator)], [])
