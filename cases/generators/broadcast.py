@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+import numpy as np
+
 from cases.generator import ACTIVATIONS, Arguments, Draw, corner, flaw, generator
 from cases.sketch import tensor
 from reference.hal import Constraint, OperandType
@@ -76,6 +78,13 @@ def with_itself(draw: Draw) -> Arguments:
 @corner("ADD SUB MUL")
 def enough_to_show_bias(draw: Draw) -> Arguments:
     return operands(draw, [[16, 24]] * 2)
+
+
+@corner(COMPARISONS)
+def finely_quantized(draw: Draw) -> Arguments:
+    """Values that differ by little, so that a comparison at a coarser step sees them as equal."""
+    steps = np.arange(-2, 3) * 2**-12
+    return dict(a=tensor(given=steps[:, None], scale=2**-12), b=tensor(given=steps, scale=2**-12))
 
 
 @corner("POW")

@@ -1,6 +1,6 @@
 """Recurrent layers without gates."""
 
-from cases.generator import ACTIVATIONS, EITHER, Arguments, Draw, generator
+from cases.generator import ACTIVATIONS, EITHER, Arguments, Draw, corner, generator
 from cases.sketch import Values, constant, tensor
 
 LINKS = ("none", "cross", "parallel")
@@ -59,6 +59,14 @@ def both_ways(draw: Draw, time_major: bool, merge_outputs: bool, gives_state: bo
     return arguments | dict(
         time_major=time_major, merge_outputs=merge_outputs, outputs=2 - merge_outputs + 2 * gives_state
     )
+
+
+@corner("BIDIRECTIONAL_SEQUENCE_RNN", time_major=EITHER)
+def wider_auxiliary_input(draw: Draw, time_major: bool) -> Arguments:
+    arguments = dict(input=sequence(3, 2, 2, time_major), aux_input=sequence(3, 2, 4, time_major))
+    for prefix in ("fw_", "bw_"):
+        arguments |= prefixed(prefix, cell(2, 2, 3) | dict(aux_weights=weights(3, 4)))
+    return arguments | dict(time_major=time_major, outputs=2)
 
 
 @generator("SVDF", rank=range(1, 4), has_bias=EITHER, activation=(0, 1))
