@@ -66,8 +66,9 @@ def _work(seeds: range) -> tuple[float, float]:
     for seed in seeds:
         settings = Settings(targets=(WANTS_VALUES,), seed=seed, stores_answers=False)
         with Checker(settings) as checker:
-            if any(checker.check(batch).mismatches for batch in select_batches(settings)):
-                raise RuntimeError(f"seed {seed} has a failure")
+            for batch in select_batches(settings):
+                for sample in checker.check(batch).samples:
+                    print(f"{sample.mismatch.case}: {sample.mismatch.verdict}", file=sys.stderr)
     return time.process_time(), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
 
 

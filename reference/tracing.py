@@ -112,8 +112,11 @@ def _trace_with_bindings(computation: Computation, extents: Sequence[Any]) -> Tr
             raise refusals[0]
         return Trace((None,) * computation.setup.output_count, needs_values=True, is_conclusive=False)
     sizes = found[-1][0]
-    # A multiple keeps what divides the size, and so does a step of 60 for a padded one.
-    found += valid(sizes | {symbol: larger} for symbol in symbols for larger in (sizes[symbol] * 7, sizes[symbol] + 60))
+    # A multiple keeps what divides the size, and so does a step of 60 for a padded one. The smallest sizes come
+    # again for each symbol alone, since another may be what ruled them out.
+    size = sizes[symbols[0]]
+    others = [size * 7, size + 60, *range(1, min(size, 3) if len(symbols) > 1 else 0)]
+    found += valid(sizes | {symbol: other} for symbol in symbols for other in others)
     traces = [trace for _, trace in found]
     return traces[0]._replace(
         shapes=tuple(map(common_shape, *(trace.shapes for trace in traces))),

@@ -38,6 +38,11 @@ def concat(*shapes, axis):
     return example("CONCATENATION", inputs=[tensor(*shape) for shape in shapes], axis=axis)
 
 
+def last_column(rows):
+    bounds = dict(begin=[0, 2], end=[rows, 3], strides=[1, 1], begin_mask=0, end_mask=0, shrink_mask=2)
+    return example("STRIDED_SLICE", input=tensor(3, 3), **bounds)
+
+
 def lstm(gates, output_size):
     operands = dict(input=tensor(2, 5), output_state=tensor(2, output_size), cell_state=tensor(2, 4))
     for gate in gates.split():
@@ -88,6 +93,8 @@ def test_dynamic_outputs(shapes_of, made, expected):
         (example("ADD", a=tensor(2, 3), b=tensor(2, 1)), {0: (None, None)}, (2, None)),
         (concat((2, 3), (2, 4), axis=1), {0: (None, 3), 1: (2, None)}, (2, None)),
         (example("RESHAPE", input=tensor(2, 3), shape=[-1, 3]), {0: (None, 3)}, (None, 3)),
+        (last_column(rows=2), {0: (None, None)}, (None,)),
+        (last_column(rows=1), {0: (None, None)}, (1,)),
     ],
 )
 def test_conversion_time(shapes_of, made, declared, expected):
