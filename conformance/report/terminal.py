@@ -14,7 +14,7 @@ from conformance.report.findings import Finding, findings_of
 from conformance.report.model import Report
 from conformance.report.tally import hal_table
 from conformance.report.text import clipped, one_line, printable
-from conformance.report.wording import STALE, headline
+from conformance.report.wording import STALE, counted, headline
 from reference.hal import Hal
 
 SHOWN = 20
@@ -39,7 +39,7 @@ def print_summary(report: Report, folder: Path, console: Console) -> None:
     if report.comparison:
         print_comparison(report.comparison, console, SHOWN)
     _say(console, headline(report), "bold red" if report.exit_status else "bold green")
-    _say(console, f"{report.computations:,} computations in {report.seconds} s. Report: {folder / PAGE}")
+    _say(console, f"{counted(report.computations, 'computation')} in {report.seconds} s. Report: {folder / PAGE}")
 
 
 def print_comparison(comparison: Comparison, console: Console, limit: int | None = None) -> None:

@@ -8,10 +8,15 @@ from conformance.report.model import Report
 STALE = "These known-failure entries matched no failure in this run"
 
 
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
 def headline(report: Report) -> str:
     known = sum(bool(mismatch.known) for mismatch in report.mismatches)
     failed = len(report.mismatches) - known
-    outcome = f"{failed:,} of {report.checks:,} checks failed" if failed else f"No failure in {report.checks:,} checks"
+    checks = counted(report.checks, "check")
+    outcome = f"{failed:,} of {checks} failed" if failed else f"No failure in {checks}"
     outcome += f", apart from {known:,} known" * bool(known)
     if report.comparison:
         outcome = f"{comparison_headline(report.comparison)}. {outcome}"
