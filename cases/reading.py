@@ -4,6 +4,7 @@ import base64
 import json
 import math
 import re
+from collections.abc import Collection
 from enum import Enum
 from typing import Any, TypeVar
 
@@ -69,6 +70,12 @@ def parse_member(kind: type[Member], written: str, what: str) -> Member:
         raise BadInput(f"unknown {what} {written!r}{suggestion(written, kind.__members__)}") from None
 
 
+def with_nearest_key(error: Exception, keys: Collection[str]) -> str:
+    """The error's message, with a suggestion if it is msgspec's about an unknown key."""
+    unknown = re.search(r"unknown field `(.*?)`", str(error))
+    return f"{error}{suggestion(unknown[1], keys) if unknown else ''}"
+
+
 def parse_json(line: bytes) -> Any:
     try:
         return json.loads(line)
@@ -103,8 +110,7 @@ def _convert(document: Any, kind: type[Parsed]) -> Parsed:
     try:
         return msgspec.convert(document, kind, strict=False)
     except (msgspec.ValidationError, RecursionError, UnicodeError) as error:
-        unknown = re.search(r"unknown field `(.*?)`", str(error))
-        raise BadInput(f"{error}{suggestion(unknown[1], schema.KEYS) if unknown else ''}") from None
+        raise BadInput(with_nearest_key(error, schema.KEYS)) from None
 
 
 def _case(written: schema.CaseJson) -> Case:

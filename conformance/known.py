@@ -14,7 +14,6 @@
 
 import ast
 import math
-import re
 import tomllib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -28,7 +27,7 @@ import simpleeval
 
 from cases.case import Case
 from cases.files import read_text
-from cases.reading import BadInput, parse_hal, parse_member, parse_operator
+from cases.reading import BadInput, parse_hal, parse_member, parse_operator, with_nearest_key
 from conformance.verdicts import Judgement, Verdict
 from reference.api import solve_all
 from reference.hal import SIGNATURES, Hal, InvalidModel, LimitExceeded, Model, Operand, Step, feed, plan_of, suggestion
@@ -142,9 +141,8 @@ def read_known(path: Path) -> list[Entry]:
     try:
         written = msgspec.convert(tomllib.loads(read_text(path)), FileToml)
     except (tomllib.TOMLDecodeError, msgspec.ValidationError) as error:
-        unknown = re.search(r"unknown field `(.*?)`", str(error))
         keys = FileToml.__struct_fields__ + EntryToml.__struct_fields__
-        raise BadInput(f"{path}: {error}{suggestion(unknown[1], keys) if unknown else ''}") from None
+        raise BadInput(f"{path}: {with_nearest_key(error, keys)}") from None
     if written.format != 1:
         raise BadInput(f"{path}: format {written.format} is not one that this release reads (1)")
     entries = []
