@@ -5,13 +5,25 @@ quantized type. A kernel that must work on the stored integers asks for them wit
 """
 
 from collections.abc import Callable, Sequence
+from copy import copy
 from dataclasses import dataclass, field
 from enum import Enum
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, TypeVar
 
 import jax
+from jax.errors import InconclusiveDimensionOperation
 
-from reference.hal import SIGNATURES, Call, ChannelQuantization, Constraint, Hal, Operand, OperandType
+from reference.hal import (
+    SIGNATURES,
+    Call,
+    ChannelQuantization,
+    Constraint,
+    Hal,
+    InvalidModel,
+    LimitExceeded,
+    Operand,
+    OperandType,
+)
 
 Tensor: TypeAlias = jax.Array
 
@@ -49,6 +61,13 @@ class Counted(NamedTuple):
     rows: Tensor
 
 
+class Tied(Exception):
+    """A symbolic extent can have only one value, so the kernel must be traced again with that value."""
+
+    def __init__(self, symbol: Any, value: Any) -> None:
+        self.symbol, self.value = symbol, value
+
+
 class Notes(NamedTuple):
     """What a kernel said of itself while it was traced."""
 
@@ -56,6 +75,8 @@ class Notes(NamedTuple):
     terms: int = 1
     checked: tuple[Constraint, ...] = ()
     defined_from: tuple[Hal | None, ...] = ()
+    objection: Exception | None = None
+    """Why it gave no results. One raised through `jit` has its traceback filtered, which takes longer than a trace."""
 
 
 @jax.tree_util.register_dataclass
@@ -129,7 +150,12 @@ def kernel(operator: str, effect: Effect = Effect.ROUNDS, stored: bool = False) 
     def register(definition: Definition) -> Definition:
         def traced(setup: Setup, tensors: dict[str, Any]) -> Results:
             op = Op(setup, tensors)
-            given = definition(op)
+            try:
+                # Nearly every jax.numpy function is a jit of its own, and tracing those would double the time.
+                with jax.disable_jit():
+                    given = definition(op)
+            except (InvalidModel, LimitExceeded, Tied, InconclusiveDimensionOperation) as objection:
+                return Results(notes=Notes(objection=copy(objection)))
             if isinstance(given, Counted):
                 op.results.count, given = given.rows, given.padded
             op.results.outputs = jax.tree.leaves(given)

@@ -1,7 +1,8 @@
 """Compiling and running kernels. XLA's cost is mostly per program, so many small kernels share one."""
 
+import gc
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple
 
@@ -12,7 +13,7 @@ from reference.kernel import Results
 from reference.kernels import KERNELS
 from reference.tracing import Computation, trace
 
-KERNELS_PER_PROGRAM = 32
+KERNELS_PER_PROGRAM = 48
 LARGE_ELEMENTS = 20_000
 # Each retained program holds memory mappings, and running out of them is a segfault.
 RETAINED_COMPUTATIONS = 600
@@ -24,10 +25,11 @@ QUICK_OPTIONS = EXACT_OPTIONS | {
     "xla_backend_optimization_level": 0,
     "xla_cpu_use_fusion_emitters": False,
     "xla_cpu_parallel_codegen_split_count": 1,
+    "xla_cpu_opt_preset": "CPU_OPT_PRESET_FAST_COMPILE",
 }
 
 
-# XLA compiles without the interpreter lock, so it works on one program while Python lowers the next.
+# XLA compiles without the interpreter lock, so it works on one program while Python traces the next.
 _compilers = ThreadPoolExecutor(2)
 
 
@@ -62,32 +64,43 @@ class Program:
 _programs: dict[tuple[Computation, bool], Program] = {}
 
 
-def run(launches: Sequence[Launch]) -> list[Results]:
-    _compile(launches)
+def run(launches: Iterable[tuple[int, Launch]]) -> dict[int, Results]:
+    """The results of numbered launches. Compiling starts while later launches are still being traced."""
     queues: dict[Program, dict[Computation, list[int]]] = defaultdict(lambda: defaultdict(list))
-    for number, launch in enumerate(launches):
+    ready = _compile(launches)
+    for number, launch in ready.items():
         queues[_programs[launch.computation, launch.repeats]][launch.computation].append(number)
     finished: dict[int, Results] = {}
     for program, waiting in queues.items():
         while turn := {computation: numbers.pop() for computation, numbers in waiting.items() if numbers}:
-            results = program.run({computation: launches[number].tensors for computation, number in turn.items()})
+            results = program.run({computation: ready[number].tensors for computation, number in turn.items()})
             finished |= {number: results[computation] for computation, number in turn.items()}
-    return [finished[number] for number in range(len(launches))]
+    return finished
 
 
-def _compile(launches: Sequence[Launch]) -> None:
-    small = []
-    for computation, repeats in dict.fromkeys((launch.computation, launch.repeats) for launch in launches):
+def _compile(launches: Iterable[tuple[int, Launch]]) -> dict[int, Launch]:
+    ready: dict[int, Launch] = {}
+    small: list[Computation] = []
+    for number, launch in launches:
+        ready[number] = computation, _, repeats = launch
         if (computation, repeats) in _programs:
             continue
         is_large = trace(computation).elements > LARGE_ELEMENTS
         if is_large or repeats:
             _programs[computation, repeats] = Program([computation], EXACT_OPTIONS if is_large else QUICK_OPTIONS)
-        else:
+        elif computation not in small:
             small.append(computation)
-    for start in range(0, len(small), KERNELS_PER_PROGRAM):
-        program = Program(small[start : start + KERNELS_PER_PROGRAM], QUICK_OPTIONS)
-        _programs.update({(computation, False): program for computation in program.computations})
+        if len(small) == KERNELS_PER_PROGRAM:
+            _share_a_program(small)
+            small = []
+    if small:
+        _share_a_program(small)
+    return ready
+
+
+def _share_a_program(computations: Sequence[Computation]) -> None:
+    program = Program(computations, QUICK_OPTIONS)
+    _programs.update({(computation, False): program for computation in computations})
 
 
 def release_memory(force: bool = False) -> None:
@@ -96,3 +109,4 @@ def release_memory(force: bool = False) -> None:
         _programs.clear()
         trace.cache_clear()
         jax.clear_caches()
+        gc.collect()

@@ -1,6 +1,6 @@
 """Solving problems side by side, so that the kernels they need compile together."""
 
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Generator, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import TypeAlias
 
@@ -32,17 +32,19 @@ def _solve_together(problems: Sequence[Problem]) -> Iterator[Solution | Refusal]
     programs.release_memory()
     solving = [_solve(problem) for problem in problems]
     outcomes: dict[int, Solution | Refusal] = {}
-    replies: dict[int, Results | None] = dict.fromkeys(range(len(problems)))
-    while replies:
-        launches = {}
-        for number, reply in replies.items():
+
+    def resume(replies: Mapping[int, Results | None]) -> Iterator[tuple[int, Launch]]:
+        for number, reply in sorted(replies.items()):
             try:
-                launches[number] = next(solving[number]) if reply is None else solving[number].send(reply)
+                yield number, next(solving[number]) if reply is None else solving[number].send(reply)
             except StopIteration as done:
                 outcomes[number] = done.value
             except (InvalidModel, LimitExceeded) as refusal:
                 outcomes[number] = refusal.with_traceback(None)
-        replies = dict(zip(launches, programs.run(list(launches.values())), strict=True))
+
+    replies: Mapping[int, Results | None] = dict.fromkeys(range(len(problems)))
+    while replies:
+        replies = programs.run(resume(replies))
     return (outcomes[number] for number in range(len(problems)))
 
 

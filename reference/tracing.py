@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from copy import copy
 from functools import lru_cache
 from itertools import islice
 from typing import Any, NamedTuple
@@ -12,9 +13,8 @@ from jax.errors import InconclusiveDimensionOperation
 
 from reference.encoding import working_dtype
 from reference.hal import Call, Constraint, InvalidModel, LimitExceeded, Shape, is_complete, limits
-from reference.kernel import Notes, Setup, arrange
+from reference.kernel import Notes, Setup, Tied, arrange
 from reference.kernels import KERNELS
-from reference.kernels._extents import Tied
 
 SIZES_TO_TRY = (*range(1, 37), 5040)
 NOT_SYMBOLIC = (InconclusiveDimensionOperation, TypeError, ValueError)
@@ -80,6 +80,8 @@ def _trace_with(computation: Computation, extents: Sequence[Any]) -> Trace:
     jitted: Any = KERNELS[computation.setup.operator].jitted
     traced = jitted.trace(computation.setup, computation.tensors(abstract))
     results = traced.out_info
+    if results.notes.objection:
+        raise copy(results.notes.objection)  # JAX keeps the original, which must not hold on to a traceback
     if len(results.outputs) != computation.setup.output_count:
         detail = f"these parameters give {len(results.outputs)} outputs, not {computation.setup.output_count}"
         raise InvalidModel(Constraint.OPERAND_COUNT, detail)

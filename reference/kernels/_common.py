@@ -22,9 +22,13 @@ def activate(activation: int, x: Tensor) -> Tensor:
             return lax.tanh(x)
         case Activation.SIGMOID:
             return jax.nn.sigmoid(x)
-        case clamp:
-            low, high = (x.dtype.type(bound) for bound in clamp.bounds)
-            return lax.clamp(low, x, high)
+        case bounded:
+            return clamp(x, *bounded.bounds)
+
+
+def clamp(x: Tensor, low: Any, high: Any) -> Tensor:
+    """As `jnp.clip`, in one operation instead of two."""
+    return lax.clamp(x.dtype.type(low), x, x.dtype.type(high))
 
 
 def round_away(x: Tensor) -> Tensor:

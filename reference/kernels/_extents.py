@@ -6,14 +6,7 @@ from typing import Any
 from jax.errors import InconclusiveDimensionOperation
 
 from reference.hal import Constraint, InvalidModel, require
-from reference.kernel import Op, Tensor
-
-
-class Tied(Exception):
-    """A symbolic extent can have only one value, so the kernel must be traced again with that value."""
-
-    def __init__(self, symbol: Any, value: Any) -> None:
-        self.symbol, self.value = symbol, value
+from reference.kernel import Op, Tensor, Tied
 
 
 def require_equal(a: Any, b: Any, what: str, constraint: Constraint = Constraint.EXTENTS_AGREE) -> None:

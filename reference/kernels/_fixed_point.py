@@ -9,7 +9,7 @@ from jax import lax
 
 from reference.hal import Activation
 from reference.kernel import Op, Tensor
-from reference.kernels._common import activate, round_away
+from reference.kernels._common import activate, clamp, round_away
 
 
 def centred(op: Op, name: str) -> Tensor:
@@ -18,12 +18,16 @@ def centred(op: Op, name: str) -> Tensor:
     return op[name] - zero_point if zero_point else op[name]
 
 
+def saturate(x: Tensor, bits: int = 16) -> Tensor:
+    return clamp(x, -(2 ** (bits - 1)), 2 ** (bits - 1) - 1)
+
+
 def rescale(integers: Any, multiplier: Any) -> Tensor:
     """Multiply by a real number held as a 31-bit fraction and a shift. It rounds twice: ties up, then away from 0."""
     fraction, exponent = np.frexp(multiplier)
     mantissa = np.floor(fraction * 2**31 + 0.5).astype(np.int64)
-    shifted = (integers * 2.0 ** np.maximum(exponent, 0)).clip(-(2**31), 2**31 - 1).astype(jnp.int64)
-    high = lax.shift_right_arithmetic(shifted * mantissa + 2**30, np.int64(31))
+    shifted = saturate(integers * 2.0 ** np.maximum(exponent, 0) if np.any(exponent > 0) else integers, 32)
+    high = lax.shift_right_arithmetic(shifted.astype(jnp.int64) * mantissa + 2**30, np.int64(31))
     return round_away(high.astype(jnp.float64) * 2.0 ** np.minimum(exponent, 0))
 
 
@@ -41,4 +45,4 @@ def with_bias_and_activation(op: Op, products: Tensor) -> Tensor:
         )
         for bound in Activation(op.activation).bounds
     )
-    return lax.clamp(low, steps + output.zero_point, high)
+    return clamp(steps + output.zero_point, low, high)

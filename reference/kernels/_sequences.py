@@ -4,11 +4,11 @@ from collections.abc import Callable
 from typing import Any, Protocol
 
 import jax.numpy as jnp
-from jax import lax
 
 from reference.hal import Constraint, require
 from reference.kernel import Op, Tensor
 from reference.kernels._extents import require_shape
+from reference.kernels._loops import scan
 
 State = tuple[Tensor, ...]
 """The first part is also the cell's output."""
@@ -33,7 +33,7 @@ def unroll(op: Op, cell: Cell, prefix: str, inputs: Tensor, aux: Tensor | None =
         state = step(state, *given)
         return state, state[0]
 
-    final, outputs = lax.scan(advance, initial, (inputs, aux), reverse=prefix == "bw_")
+    final, outputs = scan(advance, initial, (inputs, aux), reverse=prefix == "bw_")
     return time_first(outputs), final
 
 

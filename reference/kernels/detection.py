@@ -5,12 +5,12 @@ from collections.abc import Callable, Sequence
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jax import lax
 
 from reference.hal import Constraint, require
 from reference.kernel import Counted, Op, Tensor, kernel
 from reference.kernels._common import channels_last, in_range, is_ordered
 from reference.kernels._extents import exact_quotient, is_empty, require_shape, require_shapes, surely_less
+from reference.kernels._loops import scan
 
 HARD, LINEAR, GAUSSIAN = range(3)
 
@@ -39,14 +39,14 @@ def overlap(box: Tensor, others: Tensor) -> Tensor:
 def suppress(scores: Tensor, boxes: Tensor, groups: Tensor, lower: Callable[[Tensor, Tensor], Tensor]) -> Tensor:
     """Take the best box left, let it lower the scores of its group by their overlap, and repeat. -inf is dropped."""
 
-    def take_best(_: Tensor, state: tuple[Tensor, Tensor]) -> tuple[Tensor, Tensor]:
+    def take_best(state: tuple[Tensor, Tensor], _: Tensor) -> tuple[tuple[Tensor, Tensor], None]:
         scores, pending = state
         best = jnp.where(pending, scores, -jnp.inf).argmax()
         pending = pending.at[best].set(False)
         scores = jnp.where(pending & (groups == groups[best]), lower(scores, overlap(boxes[best], boxes)), scores)
-        return scores, pending & (scores > -jnp.inf)
+        return (scores, pending & (scores > -jnp.inf)), None
 
-    return scores if is_empty(scores) else lax.fori_loop(0, scores.shape[0], take_best, (scores, scores > -jnp.inf))[0]
+    return scores if is_empty(scores) else scan(take_best, (scores, scores > -jnp.inf), scores)[0][0]
 
 
 def dropping(threshold: float) -> Callable[[Tensor, Tensor], Tensor]:
@@ -60,8 +60,10 @@ def only(wanted: Tensor, scores: Tensor) -> Tensor:
 def best_of_each(groups: Tensor, scores: Tensor, limit: int) -> Tensor:
     """Drop all but the best `limit` scores of each group. Of equal scores the first wins."""
     order = jnp.lexsort((-scores, groups))
-    places = jnp.arange(scores.shape[0]) - jnp.searchsorted(groups[order], groups[order])
-    return only(jnp.zeros_like(places).at[order].set(places) < limit, scores)
+    ranked, places = groups[order], jnp.arange(scores.shape[0])
+    # A score is among the best unless the one `limit` places above it is of the same group.
+    is_among_best = (places < limit) | (ranked != jnp.take(ranked, places - limit, mode="clip"))
+    return only(jnp.zeros_like(is_among_best).at[order].set(is_among_best), scores)
 
 
 def survivors(scores: Tensor, keys: Sequence[Tensor], *columns: Tensor) -> Counted:

@@ -7,7 +7,7 @@ from jax import lax
 
 from reference.hal import Activation, Constraint, require
 from reference.kernel import Op, Tensor, kernel
-from reference.kernels._common import activate, matmul_t
+from reference.kernels._common import activate, clamp, matmul_t
 from reference.kernels._extents import require_shapes
 from reference.kernels._sequences import State, unroll_both_ways, unroll_forward
 
@@ -55,7 +55,7 @@ def lstm_cell(op: Op, prefix: str, x: Tensor, aux: Tensor | None) -> tuple[State
     check_cell(op, prefix, x, aux)
 
     def clip(x: Tensor, limit: float) -> Tensor:
-        return jnp.clip(x, -limit, limit) if limit else x
+        return clamp(x, -limit, limit) if limit else x
 
     def step(state: State, x: Tensor, aux: Tensor | None) -> State:
         output, cell = state
@@ -67,7 +67,8 @@ def lstm_cell(op: Op, prefix: str, x: Tensor, aux: Tensor | None) -> tuple[State
             if (peephole := op[f"{prefix}cell_to_{name}"]) is not None:
                 total += peephole * cell
             if (norm := op[f"{prefix}{name}_norm"]) is not None:
-                total = norm * (total - total.mean(1, keepdims=True)) * lax.rsqrt(total.var(1, keepdims=True) + 1e-8)
+                deviation = total - total.mean(1, keepdims=True)
+                total = norm * deviation * lax.rsqrt((deviation**2).mean(1, keepdims=True) + 1e-8)
             return activate(op.activation if name == "cell" else Activation.SIGMOID, total + op[f"{prefix}{name}_bias"])
 
         forget = gate("forget", cell)
@@ -86,7 +87,7 @@ def lstm_cell(op: Op, prefix: str, x: Tensor, aux: Tensor | None) -> tuple[State
 def lstm(op: Op) -> list[Tensor]:
     initial, step = lstm_cell(op, "", op.input, None)
     output, cell = step(initial, op.input, None)
-    scratch = jnp.concatenate([jnp.zeros_like(cell) for _ in gates_of(op)], 1)
+    scratch = jnp.zeros((cell.shape[0], len(gates_of(op)) * cell.shape[1]), cell.dtype)
     return [scratch, output, cell, output]
 
 

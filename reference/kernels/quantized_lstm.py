@@ -4,17 +4,14 @@ import math
 
 import jax.numpy as jnp
 import numpy as np
+from jax import lax
 
 from reference.hal import Array, Constraint, require
 from reference.kernel import Op, Tensor, kernel
-from reference.kernels._common import matmul_t, round_away
-from reference.kernels._fixed_point import centred, rescale
+from reference.kernels._common import clamp, matmul_t, round_away
+from reference.kernels._fixed_point import centred, rescale, saturate
 from reference.kernels._gate_tables import ONE, sigmoid_table, tanh_table
 from reference.kernels.lstm import check_cell, gates_of
-
-
-def saturate(x: Tensor, bits: int = 16) -> Tensor:
-    return jnp.clip(x, -(2 ** (bits - 1)), 2 ** (bits - 1) - 1)
 
 
 def through(table: Array, x: Tensor) -> Tensor:
@@ -78,7 +75,7 @@ def quantized_lstm(op: Op) -> list[Tensor]:
     kept, added = forget * op.cell_state / 2**15, admit * gate("cell", op.cell_state) / 2 ** (15 + cell_bits)
     cell = saturate(round_away(kept) + round_away(added))
     if (limit := np.floor(op.cell_clip / scale["cell_state"])) > 0:
-        cell = jnp.clip(cell, -limit, limit)
+        cell = clamp(cell, -limit, limit)
     hidden = rescale(gate("output", cell) * through(tanh_table(cell_bits), cell), 2**-30 / op.hidden_scale)
     output = saturate(hidden + op.hidden_zero_point, 8)
     if op.projection_weights is not None:
@@ -86,7 +83,7 @@ def quantized_lstm(op: Op) -> list[Tensor]:
         total += 0 if op.projection_bias is None else op.projection_bias
         steps = rescale(total, np.float64(scale["projection_weights"] * np.float32(op.hidden_scale) / scale["output"]))
         if (limit := np.floor(op.projection_clip / scale["output"])) > 0:
-            steps = jnp.clip(steps, -limit, limit)
+            steps = clamp(steps, -limit, limit)
         output = saturate(steps + op.encoding["output"].zero_point, 8)
     return [output, cell, output]
 
@@ -94,7 +91,7 @@ def quantized_lstm(op: Op) -> list[Tensor]:
 def standardize(x: Tensor) -> Tensor:
     """Each row less its mean and over its deviation, with 10 fraction bits."""
     mean = jnp.trunc(x.sum(1, keepdims=True) * 2**10 / x.shape[1])
-    variance = jnp.trunc(((x * x).sum(1, keepdims=True) * (2**20 // x.shape[1]) - mean * mean) / 2**20)
+    variance = jnp.maximum(1, jnp.floor(((x * x).sum(1, keepdims=True) * (2**20 // x.shape[1]) - mean * mean) / 2**20))
     # Android's reciprocal square root keeps this many more bits, and so rounds twice.
-    guard = 2.0 ** jnp.maximum(0, 12 - (31 - jnp.frexp(variance)[1]) // 2)
-    return round_away(jnp.floor((x * 2**10 - mean) * guard / jnp.sqrt(jnp.maximum(variance, 1)) + 0.5) / guard)
+    guard = 1 << jnp.maximum(0, 12 - ((lax.clz(variance.astype(jnp.int32)) - 1) >> 1))
+    return round_away(jnp.floor((x * 2**10 - mean) * guard / jnp.sqrt(variance) + 0.5) / guard)

@@ -1,5 +1,7 @@
 """Features read from regions of an image. The HAL gives only the outline; the details are Android's."""
 
+from collections.abc import Sequence
+
 import jax
 import jax.numpy as jnp
 import numpy as np
@@ -22,14 +24,20 @@ def regions(op: Op) -> tuple[Tensor, Tensor]:
     return jnp.take(op.input, op.batch_index, 0, mode="clip"), boxes
 
 
+def sides(boxes: Tensor) -> Sequence[Tensor]:
+    """Left, top, right and bottom, each as [region, 1, 1]."""
+    return lax.split(boxes[..., None], [1] * 4, axis=1)
+
+
 @kernel("ROI_ALIGN")
 @in_either_layout
 def roi_align(op: Op) -> Tensor:
     maps, boxes = regions(op)
     _, height, width, _ = maps.shape
     op.accumulates(height * width)
-    rows = sampling_weights(boxes[:, 1], boxes[:, 3], op.height, op.samples_h, height)
-    columns = sampling_weights(boxes[:, 0], boxes[:, 2], op.width, op.samples_w, width)
+    left, top, right, bottom = sides(boxes)
+    rows = sampling_weights(top, bottom, op.height, op.samples_h, height)
+    columns = sampling_weights(left, right, op.width, op.samples_w, width)
     return jnp.einsum(
         "rih,rjw,rhwc->rijc", rows, columns, maps, optimize=[(0, 2), (0, 1)], precision=lax.Precision.HIGHEST
     )
@@ -37,7 +45,6 @@ def roi_align(op: Op) -> Tensor:
 
 def sampling_weights(start: Tensor, end: Tensor, bins: int, samples: int, cells: int) -> Tensor:
     """[region, bin, cell]: each cell's share in a bin's mean of evenly spaced, linearly interpolated samples."""
-    start, end = start[:, None, None], end[:, None, None]
     bin_size = jnp.maximum(end - start, 1) / bins
     count = samples or jnp.ceil(bin_size.astype(jnp.float32))
     sample = jnp.arange(samples or -(-cells // bins))
@@ -51,9 +58,9 @@ def sampling_weights(start: Tensor, end: Tensor, bins: int, samples: int, cells:
 def roi_pooling(op: Op) -> Tensor:
     """A bin with no cell in it gives 0."""
     maps, boxes = regions(op)
-    corners = round_away(boxes.astype(jnp.float32))
-    rows = cells_of_bins(corners[:, 1], corners[:, 3], op.height, maps.shape[1])
-    columns = cells_of_bins(corners[:, 0], corners[:, 2], op.width, maps.shape[2])
+    left, top, right, bottom = sides(round_away(boxes.astype(jnp.float32)))
+    rows = cells_of_bins(top, bottom, op.height, maps.shape[1])
+    columns = cells_of_bins(left, right, op.width, maps.shape[2])
     by_row = jnp.where(rows[..., None, None], maps[:, None], -jnp.inf).max(2)
     pooled = jnp.where(columns[:, None, :, :, None], by_row[:, :, None], -jnp.inf).max(3)
     return jnp.where(pooled == -jnp.inf, 0, pooled)
@@ -61,7 +68,6 @@ def roi_pooling(op: Op) -> Tensor:
 
 def cells_of_bins(first: Tensor, last: Tensor, bins: int, cells: int) -> Tensor:
     """[region, bin, cell]: whether a bin touches a cell."""
-    first, last = first[:, None, None], last[:, None, None]
     edges = first + (last - first + 1).astype(jnp.float64) * jnp.arange(bins + 1)[:, None] / bins
     return (jnp.floor(edges[:, :-1]) <= jnp.arange(cells)) & (jnp.arange(cells) < jnp.ceil(edges[:, 1:]))
 
