@@ -15,8 +15,9 @@ from reference.tracing import Computation, trace
 
 KERNELS_PER_PROGRAM = 48
 LARGE_ELEMENTS = 20_000
+RETAINED_TRACES = 600
 # Each retained program holds memory mappings, and running out of them is a segfault.
-RETAINED_COMPUTATIONS = 600
+RETAINED_PROGRAMS = 400
 
 # The algebraic simplifier turns a division into a multiplication, which rounds differently. Constant folding
 # interprets what it folds, which takes seconds for a large window.
@@ -27,7 +28,6 @@ QUICK_OPTIONS = EXACT_OPTIONS | {
     "xla_cpu_parallel_codegen_split_count": 1,
     "xla_cpu_opt_preset": "CPU_OPT_PRESET_FAST_COMPILE",
 }
-
 
 # XLA compiles without the interpreter lock, so it works on one program while Python traces the next.
 _compilers = ThreadPoolExecutor(2)
@@ -66,8 +66,10 @@ _programs: dict[tuple[Computation, bool], Program] = {}
 
 def run(launches: Iterable[tuple[int, Launch]]) -> dict[int, Results]:
     """The results of numbered launches. Compiling starts while later launches are still being traced."""
-    queues: dict[Program, dict[Computation, list[int]]] = defaultdict(lambda: defaultdict(list))
+    if len(set(_programs.values())) > RETAINED_PROGRAMS:
+        release_memory(force=True)
     ready = _compile(launches)
+    queues: dict[Program, dict[Computation, list[int]]] = defaultdict(lambda: defaultdict(list))
     for number, launch in ready.items():
         queues[_programs[launch.computation, launch.repeats]][launch.computation].append(number)
     finished: dict[int, Results] = {}
@@ -79,10 +81,12 @@ def run(launches: Iterable[tuple[int, Launch]]) -> dict[int, Results]:
 
 
 def _compile(launches: Iterable[tuple[int, Launch]]) -> dict[int, Launch]:
+    """Gives back the launches, once each has a program that is compiled or on its way."""
     ready: dict[int, Launch] = {}
     small: list[Computation] = []
     for number, launch in launches:
-        ready[number] = computation, _, repeats = launch
+        ready[number] = launch
+        computation, repeats = launch.computation, launch.repeats
         if (computation, repeats) in _programs:
             continue
         is_large = trace(computation).elements > LARGE_ELEMENTS
@@ -105,7 +109,7 @@ def _share_a_program(computations: Sequence[Computation]) -> None:
 
 def release_memory(force: bool = False) -> None:
     """Forget traces and programs once there are many."""
-    if force or trace.cache_info().currsize > RETAINED_COMPUTATIONS:
+    if force or trace.cache_info().currsize > RETAINED_TRACES:
         _programs.clear()
         trace.cache_clear()
         jax.clear_caches()

@@ -6,9 +6,8 @@ import pytest
 
 import reference
 from cases import example, tensor
-from cases.generators import GENERATORS
-from reference import Builder, InvalidModel, apply, quantized
-from reference.api import solve, solve_all
+from reference import Builder, apply, quantized
+from reference.api import solve
 from reference.hal import Hal, Lifetime, Operand, OperandType, Padding
 from reference.solution import Problem
 
@@ -80,23 +79,6 @@ def test_a_model_of_several_operations_leaves_jax_as_it_was():
 def test_a_misspelt_parameter_suggests_the_nearest():
     with pytest.raises(ValueError, match="did you mean paddings"):
         apply("PAD", input=f32([1]), padings=[[0, 1]])
-
-
-def test_a_batch_gives_what_its_cases_give_alone_and_a_bad_one_spoils_nothing():
-    made = [
-        next(GENERATORS[name][0].examples("test")) for name in ("CONV_2D", "SOFTMAX", "LSTM", "DIV", "MEAN", "WHILE")
-    ]
-    bad = [
-        example("ADD", a=tensor(2), b=tensor(3)),
-        example("GATHER", input=tensor(2), axis=0, indices=tensor(given=[9])),
-    ]
-    problems = [Problem(each.model, each.inputs) for each in (*bad, *made)]
-    together = solve_all(problems)
-    assert [type(outcome) for outcome in together[:2]] == [InvalidModel, InvalidModel]
-    for problem, solution in zip(problems[2:], together[2:], strict=True):
-        reference.programs.release_memory(force=True)
-        for alone, batched in zip(solve(problem).outputs, solution.outputs, strict=True):
-            np.testing.assert_array_equal(alone.data, batched.data)
 
 
 def test_the_normalization_of_zeros_is_defined_only_from_hal_1_3():

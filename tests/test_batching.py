@@ -1,0 +1,80 @@
+"""What the reference does for speed changes no answer, and leaves nothing behind."""
+
+import gc
+import itertools
+
+import jax
+import numpy as np
+import pytest
+
+import reference
+from cases import example, tensor
+from cases.generators import GENERATORS
+from conformance.checking import Checker
+from conformance.settings import Settings
+from reference import Builder, InvalidModel, programs
+from reference.api import solve, solve_all
+from reference.hal import Call, Constraint, feed, plan_of
+from reference.kernels import KERNELS
+from reference.solution import Problem
+from reference.tracing import Computation
+
+
+def problem_of(made):
+    return Problem(made.model, made.inputs, wants_tolerances=True)
+
+
+def test_a_batch_gives_what_its_cases_give_alone_and_a_bad_one_spoils_nothing(monkeypatch):
+    monkeypatch.setattr(programs, "KERNELS_PER_PROGRAM", 4)
+    operators = ("CONV_2D", "SOFTMAX", "LSTM", "DIV", "MEAN", "WHILE", "UNIDIRECTIONAL_SEQUENCE_RNN")
+    good = [problem_of(next(GENERATORS[name][0].examples("test"))) for name in operators]
+    good += [problem_of(example("NEG", input=tensor(given=[value]))) for value in (1, 2)]  # one computation, twice
+    refused_when_traced = problem_of(example("ADD", a=tensor(2), b=tensor(3)))
+    refused_when_run = problem_of(example("GATHER", input=tensor(2), axis=0, indices=tensor(given=[9])))
+    programs.release_memory(force=True)
+    first, *together, last = solve_all([refused_when_run, *good, refused_when_traced])
+    assert (first.constraint, last.constraint) == (Constraint.INDEX_IN_RANGE, Constraint.BROADCASTABLE)
+    for problem, batched in zip(good, together, strict=True):
+        programs.release_memory(force=True)
+        alone = solve(problem)
+        assert alone.tolerances == batched.tolerances
+        for one, other in zip(alone.outputs, batched.outputs, strict=True):
+            np.testing.assert_array_equal(one.data, other.data)
+
+
+def test_a_refusal_is_the_same_when_its_trace_is_reused():
+    problem = problem_of(example("ADD", a=tensor(2), b=tensor(3)))
+    first, second = solve_all([problem, problem])
+    assert isinstance(first, InvalidModel)
+    assert str(first) == str(second) == f"operation 0 (ADD): paired extents: 2 against 3 ({first.constraint.value})"
+
+
+def test_a_long_model_keeps_few_programs(monkeypatch):
+    monkeypatch.setattr(programs, "RETAINED_PROGRAMS", 3)
+    builder = Builder()
+    last = builder.operand(np.ones(1, np.float32))
+    for _ in range(10):
+        (last,) = builder.add("PAD", input=last, paddings=[[0, 1]])
+    assert reference.evaluate(*builder.finish([last]))[0].tolist() == [1] + [0] * 10
+    gc.collect()
+    assert sum(type(each) is programs.Program for each in gc.get_objects()) <= 4
+
+
+@pytest.mark.parametrize("operator", ["UNIDIRECTIONAL_SEQUENCE_LSTM", "BOX_WITH_NMS_LIMIT"])
+def test_a_kernel_s_loop_is_not_unrolled(operator):
+    for made in itertools.islice(GENERATORS[operator][0].examples("test"), 2):
+        computation = Computation.of(Call(plan_of(made.model).steps[0], feed(made.model, made.inputs)))
+        with jax.enable_x64(True):
+            tensors = computation.tensors(lambda slot: jax.ShapeDtypeStruct(*slot))
+            traced = KERNELS[operator].jitted.trace(computation.setup, tensors)
+        assert "scan" in {equation.primitive.name for equation in traced.jaxpr.eqns}
+
+
+def test_a_checker_restores_the_host_s_garbage_collection():
+    before = gc.get_threshold()
+    gc.set_threshold(123)
+    try:
+        Checker(Settings()).close()
+        assert gc.get_threshold()[0] == 123
+    finally:
+        gc.set_threshold(*before)
