@@ -6,7 +6,7 @@ import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from benchmarks import kernels, runs
+from benchmarks import batching, models, runs
 from benchmarks.figure import Figure
 
 DEFAULT = ("batching", "values", "workers", "chain")
@@ -19,9 +19,9 @@ def main() -> None:
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         benchmarks: dict[str, Callable[[], Iterator[Figure]]] = {
-            "batching": kernels.batching,
-            "chain": kernels.chain,
-            "model": functools.partial(kernels.model, options.model),
+            "batching": batching.batching,
+            "chain": models.chain,
+            "model": functools.partial(models.model, options.model),
             **{
                 each.__name__: functools.partial(each, Path(folder))
                 for each in (runs.values, runs.workers, runs.nightly)

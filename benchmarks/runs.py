@@ -18,13 +18,17 @@ from conformance.selection import select_batches
 from conformance.settings import Settings
 from conformance.targets.builtin import BuiltinTarget
 
-WANTS_VALUES = "py:benchmarks.runs:WantsValues"
+WANTS_VALUES, ALSO_WANTS_VALUES = "py:benchmarks.runs:WantsValues", "py:benchmarks.runs:AlsoWantsValues"
 
 
 class WantsValues(BuiltinTarget):
-    """Has the suite compute every value and tolerance, at next to no cost of its own."""
+    """Has the suite compute every value and tolerance, at no more cost of its own than `builtin`."""
 
     computes_values = True
+
+
+class AlsoWantsValues(WantsValues):
+    """Another target, for a repeated run."""
 
 
 class Run(NamedTuple):
@@ -42,11 +46,11 @@ def _run(folder: Path, *options: str) -> Run:
 
 
 def values(folder: Path) -> Iterator[Figure]:
-    from benchmarks.kernels import jit_per_case
+    from benchmarks.batching import BASELINE, costs
 
-    cold, again = _run(folder, "--jobs=1", f"--target={WANTS_VALUES}"), _run(folder, "--jobs=1", "--target=builtin")
+    cold, again = (_run(folder, "--jobs=1", f"--target={target}") for target in (WANTS_VALUES, ALSO_WANTS_VALUES))
     per_check = cold.seconds * 1000 / cold.checks
-    yield Figure("A quick run with values, one worker, a check", per_check, "ms", jit_per_case(), "a `jit` each")
+    yield Figure("A quick run with values, one worker, a check", per_check, "ms", costs()[1].wall, BASELINE)
     yield Figure("That run again, for another target", again.seconds, "s", cold.seconds, "cold")
 
 

@@ -2,13 +2,17 @@
 
 import copy
 import gzip
+import io
 import json
+import os
 import subprocess
 
 import pytest
 
 from cases import read_cases
 from cases.writing import case_to_json
+from conformance.serve import serve
+from conformance.targets.builtin import BuiltinTarget
 from reference.hal import limits
 
 
@@ -119,14 +123,31 @@ def test_a_file_is_refused_once_it_unpacks_past_the_limit(nnconform, tmp_path, m
 
 
 def test_serve_answers_a_bad_line_and_carries_on_without_jax():
-    serve = "import sys; from conformance.cli import main; main(['serve']); assert 'jax' not in sys.modules"
+    script = "import sys; from conformance.cli import main; main(['serve']); assert 'jax' not in sys.modules"
     lines = b"\n".join([b"nonsense", b"\xff\xfe\xfd", b"[]", b"\xef\xbb\xbf" + TEXT.encode() + b"\r", TEXT.encode()])
-    answers = subprocess.run(["python", "-c", serve], input=lines, capture_output=True, check=True).stdout.splitlines()
+    answers = subprocess.run(["python", "-c", script], input=lines, capture_output=True, check=True).stdout.splitlines()
     assert [json.loads(answer)["status"] for answer in answers] == ["invalid"] * 3 + ["ok"] * 2
     assert json.loads(answers[-1])["outputs"] == [{"shape": [2, 2]}]
 
 
-def test_help_and_ops_do_not_import_jax():
+def test_serve_asks_its_target_for_all_that_is_waiting_at_once():
+    sizes, sink = [], io.BytesIO()
+
+    class Counting(BuiltinTarget):
+        def answer_all(self, requests):
+            sizes.append(len(requests))
+            return super().answer_all(requests)
+
+    source, writer = os.pipe()
+    os.write(writer, f"{TEXT}\n".encode() * 5)
+    os.close(writer)
+    serve(Counting(), source, sink)
+    os.close(source)
+    assert sizes == [5]
+    assert [json.loads(line)["status"] for line in sink.getvalue().splitlines()] == ["ok"] * 5
+
+
+def test_ops_lists_the_operators_without_jax():
     ops = "import sys; from conformance.cli import main; main(['ops']); assert 'jax' not in sys.modules"
     assert b"CONV_2D" in subprocess.run(["python", "-c", ops], capture_output=True, check=True).stdout
 

@@ -24,7 +24,6 @@ from reference.hal import (
     feed,
     format_shape,
     is_complete,
-    require,
 )
 
 ANY_LAYER = Backend()
@@ -103,12 +102,19 @@ class Conversion:
         shape, inferred = declared.shape, result.shape
         if shape == inferred and (self.method is ShapeInference.INFER_AND_VALIDATE or is_complete(shape)):
             return result
-        detail = f"operand {index} is declared {format_shape(shape)}, and inferred {format_shape(inferred)}"
-        if self.method is ShapeInference.VALIDATE_ONLY:
-            require(is_complete(shape), Constraint.DECLARED_SHAPE, f"{detail}, but VALIDATE_ONLY needs it complete")
-        require(declared.admits(inferred) or self.backend.infers_shapes, Constraint.DECLARED_SHAPE, detail)
-        require(all((extent or 0) < 2**32 for extent in inferred or ()), Constraint.OUTPUT_SIZE, detail)
-        if shape is None or not declared.admits(inferred):
+
+        def refusal(constraint: Constraint, remark: str = "") -> InvalidModel:
+            detail = f"operand {index} is declared {format_shape(shape)}, and inferred {format_shape(inferred)}"
+            return InvalidModel(constraint, detail + remark)
+
+        agrees = declared.admits(inferred)
+        if self.method is ShapeInference.VALIDATE_ONLY and not is_complete(shape):
+            raise refusal(Constraint.DECLARED_SHAPE, ", but VALIDATE_ONLY needs it complete")
+        if not (agrees or self.backend.infers_shapes):
+            raise refusal(Constraint.DECLARED_SHAPE)
+        if any(extent and extent >= 2**32 for extent in inferred or ()):
+            raise refusal(Constraint.OUTPUT_SIZE)
+        if shape is None or not agrees:
             return result
         filled = tuple(a if a is not None else b for a, b in zip(shape, inferred or shape, strict=True))
         return result.replace(shape=filled)

@@ -1,70 +1,17 @@
-"""Benchmarks of the reference and the converter, in this process."""
+"""Benchmarks of one large model, in this process."""
 
-import random
 from collections.abc import Iterator
-from functools import cache, partial
 from pathlib import Path
 
-import jax
 import numpy as np
 
 import reference
 from benchmarks.figure import Figure, seconds
 from cases import Request
-from cases.generators import GENERATORS
-from cases.sketch import Example
 from conformance.converter import POLICIES, convert
 from conformance.targets import TargetUnavailable, open_target
 from conformance.tflite.reader import read_tflite
-from reference import programs
-from reference.api import solve_all
-from reference.encoding import decode
-from reference.hal import Builder, Call, Hal, feed, plan_of
-from reference.kernel import arrange
-from reference.kernels import KERNELS
-from reference.solution import Problem
-from reference.tracing import Computation
-
-SAMPLE = 288
-
-
-def _call(example: Example) -> Call:
-    return Call(plan_of(example.model).steps[0], feed(example.model, example.inputs))
-
-
-@cache
-def _sample() -> list[Example]:
-    """Distinct computations of one operation, drawn evenly from the quick profile's."""
-    made = (
-        e for name in KERNELS for generator in GENERATORS[name] if not generator.breaks for e in generator.examples("0")
-    )
-    distinct = {Computation.of(_call(example)): example for example in made if len(example.model.operations) == 1}
-    return random.Random(0).sample(list(distinct.values()), SAMPLE)
-
-
-def _jit_each() -> None:
-    for op in map(_call, _sample()):
-        kernel = KERNELS[op.operator]
-        jax.block_until_ready(kernel.jitted(kernel.setup(op), arrange(op, partial(decode, stored=kernel.stored))))
-
-
-@cache
-def jit_per_case() -> float:
-    """Milliseconds a case, with the same kernels each compiled alone with XLA's defaults."""
-    _sample()
-    reference.apply("RELU", input=np.ones(1, np.float32))  # start XLA
-    programs.release_memory(force=True)
-    with jax.enable_x64(True):
-        return seconds(_jit_each) * 1000 / SAMPLE
-
-
-def batching() -> Iterator[Figure]:
-    baseline = jit_per_case()
-    programs.release_memory(force=True)
-    batched = seconds(lambda: solve_all([Problem(each.model, each.inputs) for each in _sample()]))
-    yield Figure(
-        "Reference values, cold, a distinct computation", batched * 1000 / SAMPLE, "ms", baseline, "a `jit` each"
-    )
+from reference.hal import Builder, Hal
 
 
 def chain() -> Iterator[Figure]:
