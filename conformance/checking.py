@@ -1,6 +1,5 @@
 """Checking a batch: make its cases, ask each target, judge each answer. pytest and `nnconform run` both do this."""
 
-import gc
 import re
 from collections import Counter
 from collections.abc import Sequence
@@ -17,11 +16,10 @@ from conformance.settings import Settings
 from conformance.targets import ask, open_target
 from conformance.tflite.divergence import first_divergences
 from conformance.verdicts import Judgement, Verdict, judge
+from reference.garbage import collected_seldom
 from reference.hal import Hal
 
 LONGEST_DETAIL = 2500
-# Cases and traces are many small objects that stay alive. At Python's default, collecting takes a tenth of a run.
-OBJECTS_BETWEEN_COLLECTIONS = 50_000
 
 
 class Checker(ExitStack):
@@ -38,9 +36,8 @@ class Checker(ExitStack):
                 name: opened.enter_context(open_target(name, settings.timeout)) for name in settings.targets
             }
             self.push(opened.pop_all())
-        self.callback(gc.set_threshold, *gc.get_threshold())
-        gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
 
+    @collected_seldom()
     def check(self, batch: Batch) -> BatchResult:
         wants_values = any(target.computes_values for target in self.targets.values())
         made = batch.make(wants_values, self.settings.store)

@@ -100,9 +100,9 @@ class Execution:
 
     def _take_note(self, op: Call, kernel: Kernel, results: Results, outputs: list[Operand]) -> None:
         for holds, constraint in zip(results.checks, results.notes.checked, strict=True):
-            require(holds, constraint, "an input's values are out of range")
+            require(holds.all(), constraint, "an input's values are out of range")
         for happened, since in zip(results.undefined, results.notes.defined_from, strict=True):
-            if happened:
+            if happened.any():
                 self.defined_under &= {hal for hal in Hal if since and hal >= since}
         if not accuracy.is_within_float_rules(op, kernel, outputs, self.plan.graph.relaxed):
             self.defined_under = frozenset()

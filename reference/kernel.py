@@ -116,12 +116,12 @@ class Op:
 
     def check(self, holds: Tensor, constraint: Constraint) -> None:
         """A constraint on values, which is tested when the kernel runs."""
-        self.results.checks.append(holds.all())
+        self.results.checks.append(holds)
         self._note(checked=(*self.results.notes.checked, constraint))
 
     def undefined_if(self, condition: Any, before: Hal | None = None) -> None:
         """Where this holds of any element, the HAL fixes the results' shapes but not their values."""
-        self.results.undefined.append(jax.numpy.any(condition))
+        self.results.undefined.append(condition)
         self._note(defined_from=(*self.results.notes.defined_from, before))
 
     def _note(self, **changes: Any) -> None:

@@ -44,7 +44,9 @@ class Program:
     def __init__(self, computations: Sequence[Computation], options: dict[str, Any]) -> None:
         def run_all(arguments: list[dict[str, Any]]) -> list[Results]:
             pairs = zip(computations, arguments, strict=True)
-            return [KERNELS[each.setup.operator].jitted(each.setup, tensors) for each, tensors in pairs]
+            results: list[Results] = [KERNELS[each.setup.operator].jitted(each.setup, given) for each, given in pairs]
+            # With a constant in place of an empty result, JAX drops all that led to it.
+            return [jax.tree.map(lambda x: x if x.size else np.empty(x.shape, x.dtype), each) for each in results]
 
         self.computations = computations
         jitted = jax.jit(run_all, compiler_options=options if jax.default_backend() == "cpu" else EXACT_OPTIONS)

@@ -8,6 +8,7 @@ import jax
 
 from reference import accuracy, programs
 from reference.execution import Execution
+from reference.garbage import collected_seldom
 from reference.hal import InvalidModel, LimitExceeded, Operand, Plan, feed, validate
 from reference.inference import infer
 from reference.kernel import Results
@@ -20,7 +21,7 @@ PROBLEMS_AT_ONCE = 512
 
 
 def solve_all(problems: Sequence[Problem]) -> list[Solution | Refusal]:
-    with jax.enable_x64(True):
+    with jax.enable_x64(True), collected_seldom():
         return [
             outcome
             for start in range(0, len(problems), PROBLEMS_AT_ONCE)

@@ -10,8 +10,6 @@ import pytest
 import reference
 from cases import example, tensor
 from cases.generators import GENERATORS
-from conformance.checking import Checker
-from conformance.settings import Settings
 from reference import Builder, InvalidModel, programs
 from reference.api import solve, solve_all
 from reference.hal import Call, Constraint, feed, plan_of
@@ -70,11 +68,12 @@ def test_a_kernel_s_loop_is_not_unrolled(operator):
         assert "scan" in {equation.primitive.name for equation in traced.jaxpr.eqns}
 
 
-def test_a_checker_restores_the_host_s_garbage_collection():
+def test_the_host_s_garbage_collection_is_left_as_it_was():
     before = gc.get_threshold()
     gc.set_threshold(123)
     try:
-        Checker(Settings()).close()
+        with pytest.raises(InvalidModel):
+            solve(problem_of(example("ADD", a=tensor(2), b=tensor(3))))
         assert gc.get_threshold()[0] == 123
     finally:
         gc.set_threshold(*before)
