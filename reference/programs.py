@@ -13,7 +13,8 @@ from reference.kernel import Results
 from reference.kernels import KERNELS
 from reference.tracing import Computation, trace
 
-KERNELS_PER_PROGRAM = 48
+# Enough to outweigh a program's own cost, and few enough that XLA is not left with much when tracing ends.
+KERNELS_PER_PROGRAM, EQUATIONS_PER_PROGRAM = 64, 400
 LARGE_ELEMENTS = 20_000
 RETAINED_TRACES = 600
 # Each retained program holds memory mappings, and running out of them is a segfault.
@@ -85,22 +86,23 @@ def run(launches: Iterable[tuple[int, Launch]]) -> dict[int, Results]:
 def _compile(launches: Iterable[tuple[int, Launch]]) -> dict[int, Launch]:
     """Gives back the launches, once each has a program that is compiled or on its way."""
     ready: dict[int, Launch] = {}
-    small: list[Computation] = []
+    small: dict[Computation, int] = {}
     for number, launch in launches:
         ready[number] = launch
         computation, repeats = launch.computation, launch.repeats
         if (computation, repeats) in _programs:
             continue
-        is_large = trace(computation).elements > LARGE_ELEMENTS
+        traced = trace(computation)
+        is_large = traced.elements > LARGE_ELEMENTS
         if is_large or repeats:
             _programs[computation, repeats] = Program([computation], EXACT_OPTIONS if is_large else QUICK_OPTIONS)
-        elif computation not in small:
-            small.append(computation)
-        if len(small) == KERNELS_PER_PROGRAM:
-            _share_a_program(small)
-            small = []
+        else:
+            small[computation] = traced.equations
+        if len(small) == KERNELS_PER_PROGRAM or sum(small.values()) >= EQUATIONS_PER_PROGRAM:
+            _share_a_program(list(small))
+            small.clear()
     if small:
-        _share_a_program(small)
+        _share_a_program(list(small))
     return ready
 
 

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 import jax
 from jax.errors import InconclusiveDimensionOperation
+from jax.extend.core import Jaxpr, subjaxprs
 
 from reference.encoding import working_dtype
 from reference.hal import Call, Constraint, InvalidModel, LimitExceeded, Shape, is_complete, limits
@@ -50,6 +51,8 @@ class Trace(NamedTuple):
     """Its shapes or its validity depend on its operands' values."""
     elements: int = 0
     """The size of the largest array that it makes."""
+    equations: int = 0
+    """A measure of what it costs to compile."""
     is_conclusive: bool = True
     """An extent that it leaves unknown can really differ from run to run."""
 
@@ -90,7 +93,13 @@ def _trace_with(computation: Computation, extents: Sequence[Any]) -> Trace:
         shapes = [(None, *shape[1:]) for shape in shapes]
     made = [*traced.jaxpr.jaxpr.invars, *(variable for equation in traced.jaxpr.eqns for variable in equation.outvars)]
     elements = 0 if extents else max(math.prod(variable.aval.shape) for variable in made)
-    return Trace(tuple(shapes), results.notes, is_counted or bool(results.checks), elements)
+    return Trace(
+        tuple(shapes), results.notes, is_counted or bool(results.checks), elements, _equations(traced.jaxpr.jaxpr)
+    )
+
+
+def _equations(jaxpr: Jaxpr) -> int:
+    return len(jaxpr.eqns) + sum(map(_equations, subjaxprs(jaxpr)))
 
 
 def _trace_with_bindings(computation: Computation, extents: Sequence[Any]) -> Trace:

@@ -1,7 +1,7 @@
 """Pieces of definition that several families share."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import wraps
 from typing import Any
 
@@ -9,7 +9,7 @@ import jax
 import jax.numpy as jnp
 from jax import lax
 
-from reference.hal import Activation, Constraint, Padding, require
+from reference.hal import Activation, Array, Constraint, Padding, require
 from reference.kernel import Op, Tensor
 from reference.kernels._extents import surely_less
 
@@ -88,5 +88,15 @@ def matmul_t(x: Tensor, weights: Tensor) -> Tensor:
     return lax.dot_general(x, weights, (((x.ndim - 1,), (1,)), ((), ())), precision=lax.Precision.HIGHEST)
 
 
+def rows_of(table: Tensor | Array, indices: Tensor) -> Tensor:
+    """`table[indices]`, where an index past either end stands for that end."""
+    return jnp.take(table, indices, 0, mode="clip")
+
+
+def halves(boxes: Tensor) -> Sequence[Tensor]:
+    """The first two and the last two of each four numbers."""
+    return lax.split(boxes, (2, 2), boxes.ndim - 1)
+
+
 def is_ordered(boxes: Tensor) -> Tensor:
-    return jnp.asarray(boxes[..., :2] <= boxes[..., 2:])
+    return lax.le(*halves(boxes))

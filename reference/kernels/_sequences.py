@@ -8,7 +8,7 @@ import jax.numpy as jnp
 from reference.hal import Constraint, require
 from reference.kernel import Op, Tensor
 from reference.kernels._extents import require_shape
-from reference.kernels._loops import scan
+from reference.kernels._staging import scan
 
 State = tuple[Tensor, ...]
 """The first part is also the cell's output."""

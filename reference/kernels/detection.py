@@ -8,21 +8,22 @@ import numpy as np
 
 from reference.hal import Constraint, require
 from reference.kernel import Counted, Op, Tensor, kernel
-from reference.kernels._common import channels_last, in_range, is_ordered
+from reference.kernels._common import channels_last, halves, in_range, is_ordered, rows_of
 from reference.kernels._extents import exact_quotient, is_empty, require_shape, require_shapes, surely_less
-from reference.kernels._loops import scan
+from reference.kernels._staging import scan
 
 HARD, LINEAR, GAUSSIAN = range(3)
 
 
 def moved(centre: Tensor, size: Tensor, deltas: Tensor) -> Tensor:
     """Deltas shift a box's centre by a share of its size, and scale its size exponentially."""
-    centre, half = centre + deltas[..., :2] * size, size * jnp.exp(deltas[..., 2:]) / 2
+    shift, growth = halves(deltas)
+    centre, half = centre + shift * size, size * jnp.exp(growth) / 2
     return jnp.concatenate([centre - half, centre + half], -1)
 
 
 def moved_within(boxes: Tensor, deltas: Tensor, image_sizes: Tensor) -> Tensor:
-    start, end = boxes[..., :2], boxes[..., 2:]
+    start, end = halves(boxes)
     return jnp.clip(moved((start + end) / 2, end - start, deltas), 0, jnp.tile(image_sizes[..., ::-1], 2))
 
 
@@ -32,8 +33,10 @@ def overlap(box: Tensor, others: Tensor) -> Tensor:
     def area(start: Tensor, end: Tensor) -> Tensor:
         return jnp.maximum(end - start, 0).prod(-1)
 
-    shared = area(jnp.maximum(box[:2], others[:, :2]), jnp.minimum(box[2:], others[:, 2:]))
-    return jnp.nan_to_num(shared / (area(box[:2], box[2:]) + area(others[:, :2], others[:, 2:]) - shared))
+    (start, end), (starts, ends) = halves(box), halves(others)
+    shared = area(jnp.maximum(start, starts), jnp.minimum(end, ends))
+    union = area(start, end) + area(starts, ends) - shared
+    return jnp.where(union > 0, shared / union, 0)
 
 
 def suppress(scores: Tensor, boxes: Tensor, groups: Tensor, lower: Callable[[Tensor, Tensor], Tensor]) -> Tensor:
@@ -42,8 +45,9 @@ def suppress(scores: Tensor, boxes: Tensor, groups: Tensor, lower: Callable[[Ten
     def take_best(state: tuple[Tensor, Tensor], _: Tensor) -> tuple[tuple[Tensor, Tensor], None]:
         scores, pending = state
         best = jnp.where(pending, scores, -jnp.inf).argmax()
-        pending = pending.at[best].set(False)
-        scores = jnp.where(pending & (groups == groups[best]), lower(scores, overlap(boxes[best], boxes)), scores)
+        pending &= jnp.arange(scores.shape[0]) != best
+        lowered = lower(scores, overlap(rows_of(boxes, best), boxes))
+        scores = jnp.where(pending & (groups == rows_of(groups, best)), lowered, scores)
         return (scores, pending & (scores > -jnp.inf)), None
 
     return scores if is_empty(scores) else scan(take_best, (scores, scores > -jnp.inf), scores)[0][0]
@@ -60,16 +64,16 @@ def only(wanted: Tensor, scores: Tensor) -> Tensor:
 def best_of_each(groups: Tensor, scores: Tensor, limit: int) -> Tensor:
     """Drop all but the best `limit` scores of each group. Of equal scores the first wins."""
     order = jnp.lexsort((-scores, groups))
-    ranked, places = groups[order], jnp.arange(scores.shape[0])
+    ranked, places = rows_of(groups, order), jnp.arange(scores.shape[0])
     # A score is among the best unless the one `limit` places above it is of the same group.
-    is_among_best = (places < limit) | (ranked != jnp.take(ranked, places - limit, mode="clip"))
-    return only(jnp.zeros_like(is_among_best).at[order].set(is_among_best), scores)
+    is_among_best = (places < limit) | (ranked != rows_of(ranked, places - limit))
+    return only(rows_of(is_among_best, jnp.argsort(order)), scores)
 
 
 def survivors(scores: Tensor, keys: Sequence[Tensor], *columns: Tensor) -> Counted:
     """The rows that are not dropped, sorted by the keys and then by falling score."""
     order = jnp.lexsort((-scores, *reversed(keys), scores == -jnp.inf))
-    return Counted([column[order] for column in (scores, *columns)], (scores > -jnp.inf).sum())
+    return Counted([rows_of(column, order) for column in (scores, *columns)], (scores > -jnp.inf).sum())
 
 
 @kernel("AXIS_ALIGNED_BBOX_TRANSFORM")

@@ -11,13 +11,8 @@ from jax import lax
 
 from reference.hal import Array, Constraint, require
 from reference.kernel import Effect, Op, Tensor, kernel
-from reference.kernels._common import (
-    in_range,
-)
-from reference.kernels._extents import (
-    axis_of,
-    require_shapes,
-)
+from reference.kernels._common import in_range, rows_of
+from reference.kernels._extents import axis_of, require_shapes
 
 SPARSE_WITHOUT_OFFSETS, DENSE, SPARSE = 1, 2, 3
 
@@ -43,7 +38,7 @@ def hashtable_lookup(op: Op) -> list[Tensor]:
     require_shapes(op, keys=op.values.shape[:1])
     op.undefined_if(op.keys[1:] <= op.keys[:-1])
     matches = op.lookups[:, None] == op.keys
-    hits, rows = matches.any(1), jnp.take(op.values, matches.argmax(1), 0, mode="clip")
+    hits, rows = matches.any(1), rows_of(op.values, matches.argmax(1))
     if op.encoding["values"].zero_point:
         op.undefined_if(~hits)  # the HAL's "zero values" may as well be the zero point
     return [jnp.where(lax.expand_dims(hits, range(1, rows.ndim)), rows, 0), hits]

@@ -8,14 +8,16 @@ from jax import lax
 
 from reference.hal import Array, Constraint, require
 from reference.kernel import Op, Tensor, kernel
-from reference.kernels._common import clamp, matmul_t, round_away
+from reference.kernels._common import clamp, matmul_t, round_away, rows_of
 from reference.kernels._fixed_point import centred, rescale, saturate
 from reference.kernels._gate_tables import ONE, sigmoid_table, tanh_table
+from reference.kernels._staging import reused
 from reference.kernels.lstm import check_cell, gates_of
 
 
+@reused
 def through(table: Array, x: Tensor) -> Tensor:
-    return jnp.take(table, saturate(x).astype(jnp.int32) + 2**15, mode="clip").astype(jnp.float64)
+    return rows_of(table, saturate(x).astype(jnp.int32) + 2**15).astype(jnp.float64)
 
 
 def times(a: Tensor, b: Tensor) -> Tensor:
@@ -88,6 +90,7 @@ def quantized_lstm(op: Op) -> list[Tensor]:
     return [output, cell, output]
 
 
+@reused
 def standardize(x: Tensor) -> Tensor:
     """Each row less its mean and over its deviation, with 10 fraction bits."""
     mean = jnp.trunc(x.sum(1, keepdims=True) * 2**10 / x.shape[1])

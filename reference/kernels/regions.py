@@ -9,7 +9,7 @@ from jax import lax
 
 from reference.hal import Constraint, require
 from reference.kernel import Effect, Op, Tensor, kernel
-from reference.kernels._common import channels_last, in_either_layout, in_range, is_ordered, round_away
+from reference.kernels._common import channels_last, in_either_layout, in_range, is_ordered, round_away, rows_of
 from reference.kernels._extents import require_equal, require_shapes, surely_less
 
 
@@ -21,7 +21,7 @@ def regions(op: Op) -> tuple[Tensor, Tensor]:
     op.check(in_range(op.batch_index, batches), Constraint.INDEX_IN_RANGE)
     op.check(is_ordered(boxes), Constraint.BOX_ORDER)
     op.undefined_if((boxes < 0) | (boxes > jnp.array([width, height] * 2)))
-    return jnp.take(op.input, op.batch_index, 0, mode="clip"), boxes
+    return rows_of(op.input, op.batch_index), boxes
 
 
 def sides(boxes: Tensor) -> Sequence[Tensor]:
