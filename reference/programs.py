@@ -4,6 +4,7 @@ import gc
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import jax
@@ -14,7 +15,7 @@ from reference.kernels import KERNELS
 from reference.tracing import Computation, trace
 
 # Enough to outweigh a program's own cost, and few enough that XLA is not left with much when tracing ends.
-KERNELS_PER_PROGRAM, EQUATIONS_PER_PROGRAM = 64, 400
+KERNELS_PER_PROGRAM, EQUATIONS_PER_PROGRAM = 64, 300
 LARGE_ELEMENTS = 20_000
 RETAINED_TRACES = 600
 # Each retained program holds memory mappings, and running out of them is a segfault.
@@ -31,7 +32,7 @@ QUICK_OPTIONS = EXACT_OPTIONS | {
 }
 
 # XLA compiles without the interpreter lock, so it works on one program while Python traces the next.
-_compilers = ThreadPoolExecutor(2)
+_background = ThreadPoolExecutor(1)
 
 
 class Launch(NamedTuple):
@@ -51,8 +52,18 @@ class Program:
 
         self.computations = computations
         jitted = jax.jit(run_all, compiler_options=options if jax.default_backend() == "cpu" else EXACT_OPTIONS)
-        lowered = jitted.lower([each.tensors(lambda slot: jax.ShapeDtypeStruct(*slot)) for each in computations])
-        self.compiled = _compilers.submit(lowered.compile)
+        self._lowered = jitted.lower([each.tensors(lambda slot: jax.ShapeDtypeStruct(*slot)) for each in computations])
+        self._compiling = _background.submit(self._compile)
+
+    def _compile(self) -> jax.stages.Compiled:
+        compiled = self._lowered.compile()
+        del self._lowered  # it holds more memory than the program does
+        return compiled
+
+    @cached_property
+    def compiled(self) -> jax.stages.Compiled:
+        """Whoever needs a program that the background has not started on compiles it."""
+        return self._compile() if self._compiling.cancel() else self._compiling.result()
 
     def run(self, given: dict[Computation, dict[str, Any]]) -> dict[Computation, Results]:
         """Every kernel of a program runs; those with nothing to do get zeros."""
@@ -60,7 +71,7 @@ class Program:
             given[each] if each in given else each.tensors(lambda slot: np.zeros(slot.shape, slot.dtype))
             for each in self.computations
         ]
-        pairs = zip(self.computations, self.compiled.result()(arguments), strict=True)
+        pairs = zip(self.computations, self.compiled(arguments), strict=True)
         return {each: jax.tree.map(np.asarray, results) for each, results in pairs if each in given}
 
 
@@ -71,19 +82,23 @@ def run(launches: Iterable[tuple[int, Launch]]) -> dict[int, Results]:
     """The results of numbered launches. Compiling starts while later launches are still being traced."""
     if len(set(_programs.values())) > RETAINED_PROGRAMS:
         release_memory(force=True)
-    ready = _compile(launches)
+    ready = _prepare(launches)
     queues: dict[Program, dict[Computation, list[int]]] = defaultdict(lambda: defaultdict(list))
     for number, launch in ready.items():
         queues[_programs[launch.computation, launch.repeats]][launch.computation].append(number)
     finished: dict[int, Results] = {}
-    for program, waiting in queues.items():
+    for program, waiting in reversed(queues.items()):  # the background works from the front
         while turn := {computation: numbers.pop() for computation, numbers in waiting.items() if numbers}:
-            results = program.run({computation: ready[number].tensors for computation, number in turn.items()})
+            try:
+                results = program.run({computation: ready[number].tensors for computation, number in turn.items()})
+            except Exception:
+                _programs.clear()  # so that its other kernels, asked for again, get a program without the culprit
+                raise
             finished |= {number: results[computation] for computation, number in turn.items()}
     return finished
 
 
-def _compile(launches: Iterable[tuple[int, Launch]]) -> dict[int, Launch]:
+def _prepare(launches: Iterable[tuple[int, Launch]]) -> dict[int, Launch]:
     """Gives back the launches, once each has a program that is compiled or on its way."""
     ready: dict[int, Launch] = {}
     small: dict[Computation, int] = {}

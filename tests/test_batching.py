@@ -8,11 +8,13 @@ import numpy as np
 import pytest
 
 import reference
-from cases import example, tensor
+from cases import Request, example, tensor
 from cases.generators import GENERATORS
+from conformance.targets import ask
+from conformance.targets.jax_reference import ReferenceTarget
 from reference import Builder, InvalidModel, programs
 from reference.api import solve, solve_all
-from reference.hal import Call, Constraint, feed, plan_of
+from reference.hal import Call, Constraint, Hal, feed, plan_of
 from reference.kernels import KERNELS
 from reference.solution import Problem
 from reference.tracing import Computation
@@ -38,6 +40,27 @@ def test_a_batch_gives_what_its_cases_give_alone_and_a_bad_one_spoils_nothing(mo
         assert alone.tolerances == batched.tolerances
         for one, other in zip(alone.outputs, batched.outputs, strict=True):
             np.testing.assert_array_equal(one.data, other.data)
+
+
+def test_a_kernel_that_xla_cannot_compile_is_a_crash_on_its_own_case_only(monkeypatch):
+    compile_normally = jax.stages.Lowered.compile
+
+    def fail_on_sines(lowered):
+        if "stablehlo.sine" in lowered.as_text():
+            raise RuntimeError("no sines today")
+        return compile_normally(lowered)
+
+    monkeypatch.setattr(jax.stages.Lowered, "compile", fail_on_sines)
+    programs.release_memory(force=True)
+    made = [example(operator, input=tensor(3)) for operator in ("NEG", "SIN", "ABS", "EXP")]
+    answers = ask(ReferenceTarget(), [Request(Hal.V1_3, each.model, each.inputs) for each in made])
+    assert [answer.status for answer in answers] == ["ok", "crash", "ok", "ok"]
+
+
+def test_an_empty_result_has_its_shape_and_type_in_a_program_of_its_own():
+    programs.release_memory(force=True)
+    result = reference.apply("RELU", input=np.ones((0, 3), np.float16))
+    assert (result.shape, result.dtype) == ((0, 3), np.float16)
 
 
 def test_a_refusal_is_the_same_when_its_trace_is_reused():
