@@ -4,6 +4,7 @@ import json
 import multiprocessing
 import os
 import resource
+import shutil
 import subprocess
 import sys
 import time
@@ -45,13 +46,24 @@ def _run(folder: Path, *options: str) -> Run:
     return Run(taken, f"{report['checks']:,} checks of {report['computations']:,} computations", report["checks"])
 
 
+def _run_twice(folder: Path, jobs: int, *targets: str) -> tuple[Run, Run]:
+    """A cold run, and the same for another target."""
+    shutil.rmtree(folder / "cache", ignore_errors=True)
+    cold, again = (_run(folder, f"--jobs={jobs}", f"--target={target}") for target in targets)
+    return cold, again
+
+
 def values(folder: Path) -> Iterator[Figure]:
     from benchmarks.batching import BASELINE, costs
 
-    cold, again = (_run(folder, "--jobs=1", f"--target={target}") for target in (WANTS_VALUES, ALSO_WANTS_VALUES))
+    cold, again = _run_twice(folder, 1, WANTS_VALUES, ALSO_WANTS_VALUES)
     per_check = cold.seconds * 1000 / cold.checks
     yield Figure("A quick run with values, one worker, a check", per_check, "ms", costs()[1].wall, BASELINE)
     yield Figure("That run again, for another target", again.seconds, "s", cold.seconds, "cold")
+    cold, again = _run_twice(folder, 2, WANTS_VALUES, ALSO_WANTS_VALUES)
+    yield Figure("The same with two workers", again.seconds, "s", cold.seconds, "cold")
+    cold, again = _run_twice(folder, 2, "builtin", "builtin")
+    yield Figure("The same where neither run needs values", again.seconds, "s", cold.seconds, "cold")
 
 
 def workers(folder: Path) -> Iterator[Figure]:

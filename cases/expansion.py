@@ -88,7 +88,8 @@ class Expansion:
 
     def _add_mutants(self, name: str, example: Example) -> None:
         is_first = not self._mutants
-        for label, mutant in (*operator_mutants(example), *(structure_mutants(example) if is_first else ())):
+        mutants = operator_mutants(example, lambda label: self._mutants[label] < MUTANTS_OF_A_KIND)
+        for label, mutant in (*mutants, *(structure_mutants(example) if is_first else ())):
             self._mutants[label] += 1
             if self._mutants[label] <= MUTANTS_OF_A_KIND:
                 problem = Problem(mutant.model, mutant.inputs, wants_values=False)

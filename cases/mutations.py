@@ -1,6 +1,7 @@
 """Small changes to a valid example, one at a time. The reference says which break it, and names the constraint."""
 
-from collections.abc import Iterator
+import itertools
+from collections.abc import Callable, Iterator
 from typing import TypeAlias
 
 import numpy as np
@@ -43,16 +44,28 @@ def with_operand(example: Example, index: int, operand: Operand) -> Example:
 def resized(operand: Operand, shape: tuple[int, ...]) -> Operand:
     """The operand cut down, or repeated, to another shape of the same rank."""
     assert operand.data is not None
-    cells = [np.arange(new) % max(old, 1) for new, old in zip(shape, operand.data.shape, strict=True)]
-    data = operand.data[np.ix_(*cells)] if operand.data.size else np.zeros(shape, operand.data.dtype)
+    data = operand.data if operand.data.size else np.zeros(shape, operand.data.dtype)
+    for axis, extent in enumerate(shape):
+        if extent != data.shape[axis]:
+            data = data.take(np.arange(extent), axis, mode="wrap")
     if channels := operand.channel_quant:
-        scales = tuple(channels.scales[cell] for cell in cells[channels.axis])
+        scales = tuple(itertools.islice(itertools.cycle(channels.scales), shape[channels.axis]))
         operand = operand.replace(channel_quant=ChannelQuantization(channels.axis, scales))
     return operand.holding(data)
 
 
-def operator_mutants(example: Example) -> Mutants:
-    """Changes to the last operation's operands."""
+def operator_mutants(example: Example, is_wanted: Callable[[str], bool]) -> Mutants:
+    """Changes to the last operation's operands. Most labels come again for every example, so few are wanted."""
+    for label, index, changed in _operand_changes(example):
+        if is_wanted(label):
+            yield label, with_operand(example, index, changed)
+    *earlier, last = example.model.operations
+    if is_wanted(label := "one-input-fewer"):
+        shorter = Operation(last.type, last.inputs[:-1], last.outputs)
+        yield label, Example(example.model.replace(operations=(*earlier, shorter)), example.inputs)
+
+
+def _operand_changes(example: Example) -> Iterator[tuple[str, int, Operand]]:
     model, operands = example.model, feed(example.model, example.inputs)
     step = plan_of(model).steps[-1]
     ranks = [
@@ -65,15 +78,12 @@ def operator_mutants(example: Example) -> Mutants:
         if operand.data is not None and operand.data.size and operand.type is not OperandType.SUBGRAPH:
             changes = _setting_changes if parameter.is_setting else _tensor_changes
             for label, changed in (*changes(parameter, operand, operand.data, ranks[0]), *_encoding_changes(operand)):
-                yield f"{parameter.name}-{label}", with_operand(example, index, changed)
+                yield f"{parameter.name}-{label}", index, changed
             if len(model.inputs) > 1 or index not in model.inputs:
-                omitted = operand.replace(lifetime=Lifetime.NO_VALUE, data=None)
-                yield f"{parameter.name}-omitted", with_operand(example, index, omitted)
+                yield f"{parameter.name}-omitted", index, operand.replace(lifetime=Lifetime.NO_VALUE, data=None)
     for parameter, index in zip(step.outputs, step.operation.outputs, strict=True):
         for label, changed in _encoding_changes(operands[index]):
-            yield f"{parameter.name}-{label}", with_operand(example, index, changed)
-    shorter = Operation(step.operation.type, step.operation.inputs[:-1], step.operation.outputs)
-    yield "one-input-fewer", Example(model.replace(operations=(*model.operations[:-1], shorter)), example.inputs)
+            yield f"{parameter.name}-{label}", index, changed
 
 
 def _setting_changes(parameter: Parameter, operand: Operand, data: Array, rank: int) -> Changes:

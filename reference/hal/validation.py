@@ -1,5 +1,6 @@
 """Whether a model is well formed, and which HAL versions can express it. Extents are left to each path."""
 
+from copy import copy
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
@@ -42,8 +43,21 @@ def minimum_hal(model: Model, inputs: Inputs | None = None) -> Hal:
     return max(plan.since, *(Call(step, operands).since for step in plan.steps))
 
 
-@lru_cache(maxsize=16)  # one model is asked under several HAL versions in a row
 def plan_of(model: Model) -> Plan:
+    if isinstance(outcome := _plan_or_refusal(model), InvalidModel):
+        raise copy(outcome)
+    return outcome
+
+
+@lru_cache(maxsize=16)  # one model is asked under several HAL versions in a row
+def _plan_or_refusal(model: Model) -> Plan | InvalidModel:
+    try:
+        return _plan(model)
+    except InvalidModel as refusal:
+        return copy(refusal)
+
+
+def _plan(model: Model) -> Plan:
     limits.check(sum(len(graph.operations) for graph in model.graphs()), limits.OPERATIONS, "operations")
     main, *referenced = plans = [_plan_graph(graph, model, number) for number, graph in enumerate(model.graphs(), -1)]
     if referenced or any(step.operation.type in ("IF", "WHILE") for step in main.steps):
