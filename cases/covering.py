@@ -15,14 +15,14 @@ def covering_rows(sizes: Sequence[int], groups: Sequence[tuple[int, ...]], rng: 
     missing, rows = dict.fromkeys(wanted), []
 
     def covered_by(row: Row) -> list[tuple[Row, Row]]:
-        return [key for group in groups if (key := (group, tuple(row[at] for at in group))) in missing]
+        return [key for group in groups if (key := (group, tuple(map(row.__getitem__, group)))) in missing]
 
     def candidate() -> Row:
         chosen: dict[int, int] = {}
         for group, values in itertools.chain(
             itertools.islice(missing, 1), rng.sample(list(itertools.islice(missing, 64)), min(8, len(missing)))
         ):
-            if all(chosen.get(at, value) == value for at, value in zip(group, values, strict=True)):
+            if tuple(map(chosen.get, group, values)) == values:  # it contradicts no earlier choice
                 chosen.update(zip(group, values, strict=True))
         return tuple(chosen[at] if at in chosen else rng.randrange(size) for at, size in enumerate(sizes))
 

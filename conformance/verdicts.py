@@ -49,7 +49,7 @@ def judge(case: Case, answer: Answer, target: Target, android_tolerances: bool =
         return Judgement(verdict, f"{answer.status}: {answer.message}")
     if len(answer.outputs) != len(expected.outputs):
         return Judgement(Verdict.SHAPE_MISMATCH, f"{len(answer.outputs)} outputs, expected {len(expected.outputs)}")
-    if any(output.shape != right.shape for output, right in zip(answer.outputs, expected.outputs, strict=True)):
+    if [output.shape for output in answer.outputs] != [right.shape for right in expected.outputs]:
         return _judge_shapes(case, expected, answer, target)
     if _has_values(answer) and case.inputs is not None:
         fault = value_fault(case, expected.outputs, answer.outputs, android_tolerances)

@@ -7,7 +7,7 @@ from conformance.converter.backend import Backend
 from conformance.converter.graph import Graph, Node, Tensor
 from conformance.converter.layers.base import Layer
 from conformance.converter.layers.elementwise import Clamp
-from reference.hal import Activation, Call, InvalidModel, Lifetime, Operand, Shape
+from reference.hal import Activation, Call, InvalidModel, Operand, Shape
 
 
 class Emitter:
@@ -28,7 +28,7 @@ class Emitter:
         """The outputs are encoded like the operation's, or like the input for a layer that only rearranges."""
         encodings: Sequence[Operand] = [inputs[0]] if layer.keeps_encoding and inputs[0] else self.op.outputs
         outputs = tuple(
-            Tensor(like.type, shape, Lifetime.TEMPORARY_VARIABLE, like.scale, like.zero_point, id=next(self.ids))
+            Tensor(like.type, shape, scale=like.scale, zero_point=like.zero_point, id=next(self.ids))
             for like, shape in zip(encodings, self._infer(layer, inputs, len(encodings)), strict=True)
         )
         self.nodes.append(Node(layer, inputs, outputs))
@@ -38,10 +38,12 @@ class Emitter:
         return self.one(Clamp(*Activation(self.op.activation).bounds), tensor) if self.op.activation else tensor
 
     def _infer(self, layer: Layer, inputs: Sequence[Tensor | None], count: int) -> Sequence[Shape]:
-        if not layer.takes_any_rank and any(tensor and tensor.shape is None for tensor in inputs):
+        given = [tensor and tensor.shape for tensor in inputs]
+        has_unknown_rank = given.count(None) > inputs.count(None)
+        if has_unknown_rank and not layer.takes_any_rank:
             return [None] * count
         try:
-            shapes = layer.infer(*(tensor and tensor.shape for tensor in inputs))
+            shapes = layer.infer(*given)
         except InvalidModel:
             if self.backend.infers_shapes:
                 return [None] * count

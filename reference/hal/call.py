@@ -61,7 +61,8 @@ class Call:
 
     def _bind(self, parameter: Parameter, operand: Operand, hal: Hal) -> None:
         if operand.lifetime is Lifetime.NO_VALUE:
-            require(parameter.optional, Constraint.REQUIRED_INPUT, f"{parameter.name} has no value")
+            if not parameter.optional:
+                raise InvalidModel(Constraint.REQUIRED_INPUT, f"{parameter.name} has no value")
             return
         if operand.shape is not None and operand.type.is_tensor:
             self._check_shape(parameter, operand.shape, hal)
@@ -73,9 +74,10 @@ class Call:
         elif operand.data is None:
             self.has_all_settings = False
         else:
-            self.__dict__[parameter.name] = _frozen(operand.data.tolist())
+            values = operand.data.ravel().tolist()
+            self.__dict__[parameter.name] = _frozen(operand.data.tolist()) if operand.data.ndim else values[0]
             if parameter.domain:
-                for value in operand.data.ravel().tolist():
+                for value in values:
                     if not parameter.domain.contains(value):
                         detail = f"{parameter.name} is {value}, not {parameter.domain.description}"
                         raise InvalidModel(Constraint.PARAMETER_RANGE, detail)
@@ -85,7 +87,8 @@ class Call:
             raise InvalidModel(Constraint.RANK, f"{parameter.name} is {format_shape(shape)}, of rank {len(shape)}")
         if 0 in shape:
             allowed = all(axis in parameter.empty_axes for axis, extent in enumerate(shape) if extent == 0)
-            require(allowed, Constraint.EMPTY_AXIS, f"{parameter.name} is {format_shape(shape)}")
+            if not allowed:
+                raise InvalidModel(Constraint.EMPTY_AXIS, f"{parameter.name} is {format_shape(shape)}")
             self._needs(Hal.V1_2, hal, "an empty tensor")
 
     def _needs(self, since: Hal, hal: Hal, what: str) -> None:

@@ -1,5 +1,6 @@
 """A HAL model, with unknown and empty kept apart: None is unknown, and 0 is an empty axis."""
 
+import itertools
 from collections.abc import Iterator, Sequence
 from typing import Any, Self, TypeAlias, TypeGuard
 
@@ -23,6 +24,10 @@ def format_shape(shape: Shape) -> str:
     if shape is None:
         return "[...]"
     return "[" + ",".join("?" if extent is None else str(extent) for extent in shape) + "]"
+
+
+def _may_be_equal(a: Extent, b: Extent) -> bool:
+    return a is None or b is None or a == b
 
 
 class Record(msgspec.Struct, frozen=True, eq=False):
@@ -56,11 +61,10 @@ class Operand(Record, frozen=True):
         """Whether a shape contradicts nothing that is known of this operand's."""
         if shape is None or self.shape is None or shape == self.shape:
             return True
-        pairs = zip(shape, self.shape, strict=False)
-        return len(shape) == len(self.shape) and all(a is None or b is None or a == b for a, b in pairs)
+        return len(shape) == len(self.shape) and all(map(_may_be_equal, shape, self.shape))
 
     def holding(self, data: Array) -> Self:
-        return self.replace(shape=data.shape, data=data)
+        return msgspec.structs.replace(self, shape=data.shape, data=data)
 
 
 class Operation(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -84,7 +88,7 @@ class Model(Record, frozen=True):
         yield from self.referenced
 
     def with_operands(self, changed: dict[int, Operand]) -> "Model":
-        return self.replace(operands=tuple(changed.get(at, operand) for at, operand in enumerate(self.operands)))
+        return self.replace(operands=tuple(map(changed.get, itertools.count(), self.operands)))
 
     def declaring(self, shapes: dict[int, Shape]) -> "Model":
         """The same model with other declared shapes on some operands."""

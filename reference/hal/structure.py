@@ -1,13 +1,13 @@
 """The rules that a graph keeps whatever its operators are."""
 
 import math
-from collections import Counter
 
 from reference.hal import limits
 from reference.hal.constraints import Constraint, InvalidModel, require
 from reference.hal.enums import Lifetime, OperandType
 from reference.hal.model import Model, Operand, format_shape, is_complete
 
+CONSTANT = (Lifetime.CONSTANT, Lifetime.SUBGRAPH)
 COMPUTED = (Lifetime.TEMPORARY_VARIABLE, Lifetime.SUBGRAPH_OUTPUT)
 
 
@@ -36,7 +36,7 @@ def _check_operand(operand: Operand) -> None:
 
 
 def _check_data(operand: Operand) -> None:
-    is_constant = operand.lifetime in (Lifetime.CONSTANT, Lifetime.SUBGRAPH)
+    is_constant = operand.lifetime in CONSTANT
     if operand.data is None:
         require(not is_constant, Constraint.CONSTANT_DATA, "it has no data")
     elif not is_constant:
@@ -72,12 +72,11 @@ def _has_a_scale_per_channel(operand: Operand) -> bool:
 
 
 def _check_indices(graph: Model) -> None:
-    used = (index for operation in graph.operations for index in operation.inputs + operation.outputs)
-    for index in (*graph.inputs, *graph.outputs, *used):
-        if not 0 <= index < len(graph.operands):
-            raise InvalidModel(
-                Constraint.OPERAND_INDEX, f"index {index} is out of range of {len(graph.operands)} operands"
-            )
+    count = len(graph.operands)
+    for indices in [graph.inputs + graph.outputs, *(each.inputs + each.outputs for each in graph.operations)]:
+        for index in indices:
+            if not 0 <= index < count:
+                raise InvalidModel(Constraint.OPERAND_INDEX, f"index {index} is out of range of {count} operands")
 
 
 def _check_listed(graph: Model, listed: tuple[int, ...], lifetime: Lifetime) -> None:
@@ -88,13 +87,15 @@ def _check_listed(graph: Model, listed: tuple[int, ...], lifetime: Lifetime) -> 
 
 
 def _check_data_flow(graph: Model) -> None:
-    writes = Counter(index for operation in graph.operations for index in operation.outputs)
-    for index, operand in enumerate(graph.operands):
-        count = writes.get(index, 0)
+    writes = [0] * len(graph.operands)
+    for operation in graph.operations:
+        for index in operation.outputs:
+            writes[index] += 1
+    for index, (operand, count) in enumerate(zip(graph.operands, writes, strict=True)):
         if count != (operand.lifetime in COMPUTED):
             written = {0: "never written", 1: "written", 2: "written twice"}.get(count, f"written {count} times")
             raise InvalidModel(Constraint.WRITTEN_ONCE, f"operand {index}, a {operand.lifetime}, is {written}")
-    pending = set(writes)
+    pending = {index for index, count in enumerate(writes) if count}
     for position, operation in enumerate(graph.operations):
         if early := pending.intersection(operation.inputs):
             detail = f"operation {position} reads operand {min(early)} too early: a cycle, or a wrong order"

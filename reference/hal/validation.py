@@ -99,8 +99,10 @@ def _check_control_flow(model: Model, plans: list[Plan]) -> None:
 
 def _needs(plan: Plan) -> list[tuple[Hal, str]]:
     needs = [(step.since, f"{step}, in this form and these types,") for step in plan.steps]
+    newest = Hal.V1_0
     for index, operand in enumerate(plan.graph.operands):
-        if operand.type.since > Hal.V1_0:
+        if operand.type.since > newest:
+            newest = operand.type.since
             needs.append((operand.type.since, f"operand {index}, a {operand.type},"))
         if operand.shape is None and operand.lifetime is not Lifetime.NO_VALUE:
             needs.append((Hal.V1_2, f"the unknown rank of operand {index}"))

@@ -2,7 +2,7 @@
 
 from conformance.converter.dims import Dims, agreed, agreed_dims
 from conformance.converter.layers.base import Layer
-from reference.hal import Constraint, format_shape
+from reference.hal import Constraint, Extent, format_shape
 
 
 class Binary(Layer, frozen=True):
@@ -11,14 +11,14 @@ class Binary(Layer, frozen=True):
     function: str
 
     def infer(self, a: Dims, b: Dims) -> Dims:
-        return tuple(
-            y
-            if x == 1
-            else x
-            if y == 1
-            else agreed(f"{format_shape(a)} and {format_shape(b)}", x, y, constraint=Constraint.BROADCASTABLE)
-            for x, y in zip(a, b, strict=True)
-        )
+        def paired(x: Extent, y: Extent) -> Extent:
+            if x == y or y == 1:
+                return x
+            if x == 1:
+                return y
+            return agreed(f"{format_shape(a)} and {format_shape(b)}", x, y, constraint=Constraint.BROADCASTABLE)
+
+        return tuple(map(paired, a, b))
 
 
 class Select(Layer, frozen=True):
