@@ -73,7 +73,7 @@ def _has_a_scale_per_channel(operand: Operand) -> bool:
 
 def _check_indices(graph: Model) -> None:
     count = len(graph.operands)
-    for indices in [graph.inputs + graph.outputs, *(each.inputs + each.outputs for each in graph.operations)]:
+    for indices in [graph.inputs, graph.outputs, *(each.inputs + each.outputs for each in graph.operations)]:
         for index in indices:
             if not 0 <= index < count:
                 raise InvalidModel(Constraint.OPERAND_INDEX, f"index {index} is out of range of {count} operands")

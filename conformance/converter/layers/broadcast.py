@@ -18,7 +18,7 @@ class Binary(Layer, frozen=True):
                 return y
             return agreed(f"{format_shape(a)} and {format_shape(b)}", x, y, constraint=Constraint.BROADCASTABLE)
 
-        return tuple(map(paired, a, b))
+        return tuple(paired(x, y) for x, y in zip(a, b, strict=True))
 
 
 class Select(Layer, frozen=True):
