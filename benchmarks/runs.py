@@ -83,8 +83,8 @@ def _work(seeds: range) -> tuple[float, float]:
         settings = Settings(targets=(WANTS_VALUES,), seed=seed, stores_answers=False)
         with Checker(settings) as checker:
             for batch in select_batches(settings):
-                for sample in checker.check(batch).samples:
-                    print(f"{sample.mismatch.case}: {sample.mismatch.verdict}", file=sys.stderr)
+                if mismatches := checker.check(batch).mismatches:
+                    raise RuntimeError(f"{mismatches[0].case}: {mismatches[0].verdict}")
     return time.process_time(), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
 
 
