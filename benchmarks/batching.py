@@ -12,16 +12,16 @@ import numpy as np
 
 import reference
 from benchmarks.figure import Figure
+from cases.authoring.examples import Example
 from cases.generators import GENERATORS
-from cases.sketch import Example
-from reference import programs
 from reference.api import solve_all
 from reference.encoding import decode
+from reference.engine import programs
+from reference.engine.tracing import Computation
 from reference.hal import Call, feed, plan_of
-from reference.kernel import arrange
 from reference.kernels import KERNELS
+from reference.kernels.base import arrange
 from reference.solution import Problem, Solution
-from reference.tracing import Computation
 
 ROUNDS, SAMPLE = 4, 288
 BASELINE = "a default `jit` each"

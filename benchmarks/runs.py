@@ -14,9 +14,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from benchmarks.figure import Figure, seconds
-from conformance.checking import Checker
-from conformance.selection import select_batches
-from conformance.settings import Settings
+from conformance.run.checking import Checker
+from conformance.run.selection import select_batches
+from conformance.run.settings import Settings
 from conformance.targets.builtin import BuiltinTarget
 
 WANTS_VALUES, ALSO_WANTS_VALUES = "py:benchmarks.runs:WantsValues", "py:benchmarks.runs:AlsoWantsValues"

@@ -3,51 +3,75 @@
 import contextlib
 import hashlib
 import os
-import pickle
-import tempfile
+import sqlite3
 import zlib
 from collections.abc import Sequence
 from functools import cache
 from importlib import metadata
 from pathlib import Path
+from typing import Any
 
+import diskcache
 import platformdirs
 
 import reference
 from cases.case import Request
-from cases.writing import request_to_json
+from cases.formats.solutions import pack_outcomes, unpack_outcomes
+from cases.formats.writing import request_to_json
 from reference.api import solve_all
 from reference.solution import Problem, Refusal, Solution
 
 STORE_BYTES = 2**29
+# A store that is damaged, busy or read-only costs only time. zlib's checksum is what notices a damaged entry.
+STORE_FAILURES = (OSError, sqlite3.Error, diskcache.Timeout, zlib.error)
+
+
+class BytesOnly(diskcache.Disk):  # type: ignore[misc]
+    """diskcache would unpickle an entry that is marked as a pickle. We write none, so we read none."""
+
+    def fetch(self, mode: int, filename: str, value: Any, read: bool) -> Any:
+        if mode not in (diskcache.core.MODE_RAW, diskcache.core.MODE_BINARY):
+            return None
+        return super().fetch(mode, filename, value, read)
+
+
+def cache_folder() -> Path:
+    """Where the suite keeps what it can make again."""
+    return Path(os.environ.get("NNCONFORM_CACHE") or platformdirs.user_cache_path("nnapi-conformance"))
 
 
 def default_store() -> Path:
-    return Path(os.environ.get("NNCONFORM_CACHE") or platformdirs.user_cache_path("nnapi-conformance")) / "answers"
+    """The folder of the stored answers."""
+    return cache_folder() / "store"
 
 
 def solve_stored(problems: Sequence[Problem], store: Path | None) -> list[Solution | Refusal]:
-    """One entry holds the answers to one batch. An entry with values also serves a run that needs only shapes."""
+    """As `solve_all`, but through the store in this folder, if one is given.
+
+    One entry holds the answers to one batch. An entry with values also serves a run that needs only shapes.
+    """
     if not problems:
         return []
     if store is None:
         return solve_all(problems)
-    key = _key(problems)
+    digest = _digest(problems)
+    with_values, with_shapes = f"{digest}.values", f"{digest}.shapes"
     needs_values = any(problem.wants_values for problem in problems)
-    entries = [store / f"{key}.values"] + [store / f"{key}.shapes"] * (not needs_values)
-    for entry in entries:
-        # zlib's checksum catches a damaged entry, which is then computed again.
-        with contextlib.suppress(OSError, zlib.error):
-            outcomes: list[Solution | Refusal] = pickle.loads(zlib.decompress(entry.read_bytes()))
-            entry.touch()
-            return outcomes
+    with contextlib.suppress(*STORE_FAILURES), _opened(store) as entries:
+        for key in [with_values] if needs_values else [with_values, with_shapes]:
+            if packed := entries.get(key):
+                return unpack_outcomes(zlib.decompress(packed), problems)
     outcomes = solve_all(problems)
-    with contextlib.suppress(OSError):  # a store that cannot be written only costs time
-        _write(entries[-1], zlib.compress(pickle.dumps(outcomes), 1))
+    with contextlib.suppress(*STORE_FAILURES), _opened(store) as entries:
+        entries.set(with_values if needs_values else with_shapes, zlib.compress(pack_outcomes(outcomes), 1))
     return outcomes
 
 
-def _key(problems: Sequence[Problem]) -> str:
+def _opened(store: Path) -> Any:
+    return diskcache.Cache(store, disk=BytesOnly, size_limit=STORE_BYTES, eviction_policy="least-recently-used")
+
+
+def _digest(problems: Sequence[Problem]) -> str:
     digest = hashlib.sha256(_reference_fingerprint())
     for problem in problems:
         digest.update(request_to_json(Request(problem.hal, problem.model, problem.inputs)))
@@ -56,22 +80,10 @@ def _key(problems: Sequence[Problem]) -> str:
 
 @cache
 def _reference_fingerprint() -> bytes:
+    """Changes with the code that computes an answer, and with the code that stores it."""
     versions = [metadata.version(name) for name in ("jax", "jaxlib", "numpy", "msgspec")]
     digest = hashlib.sha256(" ".join(versions).encode())
-    for source in sorted(Path(reference.__file__).parent.rglob("*.py")):
+    sources = sorted(Path(reference.__file__).parent.rglob("*.py"))
+    for source in [*sources, Path(pack_outcomes.__code__.co_filename)]:
         digest.update(source.read_bytes())
     return digest.digest()
-
-
-def _write(entry: Path, content: bytes) -> None:
-    entry.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.NamedTemporaryFile(dir=entry.parent, delete=False) as file:
-        file.write(content)
-    Path(file.name).replace(entry)
-    total = 0
-    for path, status in sorted(
-        ((path, path.stat()) for path in entry.parent.iterdir()), key=lambda each: -each[1].st_mtime
-    ):
-        total += status.st_size
-        if total > STORE_BYTES:
-            path.unlink(missing_ok=True)

@@ -1,20 +1,21 @@
 """The suite in batches. A batch makes the same cases anywhere, and is small enough to name and send to a worker."""
 
+import hashlib
 import itertools
-import re
 import runpy
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, Protocol
 
+from cases.authoring.examples import Example
+from cases.authoring.generator import Generator, typings_of
 from cases.case import Case, Kind, Status
-from cases.expansion import Expansion, GeneratorFault, answered, why_invalid
-from cases.files import is_case_file, read_cases
-from cases.generator import Generator, typings_of
+from cases.derive.expansion import Expansion, GeneratorFault, answered, why_invalid
+from cases.formats.files import is_case_file, read_cases
+from cases.formats.reading import BadInput, parse_operator
 from cases.generators import GENERATORS, SWEEPS
-from cases.reading import BadInput, parse_operator
-from cases.sketch import Example
+from cases.ids import BatchId, CaseId, ExampleId, GeneratedId, PinnedId
 from reference.hal import SIGNATURES, InvalidModel, LimitExceeded, plan_of
 from reference.hal.structure import check_structure
 from reference.hal.subgraphs import check_references
@@ -24,47 +25,64 @@ ROUNDS: dict[Profile, int] = {"quick": 1, "nightly": 6}
 SWEEP_BATCH = 200
 NOTES = 10
 PINNED = Path(__file__).parent / "pinned"
-CASE_ID = re.compile(r"(?P<operator>\w+)/seed(?P<seed>-?\d+)/(?P<part>round|sweep)(?P<number>\d+)/.+@.+")
 
 
 class Made(NamedTuple):
+    """What a batch makes."""
+
     cases: list[Case]
     computations: int
+    """How many examples the cases derive from."""
     notes: Sequence[str] = ()
     """What the report should say of the batch, whatever the targets answer."""
+    operators_of_a_model: Mapping[ExampleId, str] = {}
+    """For a model, the examples that are one of its operators alone, in execution order, each with words for it."""
 
 
-@dataclass(frozen=True)
-class GeneratedBatch:
-    operator: str
-    seed: int
-    part: str = "round"
-    number: int = 0
+class Batch(Protocol):
+    """Some cases that are made together. `str` gives its name in reports."""
 
-    def __str__(self) -> str:
-        return f"{self.operator.lower()}/seed{self.seed}/{self.part}{self.number}"
+    def make(self, wants_values: bool, store: Path | None = None) -> Made:
+        """Its cases with their expected answers, which have values if those are wanted. Raises BadInput."""
+
+    def fingerprint(self) -> str:
+        """Equal for two batches that make the same cases in one release. Raises OSError."""
+
+
+class GeneratedBatch(GeneratedId, frozen=True):
+    """One round of an operator's generators, or one stretch of its sweeps."""
+
+    def fingerprint(self) -> str:
+        return str(self)
 
     def make(self, wants_values: bool, store: Path | None = None) -> Made:
         expansion = Expansion(wants_values)
         if self.part == "sweep":
             self._add_sweep(expansion)
-        for generator in GENERATORS[self.operator] if self.part == "round" else ():
-            for turn, example in enumerate(generator.examples(str(self))):
-                name = f"{self}/{generator.name}-{turn}"
-                if generator.breaks:
-                    expansion.add_invalid(name, example, generator.breaks)
-                else:
-                    expansion.add_valid(name, example, turn)
+        else:
+            self._add_round(expansion)
         return Made(list(expansion.cases(store)), expansion.computations)
+
+    def _add_round(self, expansion: Expansion) -> None:
+        for generator in GENERATORS[self.operator]:
+            for number, example in enumerate(generator.examples(str(self))):
+                id = self._example_id(generator, number)
+                if generator.breaks:
+                    expansion.add_invalid(id, example, generator.breaks)
+                else:
+                    expansion.add_valid(id, example, number)
 
     def _add_sweep(self, expansion: Expansion) -> None:
         typings, start = typings_of(self.operator), self.number * SWEEP_BATCH
-        for turn, (sweep, chosen) in enumerate(
-            itertools.islice(_swept(self.operator), start, start + SWEEP_BATCH), start
-        ):
-            name = f"{self}/{sweep.name}-{turn}"
-            if example := sweep.example(name, turn, typings[(turn + self.seed) % len(typings)], chosen):
-                expansion.add_either(name, example, turn)
+        stretch = itertools.islice(enumerate(_swept(self.operator)), start, start + SWEEP_BATCH)
+        for number, (sweep, chosen) in stretch:
+            id = self._example_id(sweep, number)
+            typing = typings[(number + self.seed) % len(typings)]
+            if example := sweep.example(str(id), number, typing, chosen):
+                expansion.add_either(id, example, number)
+
+    def _example_id(self, generator: Generator, number: int) -> ExampleId:
+        return ExampleId(GeneratedId(self.operator, self.seed, self.part, self.number), f"{generator.name}-{number}")
 
 
 def _swept(operator: str) -> Iterator[tuple[Generator, Sequence[object]]]:
@@ -79,8 +97,16 @@ class FileBatch:
 
     path: Path
 
+    @property
+    def id(self) -> BatchId:
+        return PinnedId(self.path.name) if self.path.parent == PINNED else str(self.path)
+
     def __str__(self) -> str:
-        return f"pinned/{self.path.name}" if self.path.parent == PINNED else str(self.path)
+        return str(self.id)
+
+    def fingerprint(self) -> str:
+        # The file's name is a part of the names of its unnamed cases.
+        return f"{self.path.name} {hashlib.sha256(self.path.read_bytes()).hexdigest()}"
 
     def make(self, wants_values: bool, store: Path | None = None) -> Made:
         if self.path.suffix == ".py":
@@ -109,19 +135,22 @@ class FileBatch:
                 check_structure(graph)
             check_references(case.model)
         except (InvalidModel, LimitExceeded) as error:
-            hint = '; if that is meant, add "expected": {"status": "invalid"}' * isinstance(error, InvalidModel)
+            hint = (
+                '; if that is meant, add "expected": {"status": "invalid"}' if isinstance(error, InvalidModel) else ""
+            )
             raise BadInput(f"{self.path}, case {case.name}: {error}{hint}") from None
 
     def _expand(self, wants_values: bool, store: Path | None) -> Made:
         expansion = Expansion(wants_values)
-        for turn, (name, example) in enumerate(self.examples().items()):
-            expansion.add_valid(f"{self}/{name}", example, turn, mutate=False)
+        for number, (name, example) in enumerate(self.examples().items()):
+            expansion.add_valid(ExampleId(self.id, name), example, number, mutate=False)
         try:
             return Made(list(expansion.cases(store)), expansion.computations)
         except GeneratorFault as fault:
             raise BadInput(str(fault)) from None
 
     def examples(self) -> dict[str, Example]:
+        """Run a Python file, and give the examples that it assigns to names."""
         try:
             found = runpy.run_path(str(self.path))
             examples = {name: value for name, value in found.items() if isinstance(value, Example)}
@@ -134,6 +163,7 @@ class FileBatch:
         return examples
 
     def operators(self) -> set[str]:
+        """The operators that its cases are filed under."""
         if self.path.suffix == ".py":
             return {example.model.operations[-1].type for example in self.examples().values()}
         return {case.operator for case in read_cases(self.path)}
@@ -152,14 +182,12 @@ def suite_batches(profile: Profile, seed: int, operators: Collection[str] = ()) 
     return batches + [batch for batch in pinned if not operators or batch.operators() & set(operators)]
 
 
-def batch_of(case_id: str) -> GeneratedBatch | FileBatch | None:
-    """The batch that makes the case with this id, if the text is an id."""
-    if found := CASE_ID.fullmatch(case_id):
-        return GeneratedBatch(
-            parse_operator(found["operator"]), int(found["seed"]), found["part"], int(found["number"])
-        )
-    if found := re.fullmatch(r"pinned/([^/]+)/.+", case_id):
-        return FileBatch(PINNED / found[1])
-    if found := re.fullmatch(r"(.+\.py)/.+@.+", case_id):
-        return FileBatch(Path(found[1]))
-    return None
+def batch_of(id: CaseId) -> GeneratedBatch | FileBatch:
+    """The batch that makes the case with this id. Raises BadInput for an unknown operator."""
+    match id.example.batch:
+        case GeneratedId(operator, seed, part, number):
+            return GeneratedBatch(parse_operator(operator), seed, part, number)
+        case PinnedId(file):
+            return FileBatch(PINNED / file)
+        case path:
+            return FileBatch(Path(path))

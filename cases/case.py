@@ -5,12 +5,15 @@ from typing import Literal
 
 from msgspec import UNSET, UnsetType
 
-from reference.hal import Array, Constraint, Hal, Inputs, Model, Shape
+from cases.ids import CaseId
+from reference.hal import Array, Constraint, Hal, Inputs, Lifetime, Model, Shape, is_complete
 from reference.hal.model import Record
 from reference.solution import Tolerance
 
 
 class Kind(StrEnum):
+    """What makes a case hard for a driver. Reports count each kind apart."""
+
     STATIC = "static"
     DYNAMIC_OUTPUT = "dynamic_output"
     DYNAMIC_INPUT = "dynamic_input"
@@ -19,6 +22,8 @@ class Kind(StrEnum):
 
 
 class Status(StrEnum):
+    """How a target answered a request."""
+
     OK = "ok"
     UNSUPPORTED = "unsupported"
     INVALID = "invalid"
@@ -29,6 +34,8 @@ class Status(StrEnum):
 
 
 class Output(Record, frozen=True):
+    """One output of a model, as a target gave it or as it is expected."""
+
     shape: Shape
     data: Array | None = None
     """Stored values in row-major order."""
@@ -39,15 +46,20 @@ class Output(Record, frozen=True):
 
 
 class Expected(Record, frozen=True):
+    """The right answer to a case: its outputs, or a refusal."""
+
     status: Status
     outputs: tuple[Output, ...] = ()
     min_hal: Hal | None = None
     optional: bool = False
+    """A target may refuse the case, but an answer must be this one."""
     constraint: Constraint | None = None
     """What an invalid case breaks."""
 
 
 class Request(Record, frozen=True):
+    """What a target is asked: a case without its answer."""
+
     hal: Hal
     model: Model
     inputs: Inputs | None = None
@@ -57,12 +69,16 @@ class Request(Record, frozen=True):
 
 
 class Answer(Record, frozen=True):
+    """What a target replies to one request."""
+
     status: Status
     outputs: tuple[Output, ...] = ()
     message: str = ""
 
 
 class Case(Record, frozen=True):
+    """A model and its inputs under one HAL version, with the right answer once that is known."""
+
     name: str
     hal: Hal
     model: Model
@@ -70,32 +86,42 @@ class Case(Record, frozen=True):
     expected: Expected | None = None
     subject: str = ""
     """The operator under test, where that is not the model's last."""
+    id: CaseId | None = None
+    """The id that `name` spells, unless the case was read from a case file."""
+
+    @classmethod
+    def with_id(cls, id: CaseId, model: Model, inputs: Inputs | None, expected: Expected, subject: str = "") -> "Case":
+        """A case that takes its name and its HAL version from its id."""
+        return cls(str(id), id.hal, model, inputs, expected, subject, id)
 
     @property
     def operator(self) -> str:
-        return self.subject or (self.model.operations[-1].type if self.model.operations else "NONE")
+        """The operator that reports file it under."""
+        if self.subject:
+            return self.subject
+        return self.model.operations[-1].type if self.model.operations else "NONE"
 
     @property
     def kind(self) -> Kind:
+        """The hardest kind that applies to it."""
         if self.expected and self.expected.status is Status.INVALID:
             return Kind.INVALID
-        fed = [] if self.inputs is None else list(zip(self.model.inputs, self.inputs, strict=False))
-        outputs = self.expected.outputs if self.expected else ()
-        if any(array is not None and not array.size for _, array in fed) or any(0 in (o.shape or ()) for o in outputs):
+        fed = dict(zip(self.model.inputs, self.inputs or (), strict=False))
+        if any(array is not None and not array.size for array in fed.values()):
             return Kind.ZERO_SIZED
-        kind = Kind.STATIC
-        omitted = [index for index, array in fed if array is None]
-        for index, operand in enumerate(self.model.operands):
-            if (
-                (operand.shape is None or None in operand.shape)
-                and operand.lifetime != "NO_VALUE"
-                and index not in omitted
-            ):
-                if operand.lifetime == "SUBGRAPH_INPUT":
-                    return Kind.DYNAMIC_INPUT
-                kind = Kind.DYNAMIC_OUTPUT
-        return kind
+        if self.expected and any(0 in (output.shape or ()) for output in self.expected.outputs):
+            return Kind.ZERO_SIZED
+        omitted = {index for index, array in fed.items() if array is None}
+        lifetimes_of_unknowns = {
+            operand.lifetime
+            for index, operand in enumerate(self.model.operands)
+            if not is_complete(operand.shape) and index not in omitted
+        }
+        if Lifetime.SUBGRAPH_INPUT in lifetimes_of_unknowns:
+            return Kind.DYNAMIC_INPUT
+        return Kind.DYNAMIC_OUTPUT if lifetimes_of_unknowns - {Lifetime.NO_VALUE} else Kind.STATIC
 
     def request(self, values: bool = True) -> Request:
+        """What to ask a target. Without `values`, or without inputs, it asks only for shapes."""
         want: Literal["values", "shapes"] = "values" if values and self.inputs is not None else "shapes"
         return Request(self.hal, self.model, self.inputs, want, self.name)

@@ -12,15 +12,16 @@ import msgspec
 import pytest
 from rich.console import Console
 
-from cases.reading import BadInput
-from conformance.checking import Checker
+from cases.formats.reading import BadInput
 from conformance.cli.options import add_judging, add_selection, settings_from
-from conformance.grouping import group_failures
 from conformance.report.files import DEFAULT_FOLDER, write_report
 from conformance.report.model import assemble
 from conformance.report.terminal import print_summary
-from conformance.results import BatchResult
-from conformance.selection import select_batches
+from conformance.run.checking import Checker
+from conformance.run.grouping import group_failures
+from conformance.run.results import BatchResult
+from conformance.run.runner import conclude
+from conformance.run.selection import select_batches
 from conformance.targets import TargetUnavailable
 
 RESULT = "conformance_result"
@@ -88,10 +89,8 @@ class Reporter:
         stopped = exitstatus == pytest.ExitCode.INTERRUPTED or session.shouldfail
         incomplete = "it was stopped early" if stopped else f"{self.lost} batches were lost" if self.lost else ""
         with Checker(settings) as checker:
-            groups, mismatches = group_failures(self.results, None if stopped else checker)
-        report = assemble(
-            settings, self.results, groups, mismatches, time.monotonic() - self.started, incomplete, checker.known
-        )
+            grouping = group_failures(self.results, None if stopped else checker)
+        report = assemble(conclude(checker, self.results, grouping, time.monotonic() - self.started, incomplete))
         write_report(report, folder)
         print_summary(report, folder, Console(file=self.summary, width=120))
 

@@ -9,7 +9,7 @@ from reference.solution import Problem, Refusal, Solution
 
 def solve_all(problems: Sequence[Problem]) -> list[Solution | Refusal]:
     """Solve many problems at once, which is several times faster than one by one. A refusal spoils no other."""
-    from reference import solver
+    from reference.engine import solver
 
     return solver.solve_all(problems)
 
@@ -41,6 +41,6 @@ def apply(operator: str, outputs: Sequence[Operand] | int | None = None, **argum
 
 def jit(model: Model) -> Callable[..., list[Array]]:
     """A whole model as one optimized float32 program, for running it many times. Its shapes must not need values."""
-    from reference import whole_model
+    from reference.engine import whole_model
 
     return whole_model.jit(model)

@@ -11,10 +11,10 @@ import pytest
 
 from cases import Request, Status, constant, example, tensor
 from cases.batches import GeneratedBatch
-from conformance.known import known_for
+from conformance.judge.known import known_for
+from conformance.judge.verdicts import Verdict, judge
 from conformance.targets import TargetUnavailable, ask, open_target
 from conformance.targets.armnn import compiler
-from conformance.verdicts import Verdict, judge
 from reference.hal import Hal, Padding
 
 VALID = dict(padding=Padding.VALID, stride_w=1, stride_h=1)

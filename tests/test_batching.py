@@ -12,12 +12,13 @@ from cases import Request, example, tensor
 from cases.generators import GENERATORS
 from conformance.targets import ask
 from conformance.targets.jax_reference import ReferenceTarget
-from reference import Builder, InvalidModel, programs
+from reference import Builder, InvalidModel
 from reference.api import solve, solve_all
+from reference.engine import programs
+from reference.engine.tracing import Computation
 from reference.hal import Call, Constraint, Hal, feed, plan_of
 from reference.kernels import KERNELS
 from reference.solution import Problem
-from reference.tracing import Computation
 
 
 def problem_of(made):

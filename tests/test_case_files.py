@@ -10,9 +10,9 @@ import subprocess
 import pytest
 
 from cases import read_cases
-from cases.writing import case_to_json
-from conformance.serve import serve
+from cases.formats.writing import case_to_json
 from conformance.targets.builtin import BuiltinTarget
+from conformance.targets.serve import serve
 from reference.hal import limits
 
 

@@ -10,8 +10,8 @@ import cases.generators
 import conformance.converter.lowerings
 import reference.hal.signatures
 import reference.kernels
+from cases.authoring.covering import covering_rows
 from cases.batches import GeneratedBatch, suite_batches
-from cases.covering import covering_rows
 from reference.hal import SIGNATURES, Constraint, Hal, plan_of
 
 PARTS = {

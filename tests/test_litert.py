@@ -10,12 +10,12 @@ import pytest
 
 from cases import Request, Status
 from cases.batches import GeneratedBatch
-from conformance.known import known_for
+from conformance.judge.known import known_for
+from conformance.judge.verdicts import Verdict, judge
+from conformance.runtimes import litert as interpreter
 from conformance.targets import TargetUnavailable, ask, open_target
-from conformance.tflite import interpreter
 from conformance.tflite.exporting import EXPORTERS
 from conformance.tflite.writer import Inexpressible, to_tflite
-from conformance.verdicts import Verdict, judge
 from reference.hal import SIGNATURES, Builder, Hal, Operand, OperandType, Padding, quantized
 
 WITHOUT_A_BUILTIN = {
@@ -84,7 +84,7 @@ def test_it_describes_its_version_and_kernels(litert, real_target):
 
 
 def test_neither_side_imports_jax(litert):
-    modules = "conformance.targets.litert, conformance.tflite.interpreter_worker"
+    modules = "conformance.targets.litert, conformance.runtimes.litert_worker"
     subprocess.run([sys.executable, "-c", f"import sys, {modules}; assert 'jax' not in sys.modules"], check=True)
 
 
@@ -135,7 +135,7 @@ def test_a_run_is_reused_only_for_the_same_values(litert, monkeypatch):
         return values_of(litert.answer(request("NEG", declared, input=floats([value]))))
 
     assert [negated(1, (1,)), negated(2, (1,))] == [[[-1]], [[-2]]]
-    monkeypatch.delattr(interpreter.Interpreter, "run")
+    monkeypatch.delattr(interpreter.Litert, "run")
     assert negated(1, None) == [[-1]]
 
 
@@ -157,12 +157,12 @@ def test_an_endless_loop_times_out_and_leaves_no_process(litert):
     builder, result = Builder(), Operand(OperandType.TENSOR_FLOAT32, (1,))
     results = builder.add("WHILE", [result], condition=0, body=1, inputs=[floats([1])])
     model, inputs = builder.finish(results, referenced=(subgraph("EQUAL", "a", "b"), subgraph("NEG", "input")))
-    worker = litert._interpreter._process._process.pid
-    litert._interpreter.timeout = 0.5
+    worker = litert._litert.start()._process.pid
+    litert._litert.timeout = 0.5
     assert litert.answer(Request(Hal.V1_3, model, inputs)).status is Status.TIMEOUT
     with pytest.raises(ProcessLookupError):
         os.kill(worker, 0)
-    litert._interpreter.timeout = 60
+    litert._litert.timeout = 60
     assert values_of(litert.answer(request("NEG", input=floats([3])))) == [[-3]]
 
 

@@ -13,7 +13,7 @@ import pytest
 
 from cases.case import Answer, Output, Status
 from conformance.cli import main
-from conformance.report import coverage
+from conformance.run import coverage
 from conformance.targets.builtin import BuiltinTarget
 
 TARGET = "py:tests.test_nightly:Tonight"

@@ -8,9 +8,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from cases import Case
+from cases.formats.reading import BadInput, case_from_json, request_from_json
+from cases.formats.writing import case_to_json
 from cases.generators import GENERATORS
-from cases.reading import BadInput, case_from_json, request_from_json
-from cases.writing import case_to_json
 from conformance.converter import POLICIES, convert
 from conformance.targets import open_target
 from reference.hal import SIGNATURES, Hal, LimitExceeded

@@ -1,10 +1,13 @@
 """The store of the reference's answers never changes a result."""
 
+from pathlib import Path
+
+import diskcache
 import pytest
 
 from cases import answers
 from cases.batches import GeneratedBatch
-from cases.writing import case_to_json
+from cases.formats.writing import case_to_json
 
 
 def made(store, seed=0, wants_values=True):
@@ -26,10 +29,31 @@ def test_a_second_run_computes_nothing_even_for_a_target_of_shapes(tmp_path, sol
 
 def test_a_damaged_entry_is_computed_again(tmp_path, solved):
     first = made(tmp_path)
-    (entry,) = tmp_path.iterdir()
-    entry.write_bytes(entry.read_bytes()[:-9] + b"123456789")
+    with diskcache.Cache(tmp_path) as entries:
+        (key,) = entries
+        entries[key] = entries[key][:-9] + b"123456789"
     assert made(tmp_path) == made(tmp_path) == first
     assert len(solved) == 2
+
+
+def test_a_damaged_store_changes_no_case(tmp_path):
+    first = made(tmp_path)
+    (tmp_path / "cache.db").write_bytes(b"not a database" * 99)
+    assert made(tmp_path) == first
+
+
+def test_an_entry_that_is_a_pickle_is_never_loaded(tmp_path, solved):
+    class Payload:
+        def __reduce__(self):
+            return Path.touch, (tmp_path / "loaded",)
+
+    first = made(tmp_path)
+    with diskcache.Cache(tmp_path) as entries:
+        (key,) = entries
+        entries[key] = Payload()
+    assert made(tmp_path) == first
+    assert len(solved) == 2
+    assert not (tmp_path / "loaded").exists()
 
 
 def test_another_reference_has_other_entries(tmp_path, solved, monkeypatch):
@@ -39,12 +63,10 @@ def test_another_reference_has_other_entries(tmp_path, solved, monkeypatch):
     assert len(solved) == 2
 
 
-def test_the_oldest_entry_goes_when_the_store_is_full(tmp_path, monkeypatch):
-    made(tmp_path)
-    (oldest,) = tmp_path.iterdir()
-    monkeypatch.setattr(answers, "STORE_BYTES", oldest.stat().st_size * 1.6)
-    made(tmp_path, seed=1)
-    assert [entry != oldest for entry in tmp_path.iterdir()] == [True]
+def test_a_store_that_is_full_forgets(tmp_path, solved, monkeypatch):
+    monkeypatch.setattr(answers, "STORE_BYTES", 1)
+    assert made(tmp_path) == made(tmp_path)
+    assert len(solved) == 2
 
 
 def test_a_flag_turns_it_off(nnconform, tmp_path, monkeypatch):

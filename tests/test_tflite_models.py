@@ -9,13 +9,13 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 import reference
-from cases.reading import BadInput
-from conformance.checking import Checker
-from conformance.settings import Settings
+from cases.formats.reading import BadInput
+from conformance.models.batch import ModelBatch
+from conformance.models.inputs import seeded_inputs
+from conformance.run.checking import Checker
+from conformance.run.settings import Settings
 from conformance.targets.jax_reference import ReferenceTarget
 from conformance.tflite.importing import IMPORTERS
-from conformance.tflite.model_batch import ModelBatch
-from conformance.tflite.model_inputs import seeded_inputs
 from conformance.tflite.reader import import_tflite, read_tflite
 from reference.api import solve_all
 from reference.hal import Hal, minimum_hal

@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 
 from cases import Answer, Case, Output, Status, constant, example, tensor
-from cases.expansion import answered
+from cases.derive.expansion import answered
 from cases.generators import GENERATORS
+from conformance.judge.verdicts import judge
 from conformance.targets import Target
 from conformance.targets.builtin import BuiltinTarget
-from conformance.verdicts import judge
 from reference.hal import Hal
 
 

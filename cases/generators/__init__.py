@@ -3,7 +3,7 @@
 import importlib
 import pkgutil
 
-from cases.generator import GENERATORS, SWEEPS
+from cases.authoring.generator import GENERATORS, SWEEPS
 
 for _family in pkgutil.iter_modules(__path__):
     importlib.import_module(f"{__name__}.{_family.name}")

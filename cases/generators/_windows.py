@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from cases.generator import Arguments, Draw
+from cases.authoring.generator import Arguments, Draw
 from reference.hal import Padding
 
 EXPLICIT = None

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from cases.generator import ACTIVATIONS, Arguments, Draw, corner, flaw, generator
-from cases.sketch import tensor
+from cases.authoring.examples import tensor
+from cases.authoring.generator import ACTIVATIONS, Arguments, Draw, corner, flaw, generator
 from reference.hal import Constraint, OperandType
 
 ARITHMETIC = "ADD SUB MUL DIV"
@@ -43,7 +43,7 @@ def operands(
     reach = 40 if draw.type is OperandType.TENSOR_INT32 and draw.operator not in COMPARISONS else 4
     a, b = (tensor(*shape, low=-reach, high=reach) for shape in shapes)
     if draw.operator == "DIV":
-        b = replace(b, given=draw.sketch.random.choice([-7, -3, -2, -1, 1, 2, 3, 5], b.shape))
+        b = replace(b, given=draw.builder.random.choice([-7, -3, -2, -1, 1, 2, 3, 5], b.shape))
     elif draw.operator == "POW":
         a = replace(a, low=0.25)
     elif draw.operator in COMPARISONS:

@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from cases.generator import Arguments, Draw, corner, generator
+from cases.authoring.examples import tensor
+from cases.authoring.generator import Arguments, Draw, corner, generator
 from cases.generators.elementwise import EMPTY_AXES
-from cases.sketch import tensor
 from reference.hal import OperandType
 
 

@@ -4,8 +4,8 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from cases.generator import EITHER, Draw, generator
-from cases.sketch import Example, tensor
+from cases.authoring.examples import Example, tensor
+from cases.authoring.generator import EITHER, Draw, generator
 from reference.hal import Builder, Lifetime, Model, Operand, OperandType, Ref
 
 COUNTER = Operand(OperandType.TENSOR_INT32, (1,))
@@ -28,8 +28,8 @@ def count(value: int) -> Operand:
 
 @generator("IF", condition=EITHER, is_constant=EITHER, outputs=(1, 2))
 def if_(draw: Draw, condition: bool, is_constant: bool, outputs: int) -> Example:
-    sketch, shape = draw.sketch, draw.shape(draw.randint(1, 3))
-    a, b = (sketch.operand(tensor(*shape), draw.type) for _ in range(2))
+    builder, shape = draw.builder, draw.shape(draw.randint(1, 3))
+    a, b = (builder.operand(tensor(*shape), draw.type) for _ in range(2))
     results = [result_like(a), result_like(b, [1, *shape])][:outputs]
 
     def branch(operator: str) -> Model:
@@ -39,16 +39,16 @@ def if_(draw: Draw, condition: bool, is_constant: bool, outputs: int) -> Example
 
         return subgraph([a, b], body)
 
-    flag = sketch.operand(tensor(given=[condition], is_constant=is_constant), OperandType.TENSOR_BOOL8)
-    refs = sketch.builder.add("IF", results, condition=flag, then_branch=0, else_branch=1, inputs=[a, b])
-    return sketch.finish(refs, referenced=(branch("ADD"), branch("SUB")))
+    flag = builder.operand(tensor(given=[condition], is_constant=is_constant), OperandType.TENSOR_BOOL8)
+    refs = builder.graph.add("IF", results, condition=flag, then_branch=0, else_branch=1, inputs=[a, b])
+    return builder.finish(refs, referenced=(branch("ADD"), branch("SUB")))
 
 
 @generator("WHILE", iterations=(0, 1, 3), counter=("output", "state only"))
 def while_(draw: Draw, iterations: int, counter: str) -> Example:
     """while i < n: total, i = total + step, i + 1"""
-    sketch, shape = draw.sketch, draw.shape(draw.randint(1, 3))
-    total, step = sketch.operand(tensor(*shape), draw.type), sketch.operand(tensor(*shape, low=-1, high=1), draw.type)
+    builder, shape = draw.builder, draw.shape(draw.randint(1, 3))
+    total, step = builder.operand(tensor(*shape), draw.type), builder.operand(tensor(*shape, low=-1, high=1), draw.type)
     state = [total, count(0), count(iterations).replace(lifetime=Lifetime.SUBGRAPH_INPUT), step]
 
     def goes_on(builder: Builder, total: Ref, i: Ref, n: Ref, step: Ref) -> list[Ref]:
@@ -60,5 +60,5 @@ def while_(draw: Draw, iterations: int, counter: str) -> Example:
         )
 
     results = [result_like(total), COUNTER][: 2 if counter == "output" else 1]
-    refs = sketch.builder.add("WHILE", results, condition=0, body=1, inputs=state)
-    return sketch.finish(refs, referenced=(subgraph(state, goes_on), subgraph(state, body)))
+    refs = builder.graph.add("WHILE", results, condition=0, body=1, inputs=state)
+    return builder.finish(refs, referenced=(subgraph(state, goes_on), subgraph(state, body)))

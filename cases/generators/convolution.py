@@ -3,7 +3,8 @@
 from dataclasses import replace
 from typing import Any
 
-from cases.generator import (
+from cases.authoring.examples import constant, tensor
+from cases.authoring.generator import (
     ACTIVATIONS,
     EITHER,
     LAYOUTS,
@@ -17,7 +18,6 @@ from cases.generator import (
     sweep,
 )
 from cases.generators._windows import EXPLICIT, FITS, PADDINGS, SWEPT, Axis, draw_axes, oversized, sliding, swept_axes
-from cases.sketch import constant, tensor
 from reference.hal import Constraint, Padding
 
 DILATING = "CONV_2D DEPTHWISE_CONV_2D"

@@ -3,16 +3,8 @@
 import math
 from collections.abc import Sequence
 
-from cases.generator import (
-    ACTIVATIONS,
-    EITHER,
-    Arguments,
-    Draw,
-    corner,
-    flaw,
-    generator,
-)
-from cases.sketch import constant, tensor
+from cases.authoring.examples import constant, tensor
+from cases.authoring.generator import ACTIVATIONS, EITHER, Arguments, Draw, corner, flaw, generator
 from reference.hal import Constraint
 
 

@@ -5,16 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from cases.generator import (
-    EITHER,
-    LAYOUTS,
-    Arguments,
-    Draw,
-    corner,
-    generator,
-    image,
-)
-from cases.sketch import Values, constant, tensor
+from cases.authoring.examples import TensorSpec, constant, tensor
+from cases.authoring.generator import EITHER, LAYOUTS, Arguments, Draw, corner, generator, image
 from reference.hal import Array
 
 
@@ -26,13 +18,13 @@ def clustered_boxes(draw: Draw, count: int) -> Array:
     return np.array([[x + 4, y + 4, x + 24, y + 20] for x, y in corners]).reshape(count, 4)
 
 
-def distinct_scores(draw: Draw, *shape: int) -> Values:
+def distinct_scores(draw: Draw, *shape: int) -> TensorSpec:
     """Odd multiples of 1/128, so that none equals a threshold."""
     steps = np.reshape(draw.sample(range(1, 127, 2), math.prod(shape)), shape)
     return tensor(*shape, given=steps / 128, low=0, high=1, scale=1 / 128)
 
 
-def batch_indices(draw: Draw, count: int, images: int) -> Values:
+def batch_indices(draw: Draw, count: int, images: int) -> TensorSpec:
     return tensor(count, given=sorted(draw.choices(range(images), k=count)))
 
 
@@ -94,7 +86,7 @@ def generate_proposals(draw: Draw, nchw: bool, **limits: int) -> Arguments:
     limit=(1, 2),
     deltas=(4, 6),
 )
-def detection_postprocessing(draw: Draw, limit: int, deltas: int, **settings: Any) -> Arguments:
+def detection_postprocessing(draw: Draw, limit: int, deltas: int, **attributes: Any) -> Arguments:
     images, anchors, classes = draw.randint(1, 2), draw.randint(3, 6), draw.randint(2, 4)
     boxes = clustered_boxes(draw, anchors) / 16
     return dict(
@@ -106,5 +98,5 @@ def detection_postprocessing(draw: Draw, limit: int, deltas: int, **settings: An
         max_detections_per_class=limit,
         score_threshold=0.25,
         iou_threshold=0.25,
-        **settings,
+        **attributes,
     )  # fmt: skip

@@ -1,7 +1,7 @@
 """Functions of one tensor, element by element."""
 
-from cases.generator import EVERY_AXIS, Arguments, Draw, corner, generator
-from cases.sketch import tensor
+from cases.authoring.examples import tensor
+from cases.authoring.generator import EVERY_AXIS, Arguments, Draw, corner, generator
 
 EMPTY_AXES = [(rank, axis) for rank, axis in EVERY_AXIS if axis >= 0]
 

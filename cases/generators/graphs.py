@@ -4,12 +4,8 @@ import math
 from collections.abc import Callable
 from typing import NamedTuple
 
-from cases.generator import (
-    Arguments,
-    Draw,
-    corner,
-)
-from cases.sketch import Example, constant, tensor
+from cases.authoring.examples import Example, constant, tensor
+from cases.authoring.generator import Arguments, Draw, corner
 from reference.hal import OperandType, Padding, Ref
 from reference.hal.signature import Typing
 
@@ -104,10 +100,10 @@ def graph(draw: Draw, length: int) -> Example | None:
     """It ends in the operator under test. One intermediate may be a model output too."""
     if draw.type is OperandType.TENSOR_INT32:
         return None
-    sketch, shape = draw.sketch, draw.shape(4, largest=4)
-    images = [Image(sketch.builder.operand(sketch.operand(tensor(*shape), draw.type)), shape)]
+    builder, shape = draw.builder, draw.shape(4, largest=4)
+    images = [Image(builder.graph.operand(builder.operand(tensor(*shape), draw.type)), shape)]
     for operator in [*draw.choices(list(LINKS), k=length - 1), draw.operator]:
         arguments, shape = LINKS[operator](draw, images[-1], images)
-        images.append(Image(sketch.add(operator, Typing(draw.type), **arguments)[0], shape))
+        images.append(Image(builder.add(operator, Typing(draw.type), **arguments)[0], shape))
     also = [draw.choice(images[1:-1]).ref] if draw.random() < 0.3 else []
-    return sketch.finish([*also, images[-1].ref])
+    return builder.finish([*also, images[-1].ref])

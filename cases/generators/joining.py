@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from cases.generator import EVERY_AXIS, Arguments, Draw, corner, generator
+from cases.authoring.examples import TensorSpec, tensor
+from cases.authoring.generator import EVERY_AXIS, Arguments, Draw, corner, generator
 from cases.generators.elementwise import EMPTY_AXES
-from cases.sketch import Values, tensor
 
 
-def pieces(shape: Sequence[int], axis: int, extents: Sequence[int]) -> list[Values]:
+def pieces(shape: Sequence[int], axis: int, extents: Sequence[int]) -> list[TensorSpec]:
     at = axis % len(shape)
     return [tensor(*shape[:at], extent, *shape[at + 1 :]) for extent in extents]
 

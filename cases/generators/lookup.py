@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 
-from cases.generator import EITHER, EVERY_AXIS, Arguments, Draw, corner, generator
-from cases.sketch import Values, constant, tensor
+from cases.authoring.examples import TensorSpec, constant, tensor
+from cases.authoring.generator import EITHER, EVERY_AXIS, Arguments, Draw, corner, generator
 
 
-def indices_into(draw: Draw, extent: int, shape: Sequence[int]) -> Values:
+def indices_into(draw: Draw, extent: int, shape: Sequence[int]) -> TensorSpec:
     """The last cell is always among them."""
-    cells = draw.sketch.random.randint(extent, size=shape)
+    cells = draw.builder.random.randint(extent, size=shape)
     cells.flat[0] = extent - 1
     return tensor(given=cells, is_constant=draw.random() < 0.5)
 

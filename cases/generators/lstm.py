@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
-from cases.generator import EITHER, Arguments, Draw, corner, generator
+from cases.authoring.generator import EITHER, Arguments, Draw, corner, generator
 from cases.generators.rnn import LINKS, prefixed, sequence, signal, weights
 from reference.hal import Activation
 

@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from cases.generator import EITHER, EVERY_AXIS, LAYOUTS, Arguments, Draw, corner, generator
+from cases.authoring.examples import tensor
+from cases.authoring.generator import EITHER, EVERY_AXIS, LAYOUTS, Arguments, Draw, corner, generator
 from cases.generators.elementwise import EMPTY_AXES
-from cases.sketch import tensor
 
 Place = tuple[int, int | None]
 DEFAULT_AXES = [(rank, None) for rank in range(1, 5)]

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from cases.generator import EITHER, Arguments, Draw, flaw, generator
-from cases.sketch import tensor
+from cases.authoring.examples import tensor
+from cases.authoring.generator import EITHER, Arguments, Draw, flaw, generator
 from reference.hal import Constraint
 
 BORDERS = ("none", "one side", "uneven", "every axis")

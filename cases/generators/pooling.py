@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from cases.generator import (
+from cases.authoring.examples import tensor
+from cases.authoring.generator import (
     ACTIVATIONS,
     EITHER,
     LAYOUTS,
@@ -16,7 +17,6 @@ from cases.generator import (
     sweep,
 )
 from cases.generators._windows import EXPLICIT, FITS, PADDINGS, SWEPT, Axis, draw_axes, oversized, sliding, swept_axes
-from cases.sketch import tensor
 from reference.hal import Constraint, Padding
 
 POOLS = "AVERAGE_POOL_2D L2_POOL_2D MAX_POOL_2D"

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from cases.generator import EITHER, EVERY_AXIS, Arguments, Draw, corner, generator
-from cases.sketch import tensor
+from cases.authoring.examples import tensor
+from cases.authoring.generator import EITHER, EVERY_AXIS, Arguments, Draw, corner, generator
 
 REDUCTIONS = "REDUCE_ALL REDUCE_ANY REDUCE_MAX REDUCE_MIN REDUCE_PROD REDUCE_SUM"
 SELECTIONS = ("one", "one from the end", "several", "all", "repeated", "repeated from the end")
@@ -46,12 +46,12 @@ def all_of_one_sign(draw: Draw, sign: int) -> Arguments:
 @corner("ARGMAX ARGMIN", place=[*EVERY_AXIS, (5, 1)], tied=EITHER)
 def arg_extreme(draw: Draw, place: tuple[int, int], tied: bool) -> Arguments:
     shape = draw.shape(place[0])
-    given = draw.sketch.random.randint(-1, 1, shape) if tied else None
+    given = draw.builder.random.randint(-1, 1, shape) if tied else None
     return dict(input=tensor(*shape, given=given), axis=place[1])
 
 
 @generator("TOPK_V2", rank=(1, 2, 4), k=("one", "some", "all"), tied=EITHER)
 def top_k(draw: Draw, rank: int, k: str, tied: bool) -> Arguments:
     shape = [*draw.shape(rank)[:-1], draw.randint(4, 7)]
-    given = draw.sketch.random.randint(-1, 2, shape) if tied else None
+    given = draw.builder.random.randint(-1, 2, shape) if tied else None
     return dict(input=tensor(*shape, given=given), k={"one": 1, "some": 3, "all": shape[-1]}[k])

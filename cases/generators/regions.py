@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from cases.generator import LAYOUTS, Arguments, Draw, corner, generator, image
+from cases.authoring.examples import tensor
+from cases.authoring.generator import LAYOUTS, Arguments, Draw, corner, generator, image
 from cases.generators.detection import batch_indices, clustered_boxes
-from cases.sketch import tensor
 
 
 def regions(draw: Draw, count: int, nchw: bool, bins: Sequence[int]) -> Arguments:
@@ -43,7 +43,7 @@ def roi_pooling(draw: Draw, count: int, nchw: bool) -> Arguments:
 def heatmap_max_keypoint(draw: Draw, size: int, nchw: bool) -> Arguments:
     """Each heatmap is a hill with one clear summit."""
     boxes, keypoints = draw.pair(1, 3)
-    summits = draw.sketch.random.randint(size, size=(2, boxes, 1, 1, keypoints)) + 0.25
+    summits = draw.builder.random.randint(size, size=(2, boxes, 1, 1, keypoints)) + 0.25
     y, x = np.indices((size, size))[..., None]
     hills = 3.5 - 6 * (1 - np.exp(-((y - summits[0]) ** 2 + (x - summits[1]) ** 2 / 2) / 2))
     heatmaps = hills.transpose(0, 3, 1, 2) if nchw else hills

@@ -4,7 +4,8 @@ import itertools
 import math
 from collections.abc import Sequence
 
-from cases.generator import (
+from cases.authoring.examples import tensor
+from cases.authoring.generator import (
     EITHER,
     EVERY_AXIS,
     OPTIONAL_LAYOUTS,
@@ -16,7 +17,6 @@ from cases.generator import (
     image,
 )
 from cases.generators.elementwise import EMPTY_AXES
-from cases.sketch import tensor
 from reference.hal import Constraint
 
 PERMUTATIONS = [each for rank in range(1, 5) for each in itertools.permutations(range(rank))]
@@ -33,13 +33,13 @@ def reshape(draw: Draw, rank: int, to: str) -> Arguments:
 @corner("RESHAPE EXPAND_DIMS TRANSPOSE")
 def not_numbers(draw: Draw) -> Arguments | None:
     """What only moves elements must move these too."""
-    settings: dict[str, Arguments] = {
+    attributes: dict[str, Arguments] = {
         "RESHAPE": dict(shape=[4]),
         "EXPAND_DIMS": dict(axis=0),
         "TRANSPOSE": dict(permutation=[1, 0]),
     }
     input = tensor(given=[[math.inf, -math.inf], [math.nan, -0.0]])
-    return dict(input=input, **settings[draw.operator]) if draw.type.is_float else None
+    return dict(input=input, **attributes[draw.operator]) if draw.type.is_float else None
 
 
 @flaw("RESHAPE", Constraint.OUTPUT_SIZE, shape=[(-1, -1), (0, 6), (2, 0, -1), (5,), (2, 2)])

@@ -1,7 +1,7 @@
 """Resizing an image."""
 
-from cases.generator import EITHER, LAYOUTS, OPTIONAL_LAYOUTS, Arguments, Draw, corner, flaw, generator, image
-from cases.sketch import tensor
+from cases.authoring.examples import tensor
+from cases.authoring.generator import EITHER, LAYOUTS, OPTIONAL_LAYOUTS, Arguments, Draw, corner, flaw, generator, image
 from reference.hal import Constraint
 
 RESIZES = "RESIZE_BILINEAR RESIZE_NEAREST_NEIGHBOR"

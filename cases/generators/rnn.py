@@ -1,20 +1,20 @@
 """Recurrent layers without gates."""
 
-from cases.generator import ACTIVATIONS, EITHER, Arguments, Draw, corner, generator
-from cases.sketch import Values, constant, tensor
+from cases.authoring.examples import TensorSpec, constant, tensor
+from cases.authoring.generator import ACTIVATIONS, EITHER, Arguments, Draw, corner, generator
 
 LINKS = ("none", "cross", "parallel")
 
 
-def weights(*shape: int) -> Values:
+def weights(*shape: int) -> TensorSpec:
     return constant(*shape, low=-0.5, high=0.5)
 
 
-def signal(*shape: int) -> Values:
+def signal(*shape: int) -> TensorSpec:
     return tensor(*shape, low=-1, high=1)
 
 
-def sequence(steps: int, batches: int, size: int, time_major: bool) -> Values:
+def sequence(steps: int, batches: int, size: int, time_major: bool) -> TensorSpec:
     return signal(steps, batches, size) if time_major else signal(batches, steps, size)
 
 

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from cases.generator import Arguments, Draw, corner, flaw, generator
+from cases.authoring.examples import tensor
+from cases.authoring.generator import Arguments, Draw, corner, flaw, generator
 from cases.generators.elementwise import EMPTY_AXES
-from cases.sketch import tensor
 from reference.hal import Constraint
 
 

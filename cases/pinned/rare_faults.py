@@ -3,8 +3,8 @@
 import numpy as np
 
 from cases import constant, example, tensor
-from cases.generator import Arguments
-from cases.sketch import Example, Sketch
+from cases.authoring.examples import Example, ExampleBuilder
+from cases.authoring.generator import Arguments
 from reference.hal import Padding, signature_of
 
 UNITS = 8
@@ -15,11 +15,11 @@ equal_beyond_float32 = example("EQUAL", "INT32", a=tensor(given=[2**24 + 1]), b=
 
 
 def _pad_then_convolve() -> Example:
-    sketch, float32 = Sketch("pad then convolve"), signature_of("CONV_2D").typings[0]
-    (padded,) = sketch.add("PAD", float32, input=tensor(1, 2, 2, 1), paddings=[[0, 0], [1, 0], [0, 0], [0, 0]])
+    builder, float32 = ExampleBuilder("pad then convolve"), signature_of("CONV_2D").typings[0]
+    (padded,) = builder.add("PAD", float32, input=tensor(1, 2, 2, 1), paddings=[[0, 0], [1, 0], [0, 0], [0, 0]])
     weights: Arguments = dict(filter=constant(1, 3, 3, 1), bias=constant(1))
-    return sketch.finish(
-        sketch.add("CONV_2D", float32, input=padded, **weights, padding=Padding.SAME, stride_w=1, stride_h=1)
+    return builder.finish(
+        builder.add("CONV_2D", float32, input=padded, **weights, padding=Padding.SAME, stride_w=1, stride_h=1)
     )
 
 

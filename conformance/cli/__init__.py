@@ -6,7 +6,7 @@ import signal
 import sys
 from collections.abc import Sequence
 
-from cases.reading import BadInput
+from cases.formats.reading import BadInput
 from conformance.cli import cases, diff, merge, nightly, ops, pin, run, serve, show, summary
 from conformance.targets import TargetUnavailable
 from reference.hal import LimitExceeded

@@ -3,10 +3,10 @@
 import argparse
 import sys
 
-from cases.reading import BadInput
-from cases.writing import case_to_json
+from cases.formats.reading import BadInput
+from cases.formats.writing import case_to_json
 from conformance.cli.options import add_selection, settings_from
-from conformance.selection import is_selected, select_batches
+from conformance.run.selection import is_selected, select_batches
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from cases.reading import BadInput
+from cases.formats.reading import BadInput
 from conformance.cli.reporting import add_reporting, prepare, publish
 from conformance.report.merge import merge, missing_shards
 from conformance.report.reading import read_report

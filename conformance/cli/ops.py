@@ -3,7 +3,7 @@
 import argparse
 from collections.abc import Iterator
 
-from cases.reading import parse_operator
+from cases.formats.reading import parse_operator
 from reference.hal import SIGNATURES, Hal, OperandType, Parameter, Signature
 from reference.hal.signature import Typing
 

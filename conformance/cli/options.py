@@ -6,8 +6,8 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 from cases.batches import ROUNDS
-from cases.reading import BadInput, parse_hal, parse_operator
-from conformance.settings import Settings
+from cases.formats.reading import BadInput, parse_hal, parse_operator
+from conformance.run.settings import Settings
 from conformance.targets import DEFAULT_TIMEOUT
 from reference.hal import Hal
 

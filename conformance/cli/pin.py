@@ -7,10 +7,11 @@ from pathlib import Path
 import msgspec
 
 from cases.batches import PINNED
-from cases.reading import BadInput
-from cases.writing import case_to_json
+from cases.formats.reading import BadInput
+from cases.formats.writing import case_to_json
+from cases.ids import CaseId, ExampleId, PinnedId
 from conformance.cli.options import settings_from
-from conformance.selection import select_batches
+from conformance.run.selection import select_batches
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -31,7 +32,8 @@ def execute(options: argparse.Namespace) -> int:
     (case,) = cases
     # A valid case is pinned without its answer, so that any target is held to the reference's values.
     expected = case.expected if case.expected and case.expected.status == "invalid" else None
-    pinned = case.replace(name=f"pinned/{path.name}/{options.name}@{case.hal}", expected=expected)
+    id = CaseId(ExampleId(PinnedId(path.name), options.name), "", case.hal)
+    pinned = case.replace(name=str(id), expected=expected)
     options.into.mkdir(parents=True, exist_ok=True)
     with path.open("xb") as file:
         file.write(msgspec.json.format(case_to_json(pinned), indent=0) + b"\n")

@@ -5,13 +5,14 @@ import re
 
 from msgspec.structs import replace
 
-from cases.reading import BadInput
+from cases.formats.reading import BadInput
 from conformance.cli.options import add_judging, add_selection, settings_from
 from conformance.cli.reporting import add_reporting, prepare, publish
-from conformance.runner import run
-from conformance.selection import is_selected, select_batches
-from conformance.settings import Settings
-from conformance.workers import all_cores
+from conformance.report.model import assemble
+from conformance.run.runner import run
+from conformance.run.selection import is_selected, select_batches
+from conformance.run.settings import Settings
+from conformance.run.workers import all_cores
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -41,7 +42,8 @@ def shard(written: str) -> tuple[int, int]:
 def execute(options: argparse.Namespace) -> int:
     settings = replace(settings_from(options), shard=options.shard)
     baseline = prepare(options, settings.targets)
-    report = run(settings, select_batches(settings), options.jobs, shrinks=not options.no_shrink)
+    result = run(settings, select_batches(settings), options.jobs, shrinks=not options.no_shrink)
+    report = assemble(result)
     if not (report.checks or report.incomplete or _other_shards_have_cases(settings)):
         raise BadInput("the selection has no cases")
     return publish(report, baseline, options.out)

@@ -5,8 +5,8 @@ import contextlib
 import sys
 
 from conformance.cli.options import TARGETS, seconds
-from conformance.serve import serve
 from conformance.targets import DEFAULT_TIMEOUT, open_target
+from conformance.targets.serve import serve
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

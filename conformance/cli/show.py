@@ -5,14 +5,14 @@ import textwrap
 from pathlib import Path
 
 from cases.case import Case
-from cases.reading import BadInput
-from conformance.checking import Checker
+from cases.formats.reading import BadInput
 from conformance.cli.options import add_judging, settings_from
-from conformance.explanation import describe_answer, describe_expected, describe_model, layer_graph
+from conformance.judge.verdicts import judge
 from conformance.report.text import printable
-from conformance.selection import select_batches
+from conformance.run.checking import Checker
+from conformance.run.explanation import describe_answer, describe_expected, describe_model, layer_graph
+from conformance.run.selection import select_batches
 from conformance.targets import ask
-from conformance.verdicts import judge
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -4,7 +4,7 @@ import argparse
 import re
 from pathlib import Path
 
-from cases.reading import BadInput
+from cases.formats.reading import BadInput
 from conformance.report.atomic import write_all
 from conformance.report.files import DEFAULT_FOLDER
 from conformance.report.markdown import target_summary

@@ -73,7 +73,7 @@ class Conversion:
         return graph
 
     def _convert(self, step: Step, tensors: list[Tensor]) -> list[Node]:
-        for parameter, index in zip(step.inputs, step.operation.inputs, strict=True):
+        for parameter, index in step.named_inputs():
             if tensors[index].shape is None:
                 tensors[index] = tensors[index].replace(shape=_implied_by(parameter))
         op = Call(step, tensors, self.policy.hal)
@@ -92,7 +92,7 @@ class Conversion:
 
     def _lower(self, op: Call, emitter: Emitter) -> Sequence[Tensor]:
         has_ranks = op.operator in ANY_RANK_LOWERINGS or all(tensor.shape is not None for _, tensor in op.tensors())
-        if not (has_ranks and op.has_all_settings):
+        if not (has_ranks and op.has_all_attributes):
             deferred = Deferred(op.operator, tuple(map(_implied_by, op.step.outputs)))
             return emitter.several(deferred, *(tensor for _, tensor in op.given if isinstance(tensor, Tensor)))
         results = self.policy.lowerings[op.operator](op, emitter)

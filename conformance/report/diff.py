@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
 from cases.case import Kind
-from cases.reading import BadInput
+from cases.formats.reading import BadInput
 from conformance.report.changes import Change, ChangeKind, Comparison
 from conformance.report.model import Failure, Report
 from conformance.report.tally import Tally, tallies

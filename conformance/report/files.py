@@ -8,7 +8,7 @@ from pathlib import Path
 
 import msgspec
 
-from cases.reading import BadInput
+from cases.formats.reading import BadInput
 from conformance.report import history
 from conformance.report.atomic import write_all
 from conformance.report.findings import FAILURES, findings_of, is_our_case_file

@@ -8,11 +8,12 @@ from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 
-from cases.batches import batch_of
 from cases.case import Kind
+from cases.ids import CaseId
 from conformance.report.changes import ChangeKind
-from conformance.report.model import Group, Lead, Report
-from conformance.settings import Settings
+from conformance.report.model import Lead, Report
+from conformance.run.results import Group
+from conformance.run.settings import Settings
 
 FAILURES = "failures"
 CASE_FILE = re.compile(r"\w+-[a-z_]+-(?P<digest>[0-9a-f]{8})\.json")
@@ -76,7 +77,7 @@ def _digest(content: bytes) -> str:
 
 
 def _as_found(lead: Lead, settings: Settings) -> list[str]:
-    if lead.case.startswith(lead.batch) and batch_of(lead.case):
+    if lead.case.startswith(lead.batch) and CaseId.parse(lead.case):
         return [lead.case]
     if not lead.batch.lower().endswith(".tflite"):
         return [lead.batch, "--hal", lead.hal]

@@ -6,9 +6,10 @@ from typing import Any
 
 from msgspec.structs import asdict, replace
 
-from cases.reading import BadInput
-from conformance.report.model import Failure, Group, Lead, Report, first_leads, in_order, summary_of, summed, with_cause
+from cases.formats.reading import BadInput
+from conformance.report.model import Failure, Lead, Report, first_leads, in_order, summary_of, summed, with_cause
 from conformance.report.stale import stale_entries
+from conformance.run.results import Group
 from reference.hal import Hal
 
 # These may differ between machines without changing what is asked.

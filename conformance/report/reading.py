@@ -5,7 +5,7 @@ from pathlib import Path
 
 import msgspec
 
-from cases.reading import BadInput
+from cases.formats.reading import BadInput
 from conformance.report.model import FORMAT, Report
 
 REPORT = "report.json"
@@ -29,6 +29,7 @@ def read_report(path: Path) -> Report:
 
 
 def stored_report(folder: Path) -> Report | None:
+    """The report in a folder, or None if there is none that can be read."""
     try:
         return read_report(folder / REPORT)
     except BadInput:

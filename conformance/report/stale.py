@@ -1,36 +1,10 @@
 """Known-failure entries that cover nothing any more."""
 
-from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 
-import msgspec
-
-from conformance.known import Entry
-from conformance.results import Mismatch
-from conformance.settings import Settings
-from conformance.verdicts import Verdict
+from conformance.run.results import KnownEntry, Mismatch
+from conformance.run.settings import Settings
 from reference.hal import Hal
-
-
-class KnownEntry(msgspec.Struct, frozen=True):
-    targets: tuple[str, ...]
-    operators: tuple[str, ...]
-    hals: tuple[Hal, ...]
-    verdicts: tuple[Verdict, ...]
-    when: str
-    reason: str
-
-    def __str__(self) -> str:
-        return f"{', '.join(self.targets)}: {', '.join(self.operators) or 'any operator'}: {self.reason}"
-
-
-def entries_of(known: Mapping[str, Sequence[Entry]]) -> list[KnownEntry]:
-    """One file may serve several targets, and an entry is in use if any of them needs it."""
-    targets = defaultdict(list)
-    for target, entries in known.items():
-        for entry in dict.fromkeys(entries):
-            targets[entry].append(target)
-    return [KnownEntry(tuple(names), e.operators, e.hals, e.verdicts, e.when, e.reason) for e, names in targets.items()]
 
 
 def stale_entries(

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from operator import attrgetter
 from typing import Any
 
+from conformance.judge.verdicts import Verdict
 from conformance.report.model import Report
-from conformance.verdicts import Verdict
 
 
 @dataclass

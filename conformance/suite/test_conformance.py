@@ -3,11 +3,11 @@
 import msgspec
 import pytest
 
-from conformance.checking import Checker
+from cases.batches import Batch
+from conformance.judge.verdicts import Verdict
 from conformance.pytest_plugin import RESULT
 from conformance.report.text import printable
-from conformance.selection import Batch
-from conformance.verdicts import Verdict
+from conformance.run.checking import Checker
 
 
 def test_conformance(batch: Batch, checker: Checker, request: pytest.FixtureRequest) -> None:

@@ -6,7 +6,8 @@ import sys
 from importlib import metadata
 from pathlib import Path
 
-from conformance.targets.base import DEFAULT_TIMEOUT, Target, TargetUnavailable
+from conformance.runtimes.child import DEFAULT_TIMEOUT, TargetUnavailable
+from conformance.targets.base import Target
 from conformance.targets.command import CommandTarget
 from conformance.targets.python import as_target, ask
 from reference.hal import suggestion

@@ -7,12 +7,6 @@ from typing import Self
 from cases.case import Answer, Request
 from reference.hal import Hal
 
-DEFAULT_TIMEOUT = 60.0
-
-
-class TargetUnavailable(Exception):
-    """The target cannot be used at all. The message says why, and what to do."""
-
 
 class Target:
     """Subclass it and give `answer`, or `answer_all` if requests are cheaper together."""
@@ -29,9 +23,11 @@ class Target:
         return type(self).__name__
 
     def answer(self, request: Request) -> Answer:
+        """The answer to one request. An exception counts as a crash on it."""
         raise NotImplementedError
 
     def answer_all(self, requests: Sequence[Request]) -> list[Answer]:
+        """The answers to several requests, in order."""
         return [self.answer(request) for request in requests]
 
     def close(self) -> None:
@@ -45,6 +41,7 @@ class Target:
 
 
 def version_of(distribution: str = "nnapi-conformance") -> str:
+    """The installed version of a package, for reports."""
     try:
         return metadata.version(distribution)
     except metadata.PackageNotFoundError:

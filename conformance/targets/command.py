@@ -6,10 +6,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from cases.case import Answer, Request, Status
-from cases.reading import BadInput, answer_from_json, parse_json
-from cases.writing import request_to_json
-from conformance.targets.base import DEFAULT_TIMEOUT, Target, TargetUnavailable
-from conformance.targets.process import LineProcess, ProcessFailed
+from cases.formats.reading import BadInput, answer_from_json, parse_json
+from cases.formats.writing import request_to_json
+from conformance.runtimes.child import DEFAULT_TIMEOUT, Child, ChildFailed, TargetUnavailable
+from conformance.targets.base import Target
 from reference.hal import Builder, Hal
 
 DEATHS_BEFORE_A_PROBE = 20
@@ -17,14 +17,13 @@ DEATHS_BEFORE_A_PROBE = 20
 
 class CommandTarget(Target):
     def __init__(self, command: Sequence[str], timeout: float = DEFAULT_TIMEOUT) -> None:
-        self.command, self.timeout = command, timeout
-        self._process: LineProcess | None = None
+        self.child = Child(command, timeout)
         # The first death, before any answer, is enough to doubt that it works at all.
         self._deaths_in_a_row = DEATHS_BEFORE_A_PROBE
-        self._start()
+        self.child.start()
 
     def describe(self) -> str:
-        return shlex.join(self.command)
+        return shlex.join(self.child.command)
 
     def answer(self, request: Request) -> Answer:
         return self.answer_all([request])[0]
@@ -38,7 +37,7 @@ class CommandTarget(Target):
             try:
                 self._ask(asked, answers)
                 at_once *= 2
-            except ProcessFailed as failure:
+            except ChildFailed as failure:
                 if len(asked) == 1:
                     answers.append(Answer(Status.TIMEOUT if failure.timed_out else Status.CRASH, message=str(failure)))
                     self._count_death(failure)
@@ -46,9 +45,9 @@ class CommandTarget(Target):
         return answers
 
     def _ask(self, requests: Sequence[Request], answers: list[Answer]) -> None:
-        process, before = self._start(), len(answers)
-        try:
-            lines = process.exchange([request_to_json(request) for request in requests], self.timeout)
+        before = len(answers)
+        with self.child.conversation() as process:
+            lines = process.exchange([request_to_json(request) for request in requests], self.child.timeout)
             for request, line in zip(requests, lines, strict=True):
                 try:
                     answers.append(answer_from_json(parse_json(line), request.model))
@@ -58,35 +57,20 @@ class CommandTarget(Target):
             if process.has_said_more:
                 del answers[before:]
                 raise process.failure("gave more answers than it had requests")
-        except BaseException:
-            self._stop()
-            raise
 
-    def _count_death(self, failure: ProcessFailed) -> None:
+    def _count_death(self, failure: ChildFailed) -> None:
         self._deaths_in_a_row += 1
         if self._deaths_in_a_row <= DEATHS_BEFORE_A_PROBE:
             return None
         for operator in ("RELU", "FLOOR"):
             try:
                 return self._ask([_trivial_request(operator)], [])
-            except ProcessFailed:
+            except ChildFailed:
                 continue
         raise TargetUnavailable(f"the target `{self.describe()}` fails on every case, however simple: it {failure}")
 
-    def _start(self) -> LineProcess:
-        try:
-            self._process = self._process or LineProcess(self.command)
-        except OSError as error:
-            raise TargetUnavailable(f"the target `{self.describe()}` cannot start: {error.strerror}") from None
-        return self._process
-
-    def _stop(self, grace: float = 0) -> None:
-        process, self._process = self._process, None
-        if process:
-            process.stop(grace)
-
     def close(self) -> None:
-        self._stop(grace=1)
+        self.child.close(grace=1)
 
 
 def _trivial_request(operator: str) -> Request:

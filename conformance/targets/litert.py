@@ -5,10 +5,13 @@ import re
 from collections.abc import Sequence
 
 import numpy as np
+from cachetools import LRUCache
 
 from cases.case import Answer, Output, Request, Status
-from conformance.targets.base import Target, TargetUnavailable, version_of
-from conformance.tflite.interpreter import INSTALL, Interpreter, LitertFailed, Stage
+from conformance.runtimes.child import TargetUnavailable
+from conformance.runtimes.litert import INSTALL, Litert, LitertFailed, Stage
+from conformance.targets.base import Target, version_of
+from conformance.tflite.exporting.jobs import run_subgraph, warm_up_job
 from conformance.tflite.writer import Export, Inexpressible
 from reference.hal import (
     Builder,
@@ -35,8 +38,8 @@ Results = dict[int, Operand]
 
 class LitertTarget(Target):
     def __init__(self, timeout: float, xnnpack: bool) -> None:
-        self.xnnpack, self._interpreter = xnnpack, Interpreter(timeout)
-        self._recent: dict[bytes, Results | Answer] = {}
+        self.xnnpack, self._litert = xnnpack, Litert(warm_up_job(), timeout)
+        self._recent: LRUCache[bytes, Results | Answer] = LRUCache(REMEMBERED_RUNS)
 
     def describe(self) -> str:
         kernels = "XNNPACK, and the optimized kernels for what it declines" if self.xnnpack else "the reference kernels"
@@ -61,18 +64,17 @@ class LitertTarget(Target):
     def _recall_or_run(self, plan: Plan, operands: Sequence[Operand]) -> Results | Answer:
         """One model is asked under several HAL versions and declared shapes, of which LiteRT sees neither."""
         key = _fingerprint(plan, operands)
-        self._recent[key] = self._recent.pop(key) if key in self._recent else self._run(plan, operands)
-        if len(self._recent) > REMEMBERED_RUNS:
-            del self._recent[next(iter(self._recent))]
+        if key not in self._recent:
+            self._recent[key] = self._run(plan, operands)
         return self._recent[key]
 
     def _run(self, plan: Plan, operands: Sequence[Operand]) -> Results | Answer:
         try:
             undeclared = [o.replace(shape=None) if o.lifetime in COMPUTED else o for o in operands]
-            export = Export(plan, undeclared, self._interpreter)
+            export = Export(plan, undeclared, self._litert)
             if self.xnnpack:
                 export.fill_in_shapes()  # from which it chooses the nodes that it takes
-            tensors = self._interpreter.run(export.graph, self.xnnpack)
+            tensors = run_subgraph(self._litert, export.graph, self.xnnpack)
         except Inexpressible as error:
             return Answer(Status.UNSUPPORTED, message=str(error))
         except LitertFailed as error:
@@ -81,7 +83,7 @@ class LitertTarget(Target):
         return {index: tensors[export.indices[index]] for index in written}
 
     def close(self) -> None:
-        self._interpreter.close()
+        self._litert.close()
 
 
 def _status_of(error: LitertFailed) -> Status:

@@ -6,9 +6,10 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from cases.case import Answer, Request, Status
-from cases.reading import answer_from_json
-from cases.writing import request_to_json
-from conformance.targets.base import Target, TargetUnavailable
+from cases.formats.reading import answer_from_json
+from cases.formats.writing import request_to_json
+from conformance.runtimes.child import TargetUnavailable
+from conformance.targets.base import Target
 
 
 class FunctionTarget(Target):

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from cases.reading import BadInput
+from cases.formats.reading import BadInput
 from conformance.tflite.importing import IMPORTERS
 from conformance.tflite.importing.flatbuffer import OMITTED, FileGraph, FileOperator, Unreadable, unpack
-from conformance.tflite.importing.node import Graph, Node
+from conformance.tflite.importing.node import HalBuilder, SourceOperator
 from conformance.tflite.importing.tensors import operand_of
 from reference.hal import SIGNATURES, InvalidModel, Lifetime, LimitExceeded, Model, Operand, limits, plan_of
 
@@ -66,7 +66,7 @@ def import_tflite(path: Path) -> Imported:
 
 class Translation:
     def __init__(self, file: FileGraph) -> None:
-        self.file, self.graph = file, Graph()
+        self.file, self.graph = file, HalBuilder()
         self.operands: dict[int, Operand] = {}
         """For each tensor that has a value so far."""
 
@@ -112,7 +112,7 @@ class Translation:
     def _operator(self, operator: FileOperator) -> Origin:
         start = len(self.graph.operations)
         try:
-            node = Node(
+            node = SourceOperator(
                 operator.builtin,
                 operator.options,
                 inputs=list(map(self._read, operator.inputs)),

@@ -7,10 +7,11 @@ for its shape: neither a declared shape nor our converter's is ever taken for it
 import contextlib
 from collections.abc import Sequence
 
+from conformance.runtimes.litert import Litert, LitertFailed
 from conformance.tflite.exporting import EXPORTERS
 from conformance.tflite.exporting.flatbuffer import pack
-from conformance.tflite.exporting.graph import Graph, Inexpressible, Tensor, shape_of
-from conformance.tflite.interpreter import Interpreter, LitertFailed
+from conformance.tflite.exporting.jobs import run_subgraph, warm_up_job
+from conformance.tflite.exporting.subgraph import Inexpressible, Subgraph, Tensor, shape_of
 from reference.hal import (
     Call,
     Inputs,
@@ -38,9 +39,9 @@ def to_tflite(model: Model, inputs: Inputs | None) -> bytes:
     It is written for the shapes of `inputs`, and for their values where TFLite has only a constant.
     Raises Inexpressible, or TargetUnavailable if LiteRT is not installed.
     """
-    with contextlib.closing(Interpreter()) as interpreter:
+    with contextlib.closing(Litert(warm_up_job())) as litert:
         try:
-            export = Export(plan_of(model), feed(model, inputs), interpreter)
+            export = Export(plan_of(model), feed(model, inputs), litert)
         except (InvalidModel, LimitExceeded) as error:
             raise Inexpressible(str(error)) from None
         except LitertFailed as error:
@@ -56,11 +57,11 @@ class Export:
         self,
         plan: Plan,
         operands: Sequence[Operand],
-        interpreter: Interpreter,
+        litert: Litert,
         main: Plan | None = None,
-        graph: Graph | None = None,
+        graph: Subgraph | None = None,
     ) -> None:
-        self.main, self.interpreter, self.graph = main or plan, interpreter, graph or Graph()
+        self.main, self.litert, self.graph = main or plan, litert, graph or Subgraph()
         self.graph.subgraph = self._subgraph
         self._operands, self._nodes_run = operands, 0
         self.indices: dict[int, int] = {}
@@ -95,7 +96,8 @@ class Export:
         read = {t.index: t for node in nodes for t in node.inputs if t and t.lifetime is not Lifetime.CONSTANT}
         inputs = [tensor for index, tensor in read.items() if index not in written]
         outputs = [graph.tensors[index] for index in self.indices.values() if index in written]
-        graph.tensors = self.interpreter.run(Graph(tensors=graph.tensors, nodes=nodes, inputs=inputs, outputs=outputs))
+        pending = Subgraph(tensors=graph.tensors, nodes=nodes, inputs=inputs, outputs=outputs)
+        graph.tensors = run_subgraph(self.litert, pending)
         if not self._has_values:
             for output in outputs:  # computed from zeros that only stood in for the inputs
                 graph.revise(output, data=None)
@@ -123,28 +125,28 @@ class Export:
             if min(shape_of(self._tensor(index)), default=0) < 0:
                 raise Inexpressible(f"LiteRT infers {format_shape(operands[index].shape)} for operand {index}")
         op = Call(step, operands)
-        self._check_settings(op)
+        self._check_attributes(op)
         results = EXPORTERS[op.operator](op, self.graph)
         for index, result in zip(
             step.operation.outputs, [results] if isinstance(results, Tensor) else results, strict=True
         ):
             self.indices[index] = result.index
 
-    def _check_settings(self, op: Call) -> None:
-        if not op.has_all_settings or (op.operator in ("IF", "WHILE") and not self._has_values):
+    def _check_attributes(self, op: Call) -> None:
+        if not op.has_all_attributes or (op.step.signature.runs_subgraphs and not self._has_values):
             raise Inexpressible("it depends on values that are not given")
-        scalars = (operand for parameter, operand in op.given if parameter.is_setting and not operand.type.is_tensor)
+        scalars = (operand for parameter, operand in op.given if parameter.is_attribute and not operand.type.is_tensor)
         if self.graph.in_loop and any(
             scalar.lifetime not in (Lifetime.CONSTANT, Lifetime.SUBGRAPH) for scalar in scalars
         ):
             raise Inexpressible("an option may change from one iteration to the next")
 
-    def _subgraph(self, number: int, arguments: Sequence[Tensor], is_loop: bool) -> Graph:
+    def _subgraph(self, number: int, arguments: Sequence[Tensor], is_loop: bool) -> Subgraph:
         plan = self.main.referenced[number]
         declared = [plan.graph.operands[index].shape for index in plan.graph.inputs]
-        graph = Graph(
+        graph = Subgraph(
             in_loop=self.graph.in_loop or is_loop,
             shapes_vary=self.graph.shapes_vary or (is_loop and not all(map(is_complete, declared))),
         )
         operands = feed(plan.graph, [argument.data for argument in arguments])
-        return Export(plan, operands, self.interpreter, self.main, graph).graph
+        return Export(plan, operands, self.litert, self.main, graph).graph

@@ -15,10 +15,12 @@ from reference.hal.model import (
     Operand,
     Operation,
     Shape,
+    declarable,
     format_shape,
+    hidden,
     is_complete,
 )
-from reference.hal.signature import Parameter, Signature
+from reference.hal.signature import Content, Parameter, Signature
 from reference.hal.signatures import SIGNATURES
 from reference.hal.validation import Plan, feed, minimum_hal, plan_of, validate
 
@@ -30,6 +32,7 @@ __all__ = [
     "Call",
     "ChannelQuantization",
     "Constraint",
+    "Content",
     "Extent",
     "Hal",
     "Inputs",
@@ -47,8 +50,10 @@ __all__ = [
     "Shape",
     "Signature",
     "Step",
+    "declarable",
     "feed",
     "format_shape",
+    "hidden",
     "is_complete",
     "limits",
     "minimum_hal",

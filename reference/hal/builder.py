@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from reference.hal.enums import Lifetime, OperandType
-from reference.hal.model import Array, Model, Operand, Operation
+from reference.hal.model import Array, Model, Operand, Operation, declarable
 from reference.hal.signature import Form, Parameter, Role, Signature, Typing
 from reference.hal.signatures import SIGNATURES
 
@@ -32,6 +32,7 @@ def suggestion(word: str, known: Collection[str]) -> str:
 
 
 def signature_of(operator: str) -> Signature:
+    """The signature of an operator, named in any letter case and with or without the NDK's prefix."""
     name = operator.strip().upper().removeprefix("ANEURALNETWORKS_")
     if name not in SIGNATURES:
         raise ValueError(f"unknown operator {operator!r}{suggestion(name, SIGNATURES)}")
@@ -68,6 +69,8 @@ def quantized(data: Array, scale: float, zero_point: int = 0) -> Operand:
 
 
 class Builder:
+    """Collects operations, each given by its parameters' names, and then gives the model and its inputs."""
+
     def __init__(self) -> None:
         self.operands: list[Operand] = []
         self.operations: list[Operation] = []
@@ -83,8 +86,7 @@ class Builder:
             value = Operand(PLAIN_TYPES[value.dtype], value.shape, Lifetime.SUBGRAPH_INPUT, data=value)
         if value.lifetime is Lifetime.SUBGRAPH_INPUT:
             self.fed[len(self.operands)] = value.data
-            # A model cannot declare an empty axis, only leave it unknown.
-            value = value.replace(data=None, shape=value.shape and tuple(extent or None for extent in value.shape))
+            value = value.replace(data=None, shape=declarable(value.shape))
         self.operands.append(value)
         return Ref(len(self.operands) - 1)
 
@@ -93,27 +95,35 @@ class Builder:
         signature = signature_of(operator)
         arguments = {name: value for name, value in arguments.items() if value is not None}
         form = choose_form(signature, arguments, len(outputs) if isinstance(outputs, Sequence) else outputs)
-        tensors = {
-            p.name: [self.operand(value) for value in (arguments[p.name] if p.repeated else [arguments[p.name]])]
-            for p in form.inputs
-            if p.name in arguments and not p.is_setting and not np.isscalar(arguments[p.name])
-        }
+        tensors = self._add_tensors(form, arguments)
         named = {name: self.operands[refs[0].index] for name, refs in tensors.items()}
         first_output = outputs[0] if isinstance(outputs, Sequence) else None
         if isinstance(first_output, Ref):
             first_output = self.operands[first_output.index]
         typing = _choose_typing(signature, form, named, first_output)
-        inputs = [
-            ref
-            for p in form.inputs
-            for ref in tensors.get(p.name) or [self.operand(_constant(p, typing, arguments.get(p.name), named))]
-        ]
+        inputs: list[Ref] = []
+        for parameter in form.inputs:
+            if tensors.get(parameter.name):
+                inputs += tensors[parameter.name]
+            else:
+                inputs.append(self.operand(_constant(parameter, typing, arguments.get(parameter.name), named)))
         if not isinstance(outputs, Sequence):
             count = (outputs or arguments.get("count", 1)) if form.outputs[0].repeated else 1
-            outputs = [_result(p, typing, named) for p in form.outputs * count]
+            outputs = [_result(parameter, typing, named) for parameter in form.outputs * count]
         results = [self.operand(operand) for operand in outputs]
         self.operations.append(Operation(signature.name, _indices(inputs), _indices(results)))
         return results
+
+    def _add_tensors(self, form: Form, arguments: dict[str, Any]) -> dict[str, list[Ref]]:
+        """Add the arguments that are data, and give the operands of each parameter."""
+        tensors = {}
+        for parameter in form.inputs:
+            argument = arguments.get(parameter.name)
+            if argument is None or parameter.is_attribute or np.isscalar(argument):
+                continue
+            values = argument if parameter.repeated else [argument]
+            tensors[parameter.name] = [self.operand(value) for value in values]
+        return tensors
 
     def finish(self, outputs: Sequence[Ref], **fields: Any) -> tuple[Model, tuple[Array | None, ...]]:
         """The model that gives these outputs, and its inputs."""
@@ -143,7 +153,7 @@ def _constant(parameter: Parameter, typing: Typing, value: Any, named: dict[str,
     if not type.is_float and not np.array_equal(data, value):
         raise ValueError(f"{parameter.name} is {type}, which cannot hold {value}")
     lifetime = Lifetime.SUBGRAPH if type is OperandType.SUBGRAPH else Lifetime.CONSTANT
-    if not named and not parameter.is_setting:  # FILL's value, since a model must have an input
+    if not named and not parameter.is_attribute:  # FILL's value, since a model must have an input
         lifetime = Lifetime.SUBGRAPH_INPUT
     return Operand(type, data.shape, lifetime, data=data)
 

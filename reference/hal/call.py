@@ -25,6 +25,14 @@ class Step:
     outputs: Parameters
     since: Hal
 
+    def named_inputs(self) -> Iterator[tuple[Parameter, int]]:
+        """Each input's parameter, and the index of its operand."""
+        return zip(self.inputs, self.operation.inputs, strict=True)
+
+    def named_outputs(self) -> Iterator[tuple[Parameter, int]]:
+        """Each output's parameter, and the index of its operand."""
+        return zip(self.outputs, self.operation.outputs, strict=True)
+
     def __str__(self) -> str:
         return f"operation {self.position} ({self.operation.type})"
 
@@ -32,18 +40,21 @@ class Step:
 class Call:
     """A step with all that is known of its operands, checked against the signature and the HAL version.
 
-    A setting reads as its value (`op.stride_w`), a tensor as its operand, and an omitted input as None.
+    An attribute reads as its value (`op.stride_w`), a tensor as its operand, and an omitted input as None.
     """
 
     def __init__(self, step: Step, operands: Sequence[Operand], hal: Hal = Hal.AIDL3) -> None:
         self.__dict__.update(step.signature.defaults)
-        self.step, self.operator, self.since = step, step.operation.type, step.since
+        self.step = step
+        self.operator = step.operation.type
+        self.since = step.since
+        """The first HAL version that has this use of the operator."""
         self.outputs = [operands[index] for index in step.operation.outputs]
         self.given: list[tuple[Parameter, Operand]] = []
-        self.has_all_settings = True
-        for parameter, index in zip(step.inputs, step.operation.inputs, strict=True):
+        self.has_all_attributes = True
+        for parameter, index in step.named_inputs():
             self._bind(parameter, operands[index], hal)
-        for feature in step.signature.features if self.has_all_settings else ():
+        for feature in step.signature.features if self.has_all_attributes else ():
             if feature.is_used(self):
                 if feature.since is None:
                     raise InvalidModel(Constraint.EXCLUSIVE_OPTIONS, feature.description)
@@ -57,7 +68,8 @@ class Call:
         return self.__dict__[name]
 
     def tensors(self) -> Iterator[tuple[Parameter, Operand]]:
-        return ((parameter, operand) for parameter, operand in self.given if not parameter.is_setting)
+        """The inputs that are data rather than attributes, without the omitted ones."""
+        return ((parameter, operand) for parameter, operand in self.given if not parameter.is_attribute)
 
     def _bind(self, parameter: Parameter, operand: Operand, hal: Hal) -> None:
         if operand.lifetime is Lifetime.NO_VALUE:
@@ -69,10 +81,10 @@ class Call:
         self.given.append((parameter, operand))
         if parameter.repeated:
             self.__dict__[parameter.name] += (operand,)
-        elif not parameter.is_setting:
+        elif not parameter.is_attribute:
             self.__dict__[parameter.name] = operand
         elif operand.data is None:
-            self.has_all_settings = False
+            self.has_all_attributes = False
         else:
             values = operand.data.ravel().tolist()
             self.__dict__[parameter.name] = _frozen(operand.data.tolist()) if operand.data.ndim else values[0]

@@ -1,7 +1,7 @@
 """The vocabulary in which an operator's signature is written."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from enum import Enum
 from functools import cached_property
 from typing import Any, Protocol
@@ -28,6 +28,16 @@ class Role(Enum):
     ANY = "any"
 
 
+class Content(Enum):
+    """What an operand's values stand for. It tells the suite how they may be changed."""
+
+    NUMBERS = "any values will do, so shrinking may replace them"
+    AXES = "axes of the first tensor"
+    INDICES = "places along an axis of another tensor"
+    BOXES = "corners of boxes, each of which must not end before it starts"
+    DECISIVE = "numbers on which a discrete choice turns, such as scores, so that new ones could make a tie"
+
+
 @dataclass(frozen=True)
 class Typing:
     """One combination of types that an operator takes. The filter's and the output's default to the tensor's."""
@@ -38,6 +48,7 @@ class Typing:
     since: Hal = Hal.V1_0
 
     def type_of(self, role: Role | OperandType) -> OperandType:
+        """The operand type that a parameter of this role has under this typing."""
         real = OperandType.FLOAT16 if self.tensor is OperandType.TENSOR_FLOAT16 else OperandType.FLOAT32
         match role:
             case OperandType():
@@ -58,12 +69,14 @@ class Typing:
 
     @property
     def first_hal(self) -> Hal:
-        return max(self.since, *(type.since for type in (self.tensor, self.filter, self.output) if type))
+        """The first version that has both this combination and each of its types."""
+        types = [type for type in (self.tensor, self.filter, self.output) if type]
+        return max(self.since, *(type.since for type in types))
 
 
 @dataclass(frozen=True)
 class Domain:
-    """The values that a setting may take, with examples of those it may not."""
+    """The values that an attribute may take, with examples of those it may not."""
 
     description: str
     contains: Callable[[Any], bool]
@@ -71,12 +84,16 @@ class Domain:
 
 
 class QuantizationRule(Protocol):
+    """What an operator demands of one operand's scale and zero point."""
+
     def demands(self, type: OperandType, operands: Mapping[str, Operand]) -> tuple[float, int] | None:
         """The scale and zero point that an operand of this type must have, if the rule applies to it."""
 
 
 @dataclass(frozen=True)
 class Like:
+    """Quantized exactly as the parameter named `other` is."""
+
     other: str
 
     def demands(self, type: OperandType, operands: Mapping[str, Operand]) -> tuple[float, int] | None:
@@ -85,7 +102,7 @@ class Like:
 
 @dataclass(frozen=True)
 class Fixed:
-    """The zero point is the unsigned type's; the signed type's is 128 less."""
+    """One scale and zero point. The zero point given is the unsigned type's; the signed type's is 128 less."""
 
     scale: float
     zero_point: int = 0
@@ -109,25 +126,35 @@ class Product:
 
 @dataclass(frozen=True)
 class Parameter:
+    """One input or output of an operator: its name, its type, and what the HAL demands of it."""
+
     name: str
     type: Role | OperandType
     ranks: Sequence[int] = ANY_RANK
-    is_setting: bool = False
-    """Read as a plain Python value, because it steers the operator. Anything else is data."""
+    is_attribute: bool = False
+    """An attribute, such as a stride, steers the operator and is read as a Python value. Anything else is data."""
     optional: bool = False
     default: Any = None
-    """A setting's value in the forms that lack it."""
+    """An attribute's value in the forms that lack it."""
     repeated: bool = False
+    """It stands for one or more operands in a row, as the inputs of CONCATENATION do."""
     domain: Domain | None = None
     quantization: QuantizationRule | None = None
     channel_axis: int | None = None
+    """The axis along which it has its scales, if it is quantized per channel."""
     empty_axes: Sequence[int] = ()
+    """The axes that may have no elements."""
+    content: Content = Content.NUMBERS
     specified: bool = True
     """False for an output whose shape is defined, but not its contents."""
+    sampled_from: str = ""
+    """For an output of random classes, the parameter whose logits give their distribution."""
 
 
 @dataclass(frozen=True, eq=False)
 class Form:
+    """One list of inputs and outputs that an operator takes, such as the one with explicit padding."""
+
     inputs: tuple[Parameter, ...]
     outputs: tuple[Parameter, ...]
     since: Hal = Hal.V1_0
@@ -140,20 +167,53 @@ class Feature:
     description: str
     since: Hal | None
     is_used: Callable[[Any], object]
+    """Given a Call, whether it uses the feature."""
+    was_undefined: bool = False
+    """Earlier versions leave its result undefined, which is no reason for a target to refuse it."""
 
 
 @dataclass(frozen=True, eq=False)
 class Signature:
+    """All that the suite knows of an operator, apart from what it computes."""
+
     name: str
     since: Hal
     typings: Sequence[Typing]
     forms: Sequence[Form]
-    features: Sequence[Feature] = field(default=())
+    features: Sequence[Feature] = ()
+    shaped_by_values: bool = False
+    """The shapes of its outputs depend on its inputs' values, so only running it gives them."""
+    unordered_rows: bool = False
+    """Its outputs are the columns of one table, whose last is the image. One image's rows may come in any order."""
+
+    def __post_init__(self) -> None:
+        """A mistyped name in a rule would otherwise surface only with the first quantized model."""
+        for form in self.forms:
+            for parameter in form.inputs + form.outputs:
+                for name in _names_used_by(parameter):
+                    if name not in self.parameters:
+                        raise ValueError(f"{self.name}'s {parameter.name} refers to {name}, which is no input of it")
 
     @cached_property
     def parameters(self) -> dict[str, Parameter]:
+        """The inputs of all its forms, by name."""
         return {parameter.name: parameter for form in self.forms for parameter in form.inputs}
 
     @cached_property
     def defaults(self) -> dict[str, Any]:
+        """What each input reads as where an operation omits it."""
         return {name: () if p.repeated else p.default for name, p in self.parameters.items()}
+
+    @cached_property
+    def runs_subgraphs(self) -> bool:
+        """Whether it is control flow, which has no kernel of its own."""
+        return any(parameter.type is OperandType.SUBGRAPH for parameter in self.parameters.values())
+
+
+def _names_used_by(parameter: Parameter) -> list[str]:
+    match parameter.quantization:
+        case Like(other):
+            return [other]
+        case Product(first, second):
+            return [first, second]
+    return [parameter.sampled_from] if parameter.sampled_from else []

@@ -22,7 +22,9 @@ class Plan:
     steps: tuple[Step, ...]
     referenced: "tuple[Plan, ...]" = ()
     since: Hal = Hal.V1_0
+    """The first HAL version that can express it, whatever values it is fed."""
     newest_feature: str = ""
+    """Words for the part that needs that version."""
 
     @cached_property
     def read(self) -> frozenset[int]:
@@ -31,6 +33,7 @@ class Plan:
 
 
 def validate(model: Model, hal: Hal) -> Plan:
+    """The plan of a model that this HAL version can express. Raises InvalidModel or LimitExceeded."""
     plan = plan_of(model)
     if hal < plan.since:
         raise InvalidModel(Constraint.HAL_VERSION, f"{plan.newest_feature} needs HAL {plan.since}, not {hal}")
@@ -44,6 +47,7 @@ def minimum_hal(model: Model, inputs: Inputs | None = None) -> Hal:
 
 
 def plan_of(model: Model) -> Plan:
+    """The plan of a model, under any HAL version. Raises InvalidModel or LimitExceeded."""
     if isinstance(outcome := _plan_or_refusal(model), InvalidModel):
         raise copy(outcome)
     return outcome
@@ -59,23 +63,31 @@ def _plan_or_refusal(model: Model) -> Plan | InvalidModel:
 
 def _plan(model: Model) -> Plan:
     limits.check(sum(len(graph.operations) for graph in model.graphs()), limits.OPERATIONS, "operations")
-    main, *referenced = plans = [_plan_graph(graph, model, number) for number, graph in enumerate(model.graphs(), -1)]
-    if referenced or any(step.operation.type in ("IF", "WHILE") for step in main.steps):
+    main = _plan_graph(model)
+    referenced = [_plan_subgraph(graph, number) for number, graph in enumerate(model.referenced)]
+    plans = [main, *referenced]
+    if referenced or any(step.signature.runs_subgraphs for step in main.steps):
         _check_control_flow(model, plans)
     needs = [need for plan in plans for need in _needs(plan)]
     if model.relaxed:
         needs.append((Hal.V1_1, "relaxed precision"))
     if referenced:
         needs.append((Hal.V1_3, "a subgraph"))
-    return Plan(model, main.steps, tuple(referenced), *max(needs, key=lambda need: need[0]))
+    since, newest_feature = max(needs, key=lambda need: need[0])
+    return Plan(model, main.steps, tuple(referenced), since, newest_feature)
 
 
-def _plan_graph(graph: Model, model: Model, number: int) -> Plan:
+def _plan_graph(graph: Model) -> Plan:
+    check_structure(graph)
+    steps = [_match(graph, position) for position in range(len(graph.operations))]
+    return Plan(graph, tuple(steps))
+
+
+def _plan_subgraph(graph: Model, number: int) -> Plan:
     try:
-        check_structure(graph)
-        return Plan(graph, tuple(_match(graph, position) for position in range(len(graph.operations))))
+        return _plan_graph(graph)
     except InvalidModel as error:
-        raise (error if graph is model else error.within(f"subgraph {number}")) from None
+        raise error.within(f"subgraph {number}") from None
 
 
 def _match(graph: Model, position: int) -> Step:
@@ -98,6 +110,7 @@ def _check_control_flow(model: Model, plans: list[Plan]) -> None:
 
 
 def _needs(plan: Plan) -> list[tuple[Hal, str]]:
+    """Each part of a graph that needs some HAL version, with words that name the part."""
     needs = [(step.since, f"{step}, in this form and these types,") for step in plan.steps]
     newest = Hal.V1_0
     for index, operand in enumerate(plan.graph.operands):

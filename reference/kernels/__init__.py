@@ -3,7 +3,7 @@
 import importlib
 import pkgutil
 
-from reference.kernel import KERNELS
+from reference.kernels.base import KERNELS
 
 for _family in pkgutil.iter_modules(__path__):
     importlib.import_module(f"{__name__}.{_family.name}")

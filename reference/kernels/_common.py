@@ -10,8 +10,8 @@ import jax.numpy as jnp
 from jax import lax
 
 from reference.hal import Activation, Array, Constraint, Padding, require
-from reference.kernel import Op, Tensor
 from reference.kernels._extents import surely_less
+from reference.kernels.base import Op, Tensor
 
 
 def activate(activation: int, x: Tensor) -> Tensor:

@@ -1,24 +1,45 @@
-"""Constraints on extents, for kernels. An extent may be a symbol that stands for every size."""
+"""Constraints on extents, for kernels. An extent may be a formula of unknowns: see `_symbols.py`."""
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
 from jax.errors import InconclusiveDimensionOperation
 
 from reference.hal import Constraint, InvalidModel, require
-from reference.kernel import Op, Tensor, Tied
+from reference.kernels._symbols import Tied, as_line, substituted, symbols_in
+from reference.kernels.base import Op, Tensor
 
 
 def require_equal(a: Any, b: Any, what: str, constraint: Constraint = Constraint.EXTENTS_AGREE) -> None:
+    """Two extents must be equal. If one is unknown, that ties it."""
     if a == b:
         return
-    for symbol, value in ((a, b), (b, a)):
-        if str(symbol).isidentifier():
-            raise Tied(symbol, value)
+    for one, other in ((a, b), (b, a)):
+        if symbols_in(one) == [one] and one not in symbols_in(other):
+            raise Tied(one, other)
+    if line := as_line(a - b):
+        symbol, slope, offset = line
+        size, rest = divmod(-offset, slope)
+        if size >= 1 and not rest:
+            raise Tied(symbol, size)
+    elif symbols_in(a - b):
+        raise InconclusiveDimensionOperation(f"which sizes make {a} equal to {b}")
     raise InvalidModel(constraint, f"{what}: {a} against {b}")
 
 
+def require_at_least(extent: Any, least: int, constraint: Constraint, detail: str) -> None:
+    """An extent must not be less than a number. If it is unknown, that ties it to the sizes that are not."""
+    if line := as_line(extent):
+        symbol, slope, offset = line
+        smallest_size = math.ceil((least - offset) / slope)
+        if slope > 0 and smallest_size > 1:
+            raise Tied(symbol, symbol + smallest_size - 1)
+    require(extent >= least, constraint, detail)
+
+
 def require_shape(actual: Sequence[Any], wanted: Sequence[Any], name: str) -> None:
+    """The tensor called `name` must have the wanted shape."""
     require(len(actual) == len(wanted), Constraint.RANK, f"{name} is {list(actual)}, not {list(wanted)}")
     for axis, (a, b) in enumerate(zip(actual, wanted, strict=True)):
         require_equal(a, b, f"axis {axis} of {name}")
@@ -32,10 +53,12 @@ def require_shapes(op: Op, **wanted: Sequence[Any]) -> None:
 
 
 def require_length(values: Sequence[Any], length: int, name: str) -> None:
+    """The attribute called `name` must have this many entries."""
     require(len(values) == length, Constraint.EXTENTS_AGREE, f"{name} has {len(values)} entries, not {length}")
 
 
 def require_pairs(paddings: Sequence[Sequence[int]], length: int) -> None:
+    """Paddings must be this many rows of two."""
     require_length(paddings, length, "paddings")
     require_length(paddings[0], 2, "a row of paddings")
 
@@ -49,20 +72,40 @@ def surely_less(a: Any, b: Any) -> bool:
 
 
 def is_empty(tensor: Tensor) -> bool:
+    """Whether a tensor surely has no elements."""
     return 0 in tensor.shape
 
 
 def exact_quotient(extent: Any, divisor: Any, what: str) -> Any:
-    require(extent % divisor == 0, Constraint.DIVISIBLE, f"{what}: {extent} by {divisor}")
-    return extent // divisor
+    """The extent divided by a divisor, which must leave nothing over. An unknown is tied to the sizes that do."""
+    if extent % divisor == 0:
+        return extent // divisor
+    if symbols_in(divisor):
+        raise InconclusiveDimensionOperation(f"which sizes make {divisor} divide {extent}")
+    if line := as_line(extent):
+        symbol, slope, offset = line
+        common = math.gcd(slope, divisor)
+        if offset % common == 0:
+            # The sizes that make `slope * size + offset` a multiple recur with this period.
+            period = divisor // common
+            first_size = -(offset // common) * pow(slope // common, -1, period) % period
+            raise Tied(symbol, period * (symbol - 1) + (first_size or period))
+    elif symbols := symbols_in(extent):
+        # In a product of unknowns any one can supply the divisor, and the quotient is unknown whichever does.
+        if substituted(extent, symbols[0], divisor * symbols[0]) % divisor != 0:
+            raise InconclusiveDimensionOperation(f"which sizes make {divisor} divide {extent}")
+        raise Tied(symbols[0], divisor * symbols[0])
+    raise InvalidModel(Constraint.DIVISIBLE, f"{what}: {extent} by {divisor}")
 
 
 def axis_of(axis: int, rank: int) -> int:
+    """An axis counted from the front. A negative one counts from the end."""
     require(-rank <= axis < rank, Constraint.AXIS_IN_RANGE, f"axis {axis} of rank {rank}")
     return axis % rank
 
 
 def broadcastable(a: Tensor, b: Tensor) -> tuple[Tensor, Tensor]:
+    """The two tensors, whose extents must pair off from the end as equal or as 1."""
     for x, y in zip(reversed(a.shape), reversed(b.shape), strict=False):
         if x != 1 and y != 1:
             require_equal(x, y, "paired extents", Constraint.BROADCASTABLE)

@@ -8,8 +8,8 @@ import numpy as np
 from jax import lax
 
 from reference.hal import Activation
-from reference.kernel import Op, Tensor
 from reference.kernels._common import activate, clamp, round_away
+from reference.kernels.base import Op, Tensor
 
 
 def centred(op: Op, name: str) -> Tensor:

@@ -6,9 +6,9 @@ from typing import Any, Protocol
 import jax.numpy as jnp
 
 from reference.hal import Constraint, require
-from reference.kernel import Op, Tensor
 from reference.kernels._extents import require_shape
 from reference.kernels._staging import scan
+from reference.kernels.base import Op, Tensor
 
 State = tuple[Tensor, ...]
 """The first part is also the cell's output."""

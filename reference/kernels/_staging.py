@@ -1,4 +1,9 @@
-"""A kernel is traced flat, with nested jits off. These keep a part of one whole."""
+"""The exceptions to flat tracing.
+
+Nearly every `jax.numpy` function is wrapped in a `jit` of its own, and tracing those would double a kernel's tracing
+time. So a kernel is traced "flat", with nested jits switched off. That has two side effects, which the functions here
+undo: JAX unrolls a loop, and traces a function anew each time it is called.
+"""
 
 from collections.abc import Callable
 from typing import Any, ParamSpec, TypeVar
@@ -12,11 +17,18 @@ Result = TypeVar("Result")
 def scan(
     step: Callable[[Result, Any], tuple[Result, Any]], initial: Result, inputs: Any, reverse: bool = False
 ) -> tuple[Result, Any]:
-    """As `lax.scan`, which would be unrolled: the last state, and each step's output."""
+    """`lax.scan`, kept as a loop. It calls `step(state, input)` along the inputs' first axis.
+
+    Gives the last state, and each step's output stacked.
+    """
+    flat_step = jax.disable_jit()(step)
     with jax.disable_jit(False):
-        return jax.lax.scan(jax.disable_jit()(step), initial, inputs, reverse=reverse)  # noqa: TID251
+        return jax.lax.scan(flat_step, initial, inputs, reverse=reverse)  # noqa: TID251
 
 
 def reused(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
-    """For a function of tensors that a kernel calls many times on the same shapes. It is traced and lowered once."""
-    return jax.disable_jit(False)(jax.jit(jax.disable_jit()(function)))
+    """Decorates a function of tensors that a kernel calls many times on the same shapes, to trace it only once."""
+    flat = jax.disable_jit()(function)
+    jitted = jax.jit(flat)
+    with_jit_switched_on = jax.disable_jit(False)
+    return with_jit_switched_on(jitted)

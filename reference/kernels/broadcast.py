@@ -5,9 +5,9 @@ from collections.abc import Callable
 import jax.numpy as jnp
 from jax import lax
 
-from reference.kernel import Effect, Op, Tensor, kernel
 from reference.kernels._common import activate
 from reference.kernels._extents import broadcastable, require_shapes
+from reference.kernels.base import Effect, Op, Tensor, kernel
 
 Binary = Callable[[Tensor, Tensor], Tensor]
 

@@ -3,11 +3,11 @@
 import jax.numpy as jnp
 
 from reference.hal import OperandType
-from reference.kernel import Op, Tensor, kernel
 from reference.kernels._common import round_away
+from reference.kernels.base import Effect, Op, Tensor, kernel
 
 
-@kernel("CAST", stored=True)
+@kernel("CAST", Effect.CASTS, stored=True)
 def cast(op: Op) -> Tensor:
     """Scales and zero points are ignored. As in Android, a fraction is cut off and 8 bits saturate."""
     target = op.encoding["output"].type
@@ -25,7 +25,7 @@ def dequantize(op: Op) -> Tensor:
     return op.input
 
 
-@kernel("QUANTIZE", stored=True)
+@kernel("QUANTIZE", Effect.QUANTIZES, stored=True)
 def quantize(op: Op) -> Tensor:
     """As in Android, the quotient is a float32, and is rounded before the zero point is added."""
     output = op.encoding["output"]

@@ -2,6 +2,7 @@
 
 import math
 from functools import partial, reduce
+from numbers import Integral
 from typing import Any
 
 import jax.numpy as jnp
@@ -9,7 +10,6 @@ import numpy as np
 from jax import lax
 
 from reference.hal import Constraint, Padding, require
-from reference.kernel import Op, Tensor, kernel
 from reference.kernels._common import in_either_layout, overhangs, window_padding
 from reference.kernels._extents import (
     exact_quotient,
@@ -20,6 +20,7 @@ from reference.kernels._extents import (
     surely_less,
 )
 from reference.kernels._fixed_point import centred, with_bias_and_activation
+from reference.kernels.base import Op, Tensor, kernel
 
 convolve = partial(
     lax.conv_general_dilated, dimension_numbers=("NHWC", "OHWI", "NHWC"), precision=lax.Precision.HIGHEST
@@ -55,7 +56,8 @@ def grouped(op: Op, filter: Tensor, groups: int) -> Tensor:
     """Each group of input channels is convolved with its own share of the filters."""
     require_equal(op.input.shape[3], filter.shape[3] * groups, "the input's and the filter's channels")
     require_shapes(op, bias=filter.shape[:1])
-    strides, dilations = (op.stride_h, op.stride_w), (op["dilation_h"] or 1, op["dilation_w"] or 1)
+    strides = op.stride_h, op.stride_w
+    dilations = (op.dilation_h, op.dilation_w) if op.has("dilation_h") else (1, 1)
     spans = (filter.shape[1] - 1) * dilations[0] + 1, (filter.shape[2] - 1) * dilations[1] + 1
     pads = window_padding(op, spans)
     op.optional_if(overhangs(pads, spans))
@@ -63,6 +65,10 @@ def grouped(op: Op, filter: Tensor, groups: int) -> Tensor:
     image = centred(op, "input")
     if is_large_and_depthwise(image, filter):
         return with_bias_and_activation(op, sum_of_taps(image, filter, strides, pads, dilations))
+    if not all(
+        isinstance(side, Integral) for pad in pads for side in pad
+    ):  # the convolution itself pads only by numbers
+        image, pads = jnp.pad(image, [(0, 0), *pads, (0, 0)]), [(0, 0), (0, 0)]
     products = convolve(image, filter, strides, pads, rhs_dilation=dilations, feature_group_count=groups)
     return with_bias_and_activation(op, products)
 

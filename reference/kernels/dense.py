@@ -3,10 +3,10 @@
 import jax.numpy as jnp
 from jax import lax
 
-from reference.kernel import Op, Tensor, kernel
 from reference.kernels._common import matmul_t
 from reference.kernels._extents import exact_quotient, require_shape, require_shapes
 from reference.kernels._fixed_point import centred, with_bias_and_activation
+from reference.kernels.base import Op, Tensor, kernel
 
 
 @kernel("FULLY_CONNECTED", stored=True)

@@ -5,12 +5,20 @@ from collections.abc import Callable, Sequence
 import jax
 import jax.numpy as jnp
 import numpy as np
+from jax import lax
 
 from reference.hal import Constraint, require
-from reference.kernel import Counted, Op, Tensor, kernel
 from reference.kernels._common import channels_last, halves, in_range, is_ordered, rows_of
-from reference.kernels._extents import exact_quotient, is_empty, require_shape, require_shapes, surely_less
+from reference.kernels._extents import (
+    exact_quotient,
+    is_empty,
+    require_at_least,
+    require_shape,
+    require_shapes,
+    surely_less,
+)
 from reference.kernels._staging import scan
+from reference.kernels.base import Counted, Op, Tensor, kernel
 
 HARD, LINEAR, GAUSSIAN = range(3)
 
@@ -147,8 +155,8 @@ def detection_postprocessing(op: Op) -> list[Tensor]:
     """As in Android, the fast method has a row for each class of each detection, and unused rows are zeros."""
     batches, anchors, classes = op.scores.shape
     require_shapes(op, deltas=[batches, anchors, op.deltas.shape[2]], anchors=[anchors, 4])
-    has_enough = not surely_less(classes, 2) and not surely_less(op.deltas.shape[2], 4)
-    require(has_enough, Constraint.EXTENTS_AGREE, f"{classes} classes, and {op.deltas.shape[2]} deltas a box")
+    require_at_least(classes, 2, Constraint.EXTENTS_AGREE, "there is no class but the background")
+    require_at_least(op.deltas.shape[2], 4, Constraint.EXTENTS_AGREE, f"a box has {op.deltas.shape[2]} deltas")
     limit = op.max_detections_per_class if op.regular_nms else op.max_classes_per_detection
     require(limit > 0, Constraint.PARAMETER_RANGE, f"the limit on classes or per class is {limit}")
     rows = op.max_detections * (1 if op.regular_nms else limit)
@@ -171,7 +179,7 @@ def detection_postprocessing(op: Op) -> list[Tensor]:
 
 def suppress_each_class(op: Op, scores: Tensor, boxes: Tensor) -> tuple[Tensor, Tensor, Tensor]:
     """Scores, anchors and labels of the detections, best first."""
-    labels, anchors = (each.ravel() for each in jnp.indices(scores.T.shape))
+    labels, anchors = (lax.broadcasted_iota(int, scores.T.shape, axis).ravel() for axis in range(2))
     scores = only(is_above(scores, op.score_threshold), scores).T.ravel()
     scores = suppress(scores, boxes[anchors], labels, dropping(op.iou_threshold))
     scores = best_of_each(labels, scores, op.max_detections_per_class)

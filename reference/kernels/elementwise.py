@@ -7,8 +7,8 @@ import jax
 import jax.numpy as jnp
 
 from reference.hal import Activation
-from reference.kernel import Effect, Op, Tensor, kernel
 from reference.kernels._common import activate
+from reference.kernels.base import Effect, Op, Tensor, kernel
 
 
 def of_each_element(operator: str, function: Callable[[Tensor], Tensor], effect: Effect = Effect.ROUNDS) -> None:
@@ -16,8 +16,8 @@ def of_each_element(operator: str, function: Callable[[Tensor], Tensor], effect:
 
 
 of_each_element("RELU", partial(activate, Activation.RELU), Effect.PICKS)
-of_each_element("RELU1", partial(activate, Activation.RELU1), Effect.PICKS)
-of_each_element("RELU6", partial(activate, Activation.RELU6), Effect.PICKS)
+of_each_element("RELU1", partial(activate, Activation.RELU1), Effect.CLAMPS)
+of_each_element("RELU6", partial(activate, Activation.RELU6), Effect.CLAMPS)
 of_each_element("ABS", jnp.abs, Effect.PICKS)
 of_each_element("NEG", jnp.negative, Effect.PICKS)
 of_each_element("FLOOR", jnp.floor, Effect.PICKS)

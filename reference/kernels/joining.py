@@ -6,8 +6,8 @@ import jax.numpy as jnp
 from jax import lax
 
 from reference.hal import Constraint, limits, require
-from reference.kernel import Effect, Op, Tensor, kernel
 from reference.kernels._extents import axis_of, exact_quotient, require_length, require_shape
+from reference.kernels.base import Effect, Op, Tensor, kernel
 
 
 @kernel("CONCATENATION", Effect.COPIES)

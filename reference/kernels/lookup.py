@@ -10,9 +10,9 @@ import numpy as np
 from jax import lax
 
 from reference.hal import Array, Constraint, require
-from reference.kernel import Effect, Op, Tensor, kernel
 from reference.kernels._common import in_range, rows_of
 from reference.kernels._extents import axis_of, require_shapes
+from reference.kernels.base import Effect, Op, Tensor, kernel
 
 SPARSE_WITHOUT_OFFSETS, DENSE, SPARSE = 1, 2, 3
 

@@ -1,17 +1,18 @@
 """Long short-term memory, in floating point."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import jax.numpy as jnp
 from jax import lax
 
 from reference.hal import Activation, Constraint, require
-from reference.kernel import Op, Tensor, kernel
 from reference.kernels._common import activate, clamp, matmul_t
 from reference.kernels._extents import require_shapes
 from reference.kernels._sequences import State, unroll_both_ways, unroll_forward
+from reference.kernels.base import Op, Tensor, kernel
 
 GATES = ("input", "forget", "cell", "output")
+PEEPHOLE_GATES = ("input", "forget", "output")
 
 
 def gates_of(op: Op, prefix: str = "") -> tuple[str, ...]:
@@ -20,35 +21,40 @@ def gates_of(op: Op, prefix: str = "") -> tuple[str, ...]:
 
 
 def check_cell(op: Op, prefix: str, x: Tensor, aux: Tensor | None = None) -> None:
-    gates, has_projection = gates_of(op, prefix), op[prefix + "projection_weights"] is not None
-    (batches, input_size), units = x.shape, op[prefix + "input_to_output"].shape[0]
-    output_size = op[prefix + "projection_weights"].shape[0] if has_projection else units
-    groups = {  # name: (shape, whether it may be left out altogether)
-        "input_to_{}": ((units, input_size), False),
-        "recurrent_to_{}": ((units, output_size), False),
-        "{}_bias": ((units,), False),
-        "cell_to_{}": ((units,), True),
-        "{}_norm": ((units,), True),
-        "aux_to_{}": ((units, 0 if aux is None else aux.shape[1]), aux is None),
-    }
-    for pattern, (shape, optional) in groups.items():
-        names = {gate: prefix + pattern.format(gate) for gate in GATES if pattern.format(gate) != "cell_to_cell"}
-        given = {gate for gate, name in names.items() if op[name] is not None}
-        complete = given == names.keys() & gates or (optional and not given)
-        require(
-            complete, Constraint.OPTIONAL_GROUP, f"{prefix}{pattern.format('*')} is given for gates {sorted(given)}"
-        )
-        require_shapes(op, **dict.fromkeys(names.values(), shape))
-    has_stray_bias = op[prefix + "projection_bias"] is not None and not has_projection
-    require(not has_stray_bias, Constraint.OPTIONAL_GROUP, "a projection bias without weights")
-    shapes = {
-        "projection_weights": (output_size, units),
-        "projection_bias": (output_size,),
-        "output_state": (batches, output_size),
-        "cell_state": (batches, units),
-    }
+    """Refuse a cell whose operands do not fit each other, or one step's input `x`."""
+    batches, input_size = x.shape
+    units = op[prefix + "input_to_output"].shape[0]
+    projection = op[prefix + "projection_weights"] if op.has(prefix + "projection_weights") else None
+    output_size = units if projection is None else projection.shape[0]
+    check_gates(op, prefix, "input_to_{}", (units, input_size))
+    check_gates(op, prefix, "recurrent_to_{}", (units, output_size))
+    check_gates(op, prefix, "{}_bias", (units,))
+    check_gates(op, prefix, "cell_to_{}", (units,), optional=True, among=PEEPHOLE_GATES)
+    check_gates(op, prefix, "{}_norm", (units,), optional=True)
+    if op.has("aux_input"):
+        check_gates(op, prefix, "aux_to_{}", (units, 0 if aux is None else aux.shape[1]), optional=aux is None)
+    shapes: dict[str, tuple[int, ...]] = {}
+    if op.has(prefix + "projection_bias"):
+        has_stray_bias = op[prefix + "projection_bias"] is not None and projection is None
+        require(not has_stray_bias, Constraint.OPTIONAL_GROUP, "a projection bias without weights")
+        shapes = {"projection_weights": (output_size, units), "projection_bias": (output_size,)}
+    shapes |= {"output_state": (batches, output_size), "cell_state": (batches, units)}
     require_shapes(op, **{prefix + name: shape for name, shape in shapes.items()})
     op.accumulates(input_size + output_size + units)
+
+
+def check_gates(
+    op: Op, prefix: str, pattern: str, shape: tuple[int, ...], optional: bool = False, among: Sequence[str] = GATES
+) -> None:
+    """Every gate in use must have the operand that `pattern` names, in this shape. If `optional`, none need have it."""
+    names = {gate: prefix + pattern.format(gate) for gate in among}
+    if not op.has(names["forget"]):
+        return
+    given = {gate for gate, name in names.items() if op[name] is not None}
+    is_complete = given == names.keys() & gates_of(op, prefix)
+    detail = f"{prefix}{pattern.format('*')} is given for gates {sorted(given)}"
+    require(is_complete or (optional and not given), Constraint.OPTIONAL_GROUP, detail)
+    require_shapes(op, **dict.fromkeys(names.values(), shape))
 
 
 def lstm_cell(op: Op, prefix: str, x: Tensor, aux: Tensor | None) -> tuple[State, Callable[..., State]]:
@@ -64,7 +70,7 @@ def lstm_cell(op: Op, prefix: str, x: Tensor, aux: Tensor | None) -> tuple[State
             total = matmul_t(x, op[f"{prefix}input_to_{name}"]) + matmul_t(output, op[f"{prefix}recurrent_to_{name}"])
             if aux is not None:
                 total += matmul_t(aux, op[f"{prefix}aux_to_{name}"])
-            if (peephole := op[f"{prefix}cell_to_{name}"]) is not None:
+            if name in PEEPHOLE_GATES and (peephole := op[f"{prefix}cell_to_{name}"]) is not None:
                 total += peephole * cell
             if (norm := op[f"{prefix}{name}_norm"]) is not None:
                 deviation = total - total.mean(1, keepdims=True)

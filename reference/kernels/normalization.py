@@ -5,9 +5,9 @@ import jax.numpy as jnp
 from jax import lax
 
 from reference.hal import Hal
-from reference.kernel import Op, Tensor, kernel
 from reference.kernels._common import in_either_layout
 from reference.kernels._extents import axis_of, surely_less
+from reference.kernels.base import Op, Tensor, kernel
 
 
 def summed_axis(op: Op) -> int:

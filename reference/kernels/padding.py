@@ -2,13 +2,12 @@
 
 from typing import Any
 
-import jax.numpy as jnp
 import numpy as np
 from jax import lax
 
-from reference.hal import Constraint, require
-from reference.kernel import Effect, Op, Tensor, kernel
-from reference.kernels._extents import require_pairs
+from reference.hal import Constraint
+from reference.kernels._extents import require_at_least, require_pairs
+from reference.kernels.base import Effect, Op, Tensor, kernel
 
 
 def bordered(op: Op, value: Any) -> Tensor:
@@ -31,6 +30,13 @@ def pad_v2(op: Op) -> Tensor:
 @kernel("MIRROR_PAD", Effect.COPIES)
 def mirror_pad(op: Op) -> Tensor:
     require_pairs(op.paddings, op.input.ndim)
-    for extent, pad in zip(op.input.shape, op.paddings, strict=True):
-        require(max(pad) < extent + op.symmetric, Constraint.PADDING_FITS, f"a mirror of {max(pad)} on {extent}")
-    return jnp.pad(op.input, op.paddings, "symmetric" if op.symmetric else "reflect")
+    result = op.input
+    skipped = 0 if op.symmetric else 1  # a reflection does not repeat the edge itself
+    for axis, (extent, (before, after)) in enumerate(zip(op.input.shape, op.paddings, strict=True)):
+        widest = max(before, after)
+        require_at_least(extent, widest + skipped, Constraint.PADDING_FITS, f"a mirror of {widest} on {extent}")
+        if widest:
+            head = lax.slice_in_dim(result, skipped, skipped + before, axis=axis)
+            tail = lax.slice_in_dim(result, extent - skipped - after, extent - skipped, axis=axis)
+            result = lax.concatenate([lax.rev(head, [axis]), result, lax.rev(tail, [axis])], axis)
+    return result

@@ -6,8 +6,8 @@ from collections.abc import Callable
 from jax import lax
 
 from reference.hal import Constraint, limits, require
-from reference.kernel import Effect, Op, Tensor, kernel
 from reference.kernels._common import activate, in_either_layout, overhangs, window_padding
+from reference.kernels.base import Effect, Op, Tensor, kernel
 
 
 def pool(op: Op, image: Tensor, combine: Callable[[Tensor, Tensor], Tensor], identity: float) -> Tensor:

@@ -7,12 +7,12 @@ import numpy as np
 from jax import lax
 
 from reference.hal import Array, Constraint, require
-from reference.kernel import Op, Tensor, kernel
 from reference.kernels._common import clamp, matmul_t, round_away, rows_of
 from reference.kernels._fixed_point import centred, rescale, saturate
 from reference.kernels._gate_tables import ONE, sigmoid_table, tanh_table
 from reference.kernels._staging import reused
-from reference.kernels.lstm import check_cell, gates_of
+from reference.kernels.base import Op, Tensor, kernel
+from reference.kernels.lstm import PEEPHOLE_GATES, check_cell, gates_of
 
 
 @reused
@@ -64,7 +64,7 @@ def quantized_lstm(op: Op) -> list[Tensor]:
             term(matmul_t(centred(op, "input"), op[from_input]) + (bias if norm is None else 0), from_input, "input")
         )
         total = saturate(total + term(matmul_t(centred(op, "output_state"), op[recurrent]), recurrent, "output_state"))
-        if op[peephole] is not None:
+        if name in PEEPHOLE_GATES and op[peephole] is not None:
             total = saturate(total + term(op[peephole] * cell, peephole, "cell_state"))
         if norm is not None:
             total = rescale(

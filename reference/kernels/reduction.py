@@ -6,10 +6,10 @@ from collections.abc import Callable
 import jax.numpy as jnp
 from jax import lax
 
-from reference.hal import Constraint, require
-from reference.kernel import Effect, Op, Tensor, kernel
+from reference.hal import Constraint
 from reference.kernels._common import at_least_1d
-from reference.kernels._extents import axis_of, surely_less
+from reference.kernels._extents import axis_of, require_at_least
+from reference.kernels.base import Effect, Op, Tensor, kernel
 
 
 def reduction(operator: str, function: Callable[..., Tensor], effect: Effect = Effect.PICKS) -> None:
@@ -45,6 +45,6 @@ def argmin(op: Op) -> Tensor:
 def topk_v2(op: Op) -> list[Tensor]:
     """Of equal values the later comes first."""
     last, length = op.input.ndim - 1, op.input.shape[-1]
-    require(not surely_less(length, op.k), Constraint.SLICE_IN_RANGE, f"the top {op.k} of {length}")
+    require_at_least(length, op.k, Constraint.SLICE_IN_RANGE, f"the top {op.k} of {length}")
     ascending = lax.sort((op.input, lax.broadcasted_iota(jnp.int32, op.input.shape, last)), num_keys=2)
     return [lax.slice_in_dim(lax.rev(each, [last]), 0, op.k, axis=last) for each in ascending]

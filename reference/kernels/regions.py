@@ -7,10 +7,10 @@ import jax.numpy as jnp
 import numpy as np
 from jax import lax
 
-from reference.hal import Constraint, require
-from reference.kernel import Effect, Op, Tensor, kernel
+from reference.hal import Constraint
 from reference.kernels._common import channels_last, in_either_layout, in_range, is_ordered, round_away, rows_of
-from reference.kernels._extents import require_equal, require_shapes, surely_less
+from reference.kernels._extents import require_at_least, require_equal, require_shapes
+from reference.kernels.base import Effect, Op, Tensor, kernel
 
 
 def regions(op: Op) -> tuple[Tensor, Tensor]:
@@ -77,7 +77,7 @@ def heatmap_max_keypoint(op: Op) -> list[Tensor]:
     heatmaps = channels_last(op, op.input)
     rois, size, width, _ = heatmaps.shape
     require_equal(size, width, "the heatmap's height and width")
-    require(not surely_less(size, 2), Constraint.EXTENTS_AGREE, "a heatmap of one cell")
+    require_at_least(size, 2, Constraint.EXTENTS_AGREE, "a heatmap of one cell")
     require_shapes(op, boxes=[rois, 4])
     op.check(is_ordered(op.boxes), Constraint.BOX_ORDER)
     op.accumulates(16)

@@ -6,12 +6,12 @@ import jax.numpy as jnp
 from jax import lax
 
 from reference.hal import Constraint, limits, require
-from reference.kernel import Effect, Op, Tensor, kernel
 from reference.kernels._common import at_least_1d, in_either_layout
 from reference.kernels._extents import axis_of, exact_quotient, require_equal, require_length, require_pairs
+from reference.kernels.base import Effect, Op, Tensor, kernel
 
 
-@kernel("RESHAPE", Effect.COPIES)
+@kernel("RESHAPE", Effect.COPIES, symbolic=False)
 def reshape(op: Op) -> Tensor:
     detail = f"{list(op.input.shape)} to {list(op.shape)}"
     require(op.shape.count(-1) <= 1 and 0 not in op.shape, Constraint.OUTPUT_SIZE, f"shape is {list(op.shape)}")
@@ -24,7 +24,7 @@ def reshape(op: Op) -> Tensor:
     return op.input.reshape(op.shape)
 
 
-@kernel("SQUEEZE", Effect.COPIES)
+@kernel("SQUEEZE", Effect.COPIES, symbolic=False)
 def squeeze(op: Op) -> Tensor:
     if op.axes is None:
         return at_least_1d(op.input.reshape([extent for extent in op.input.shape if int(extent) != 1]))

@@ -6,8 +6,8 @@ import jax.numpy as jnp
 import numpy as np
 
 from reference.hal import Array, Constraint, limits, require
-from reference.kernel import Effect, Op, Tensor, kernel
 from reference.kernels._common import in_either_layout
+from reference.kernels.base import Effect, Op, Tensor, kernel
 
 
 def output_size(op: Op) -> list[int]:
@@ -40,7 +40,7 @@ def take(image: Tensor, cells: Array, axis: int) -> Tensor:
     return jnp.take(image, cells.clip(0, image.shape[axis] - 1).astype(np.int32), axis, mode="clip")
 
 
-@kernel("RESIZE_BILINEAR")
+@kernel("RESIZE_BILINEAR", symbolic=False)
 @in_either_layout
 def resize_bilinear(op: Op) -> Tensor:
     image = op.input
@@ -52,7 +52,7 @@ def resize_bilinear(op: Op) -> Tensor:
     return image
 
 
-@kernel("RESIZE_NEAREST_NEIGHBOR", Effect.COPIES)
+@kernel("RESIZE_NEAREST_NEIGHBOR", Effect.COPIES, symbolic=False)
 @in_either_layout
 def resize_nearest_neighbor(op: Op) -> Tensor:
     image = op.input

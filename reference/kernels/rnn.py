@@ -4,29 +4,31 @@ from collections.abc import Callable
 
 import jax.numpy as jnp
 
-from reference.kernel import Op, Tensor, kernel
 from reference.kernels._common import activate, matmul_t
 from reference.kernels._extents import exact_quotient, require_shapes
 from reference.kernels._sequences import State, unroll_both_ways, unroll_forward
+from reference.kernels.base import Op, Tensor, kernel
 
 
 def rnn_cell(op: Op, prefix: str, x: Tensor, aux: Tensor | None) -> tuple[State, Callable[..., State]]:
-    names = ("weights", "recurrent_weights", "aux_weights", "bias", "state")
-    weights, recurrent_weights, aux_weights, bias, initial = (op[prefix + name] for name in names)
+    weights, recurrent_weights = op[prefix + "weights"], op[prefix + "recurrent_weights"]
+    bias, initial = op[prefix + "bias"], op[prefix + "state"]
+    aux_weights = None if aux is None else op[prefix + "aux_weights"]
     (batches, input_size), units = x.shape, weights.shape[0]
-    shapes = [
-        (units, input_size),
-        (units, units),
-        (units, 0 if aux is None else aux.shape[1]),
-        (units,),
-        (batches, units),
-    ]
-    require_shapes(op, **{prefix + name: shape for name, shape in zip(names, shapes, strict=True)})
+    shapes: dict[str, tuple[int, ...]] = {"weights": (units, input_size), "recurrent_weights": (units, units)}
+    if aux is not None:
+        shapes["aux_weights"] = (units, aux.shape[1])
+    shapes |= {"bias": (units,), "state": (batches, units)}
+    require_shapes(op, **{prefix + name: shape for name, shape in shapes.items()})
     op.accumulates(input_size + units)
 
     def step(state: State, x: Tensor, aux: Tensor | None) -> State:
         total = matmul_t(x, weights) + matmul_t(state[0], recurrent_weights) + bias
-        return (activate(op.activation, total if aux is None else total + matmul_t(aux, aux_weights)),)
+        return (
+            activate(
+                op.activation, total if aux is None or aux_weights is None else total + matmul_t(aux, aux_weights)
+            ),
+        )
 
     return (initial,), step
 

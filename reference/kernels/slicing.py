@@ -3,8 +3,8 @@
 from jax import lax
 
 from reference.hal import Constraint, require
-from reference.kernel import Effect, Op, Tensor, kernel
-from reference.kernels._extents import require_length
+from reference.kernels._extents import require_at_least, require_length
+from reference.kernels.base import Effect, Op, Tensor, kernel
 
 
 @kernel("SLICE", Effect.COPIES)
@@ -13,12 +13,14 @@ def slice_(op: Op) -> Tensor:
     require_length(op.size, op.input.ndim, "size")
     ends = []
     for extent, begin, size in zip(op.input.shape, op.begin, op.size, strict=True):
+        detail = f"{size} from {begin} of {extent}"
+        require(size >= -1, Constraint.SLICE_IN_RANGE, detail)
+        require_at_least(extent, begin + max(size, 0), Constraint.SLICE_IN_RANGE, detail)
         ends.append(extent if size == -1 else begin + size)
-        require(begin <= ends[-1] <= extent, Constraint.SLICE_IN_RANGE, f"{size} from {begin} of {extent}")
     return lax.slice(op.input, op.begin, ends)
 
 
-@kernel("STRIDED_SLICE", Effect.COPIES)
+@kernel("STRIDED_SLICE", Effect.COPIES, symbolic=False)
 def strided_slice(op: Op) -> Tensor:
     """Indices are clamped as Python clamps a slice's."""
     for name in ("begin", "end", "strides"):

@@ -17,8 +17,8 @@ class Recurrent(Layer, frozen=True):
     merge_outputs: bool = False
 
     def __str__(self) -> str:
-        settings = (f"{name}={getattr(self, name)}" for name in self.__struct_fields__[2:] if getattr(self, name))
-        return f"{type(self).__name__}({', '.join(settings)})"
+        attributes = (f"{name}={getattr(self, name)}" for name in self.__struct_fields__[2:] if getattr(self, name))
+        return f"{type(self).__name__}({', '.join(attributes)})"
 
     def match_cell(self, given: Named, prefix: str, sizes: Sizes) -> Named:
         """Check one direction's tensors, and give the shapes of the outputs that are its own."""

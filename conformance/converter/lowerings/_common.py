@@ -38,8 +38,8 @@ def paddings_for(op: Call, rank: int) -> Any:
     return with_length(op, "paddings", rank)
 
 
-def from_settings(layer: type[Made], op: Call) -> Made:
-    """A layer whose fields are named as the operator's settings are."""
+def from_attributes(layer: type[Made], op: Call) -> Made:
+    """A layer whose fields are named as the operator's attributes are."""
     return layer(**{name: op[name] for name in layer.__struct_fields__})
 
 

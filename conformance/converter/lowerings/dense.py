@@ -3,7 +3,7 @@
 from conformance.converter.emitter import Emitter, lowering
 from conformance.converter.graph import Tensor
 from conformance.converter.layers.dense import BatchMatMul, Flatten, FullyConnected
-from conformance.converter.lowerings._common import from_settings
+from conformance.converter.lowerings._common import from_attributes
 from reference.hal import Call
 
 
@@ -15,4 +15,4 @@ def fully_connected(op: Call, emit: Emitter) -> Tensor:
 
 @lowering("BATCH_MATMUL")
 def batch_matmul(op: Call, emit: Emitter) -> Tensor:
-    return emit.one(from_settings(BatchMatMul, op), op.a, op.b)
+    return emit.one(from_attributes(BatchMatMul, op), op.a, op.b)

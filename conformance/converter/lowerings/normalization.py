@@ -9,7 +9,7 @@ from conformance.converter.layers.normalization import (
     LocalResponseNormalization,
     Softmax,
 )
-from conformance.converter.lowerings._common import from_settings
+from conformance.converter.lowerings._common import from_attributes
 from reference.hal import Call
 
 
@@ -34,4 +34,4 @@ def local_response_normalization(op: Call, emit: Emitter) -> Tensor:
 
 @lowering("INSTANCE_NORMALIZATION")
 def instance_normalization(op: Call, emit: Emitter) -> Tensor:
-    return emit.one(from_settings(InstanceNormalization, op), op.input)
+    return emit.one(from_attributes(InstanceNormalization, op), op.input)

@@ -6,19 +6,19 @@ from typing import Any
 from conformance.converter.emitter import Emitter, lowering
 from conformance.converter.graph import Tensor
 from conformance.converter.layers.rnn import Recurrent, Rnn, Svdf
-from conformance.converter.lowerings._common import from_settings
+from conformance.converter.lowerings._common import from_attributes
 from reference.hal import Activation, Call, Constraint, require
 
 
-def recurrent(op: Call, emit: Emitter, layer: type[Recurrent], **settings: Any) -> Sequence[Tensor]:
+def recurrent(op: Call, emit: Emitter, layer: type[Recurrent], **attributes: Any) -> Sequence[Tensor]:
     """All outputs come from one layer, so any of them may be dynamic."""
-    inputs = tuple(parameter.name for parameter in op.step.inputs if not parameter.is_setting)
+    inputs = tuple(parameter.name for parameter in op.step.inputs if not parameter.is_attribute)
     outputs = tuple(parameter.name for parameter in op.step.outputs)
     merges = getattr(op, "merge_outputs", False)
     if "aux_input" in inputs:
         require(merges != ("bw_output" in outputs), Constraint.OPERAND_COUNT, "the outputs contradict merge_outputs")
     time_major = bool(getattr(op, "time_major", False))
-    cell = layer(inputs, outputs, getattr(op, "activation", Activation.TANH), time_major, merges, **settings)
+    cell = layer(inputs, outputs, getattr(op, "activation", Activation.TANH), time_major, merges, **attributes)
     return emit.several(cell, *(op[name] for name in inputs))
 
 
@@ -29,4 +29,4 @@ def rnn(op: Call, emit: Emitter) -> Sequence[Tensor]:
 
 @lowering("SVDF")
 def svdf(op: Call, emit: Emitter) -> Sequence[Tensor]:
-    return emit.several(from_settings(Svdf, op), op.input, op.feature_weights, op.time_weights, op.bias, op.state)
+    return emit.several(from_attributes(Svdf, op), op.input, op.feature_weights, op.time_weights, op.bias, op.state)

@@ -5,8 +5,8 @@ import hashlib
 import subprocess
 from pathlib import Path
 
-from cases.answers import default_store
-from conformance.targets.base import TargetUnavailable
+from cases.answers import cache_folder
+from conformance.runtimes.child import TargetUnavailable
 
 SOURCES = Path(__file__).with_name("native")
 COMPILER = "g++"
@@ -20,7 +20,7 @@ def unavailable(reason: str) -> TargetUnavailable:
 
 
 def compiled_worker() -> Path:
-    worker = default_store().with_name(f"armnn-worker-{_fingerprint()}")
+    worker = cache_folder() / f"armnn-worker-{_fingerprint()}"
     try:
         if not worker.exists():
             _build(worker)

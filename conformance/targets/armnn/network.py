@@ -66,7 +66,7 @@ class Network:
 
     def drop(self) -> None:
         if self.is_begun:
-            self.worker.ask("Drop")
+            self.worker.send("Drop")
 
     def _new_slot(self, type: OperandType, shape: tuple[int, ...]) -> Slot:
         self._slots.append(Slot(len(self._slots), type, shape))
@@ -74,7 +74,7 @@ class Network:
 
     def _ask(self, last: str) -> list[str]:
         commands, self._unsent, self.is_begun = [*self._unsent, last], [], True
-        return self.worker.ask(*commands)
+        return self.worker.send(*commands)
 
 
 class Site:

@@ -1,16 +1,19 @@
 """Answers a request by converting the model, and handing the layers to Arm NN."""
 
 import hashlib
-import pickle
+
+from cachetools import LRUCache
 
 from cases.case import Answer, Request, Status
+from cases.formats.writing import request_to_json
 from conformance.converter import POLICIES, Graph, Unsupported, convert
+from conformance.runtimes.child import TargetUnavailable
 from conformance.targets.armnn.compiler import unavailable
 from conformance.targets.armnn.layers import ArmnnBackend, build
 from conformance.targets.armnn.network import Network
 from conformance.targets.armnn.worker import Refused, Worker
 from conformance.targets.base import Target
-from reference.hal import InvalidModel, LimitExceeded
+from reference.hal import Hal, InvalidModel, LimitExceeded
 
 RELEASES = {"22.0.0": "20.08"}
 REMEMBERED_ANSWERS = 64
@@ -20,10 +23,10 @@ BACKEND = ArmnnBackend()
 class ArmnnTarget(Target):
     def __init__(self, worker: Worker) -> None:
         self.worker = worker
-        self._recent: dict[bytes, Answer] = {}
+        self._recent: LRUCache[bytes, Answer] = LRUCache(REMEMBERED_ANSWERS)
         try:
-            (self.version,) = worker.ask("Version")
-        except (Refused, OSError) as error:
+            (self.version,) = worker.send("Version")
+        except (Refused, TargetUnavailable) as error:
             worker.close()
             raise unavailable(f"the library does not start: {error}") from None
 
@@ -38,10 +41,8 @@ class ArmnnTarget(Target):
             return _declined(error)
         wants_values = request.want == "values" and request.inputs is not None
         # One model comes under several HAL versions in a row, and is the same graph in each.
-        key = hashlib.blake2b(pickle.dumps((graph, wants_values))).digest()
+        key = hashlib.blake2b(request_to_json(request.replace(hal=max(Hal), name=""))).digest()
         if key not in self._recent:
-            if len(self._recent) == REMEMBERED_ANSWERS:
-                del self._recent[next(iter(self._recent))]
             self._recent[key] = self._run(graph, wants_values)
         return self._recent[key]
 

@@ -6,11 +6,9 @@ message. A command is `Name key=value ...`. A value is a number, a name, a list 
 rank. `Run`, `Drop`, `Version` and any refusal end a network, and the next line begins a new one.
 """
 
-from collections.abc import Sequence
-
 from cases.case import Status
 from conformance.converter import Unsupported
-from conformance.targets.process import LineProcess, ProcessFailed
+from conformance.runtimes.child import Child, ChildFailed
 from reference.hal import Operand, OperandType, Shape
 
 MAX_RANK = 5
@@ -36,29 +34,19 @@ class Refused(Exception):
         self.status = status
 
 
-class Worker:
-    def __init__(self, program: Sequence[str], timeout: float) -> None:
-        self.program, self.timeout = program, timeout
-        self._process: LineProcess | None = None
+class Worker(Child):
+    """The C++ program that holds the network."""
 
-    def ask(self, *commands: str) -> list[str]:
-        self._process = self._process or LineProcess(self.program)
+    def send(self, *commands: str) -> list[str]:
+        """Send one line of commands, and give the last one's results. Raises Refused."""
         try:
-            (reply,) = self._process.exchange([";".join(commands).encode()], self.timeout)
-        except BaseException as error:
-            self.close()
-            if isinstance(error, ProcessFailed):
-                raise Refused(Status.TIMEOUT if error.timed_out else Status.CRASH, str(error)) from None
-            raise
+            reply = self.ask(";".join(commands).encode())
+        except ChildFailed as error:
+            raise Refused(Status.TIMEOUT if error.timed_out else Status.CRASH, str(error)) from None
         status, *words = reply.decode(errors="replace").split(" ")
         if status != Status.OK:
             raise Refused(Status(status), " ".join(words).strip())
         return words
-
-    def close(self) -> None:
-        process, self._process = self._process, None
-        if process:
-            process.stop()
 
 
 def command(name: str, **fields: object) -> str:

@@ -6,11 +6,11 @@ from typing import TypeAlias, TypeVar
 
 import numpy as np
 
-from conformance.tflite.exporting.graph import Graph, Tensor, rank_of
+from conformance.tflite.exporting.subgraph import Subgraph, Tensor, rank_of
 from reference.hal import Call, Constraint, Lifetime, Operand, OperandType, require
 
-Exporter: TypeAlias = Callable[[Call, Graph], Tensor | Sequence[Tensor]]
-ImageExporter: TypeAlias = Callable[[Call, Graph, Tensor], Tensor]
+Exporter: TypeAlias = Callable[[Call, Subgraph], Tensor | Sequence[Tensor]]
+ImageExporter: TypeAlias = Callable[[Call, Subgraph, Tensor], Tensor]
 Defined = TypeVar("Defined", bound=Exporter)
 
 EXPORTERS: dict[str, Exporter] = {}
@@ -36,8 +36,8 @@ def builtin_of(op: Call) -> str:
     return OTHER_NAMES.get(op.operator, op.operator)
 
 
-def setting(op: Call, name: str) -> Tensor:
-    """A setting that TFLite takes as a tensor, so that one which the model computes stays computed."""
+def attribute(op: Call, name: str) -> Tensor:
+    """An attribute that TFLite takes as a tensor, so that one which the model computes stays computed."""
     return next(tensor for parameter, tensor in op.given if parameter.name == name and isinstance(tensor, Tensor))
 
 
@@ -46,11 +46,11 @@ def axis_of(axis: int, rank: int) -> int:
     return axis % rank
 
 
-def transposed(graph: Graph, tensor: Tensor, order: Sequence[int]) -> Tensor:
+def transposed(graph: Subgraph, tensor: Tensor, order: Sequence[int]) -> Tensor:
     return graph.add("TRANSPOSE", tensor, graph.constant(order))
 
 
-def at_least_1d(graph: Graph, tensor: Tensor, rank: int) -> Tensor:
+def at_least_1d(graph: Subgraph, tensor: Tensor, rank: int) -> Tensor:
     """Where TFLite gives a scalar, NNAPI gives [1]."""
     return tensor if rank else graph.add("EXPAND_DIMS", tensor, graph.constant(0))
 
@@ -59,7 +59,7 @@ def in_either_layout(definition: ImageExporter) -> Exporter:
     """TFLite has only NHWC, which is how the definition is given its image."""
 
     @wraps(definition)
-    def export(op: Call, graph: Graph) -> Tensor:
+    def export(op: Call, graph: Subgraph) -> Tensor:
         if not op.nchw:
             return definition(op, graph, op.input)
         order = (0, 2, 3, 1)
@@ -69,7 +69,7 @@ def in_either_layout(definition: ImageExporter) -> Exporter:
     return export
 
 
-def along_last_axis(op: Call, graph: Graph, apply: Callable[[Tensor], Tensor]) -> Tensor:
+def along_last_axis(op: Call, graph: Subgraph, apply: Callable[[Tensor], Tensor]) -> Tensor:
     """For a builtin that has no axis parameter."""
     order = list(range(rank_of(op.input)))
     axis = axis_of(op.axis, len(order))
@@ -79,11 +79,11 @@ def along_last_axis(op: Call, graph: Graph, apply: Callable[[Tensor], Tensor]) -
     return transposed(graph, apply(transposed(graph, op.input, order)), order)
 
 
-def as_float(graph: Graph, tensor: Tensor, like: Operand = FLOAT32) -> Tensor:
+def as_float(graph: Subgraph, tensor: Tensor, like: Operand = FLOAT32) -> Tensor:
     return tensor if tensor.type is like.type else graph.add("CAST", tensor, like=like)
 
 
-def requantized(graph: Graph, tensor: Tensor, like: Operand) -> Tensor:
+def requantized(graph: Subgraph, tensor: Tensor, like: Operand) -> Tensor:
     if not tensor.type.is_quantized or (tensor.type, tensor.quantization) == (like.type, like.quantization):
         return tensor
     return graph.add("QUANTIZE", tensor, like=like)
@@ -94,7 +94,7 @@ def with_sign(operand: Operand, type: OperandType) -> Operand:
     return operand.replace(type=type, zero_point=operand.zero_point + type.bounds[0] - operand.type.bounds[0])
 
 
-def converted(graph: Graph, tensor: Tensor, type: OperandType) -> Tensor:
+def converted(graph: Subgraph, tensor: Tensor, type: OperandType) -> Tensor:
     """The same real values in the signed or the unsigned type. Weights stay constant, as XNNPACK needs them."""
     like = with_sign(tensor, type)
     if tensor.lifetime is Lifetime.CONSTANT:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from conformance.tflite.exporting.graph import Graph, Tensor
+from conformance.tflite.exporting.subgraph import Subgraph, Tensor
 from reference.hal import Call, Padding
 
 SAME, VALID = 0, 1
@@ -13,7 +13,7 @@ def explicit_pads(op: Call) -> list[tuple[int, int]]:
     return [(op.pad_top, op.pad_bottom), (op.pad_left, op.pad_right)]
 
 
-def scheme_of(op: Call, graph: Graph, image: Tensor, spans: Sequence[int]) -> int | None:
+def scheme_of(op: Call, graph: Subgraph, image: Tensor, spans: Sequence[int]) -> int | None:
     """TFLite's padding scheme for a window of these spans, or None if neither pads as the operation does."""
     if op.padding is not None:
         return SAME if op.padding == Padding.SAME else VALID
@@ -25,7 +25,7 @@ def scheme_of(op: Call, graph: Graph, image: Tensor, spans: Sequence[int]) -> in
     return SAME if pads == [(total // 2, total - total // 2) for total in totals] else None
 
 
-def padded(op: Call, graph: Graph, image: Tensor, value: float | None = None) -> Tensor:
+def padded(op: Call, graph: Subgraph, image: Tensor, value: float | None = None) -> Tensor:
     """The explicit padding as a node of its own. It holds real zeros, unless a stored value is given."""
     amounts = graph.constant([(0, 0), *explicit_pads(op), (0, 0)])
     if value is None:

@@ -3,29 +3,29 @@
 import math
 
 from conformance.tflite.exporting._common import exporter, requantized
-from conformance.tflite.exporting.graph import Graph, Tensor
+from conformance.tflite.exporting.subgraph import Subgraph, Tensor
 from reference.hal import Call, Constraint, require
 
 
 @exporter("ADD SUB MUL DIV")
-def arithmetic(op: Call, graph: Graph) -> Tensor:
+def arithmetic(op: Call, graph: Subgraph) -> Tensor:
     if op.operator == "DIV" and not op.a.type.is_float:
         return graph.add("FLOOR_DIV", op.a, op.b)
     return graph.add(op.operator, op.a, op.b, like=op.outputs[0], fused_activation_function=op.activation)
 
 
 @exporter("POW LOGICAL_AND LOGICAL_OR EQUAL NOT_EQUAL LESS LESS_EQUAL GREATER GREATER_EQUAL")
-def of_each_pair(op: Call, graph: Graph) -> Tensor:
+def of_each_pair(op: Call, graph: Subgraph) -> Tensor:
     return graph.add(op.operator, op.a, op.b, like=op.outputs[0])
 
 
 @exporter("MAXIMUM MINIMUM")
-def extreme(op: Call, graph: Graph) -> Tensor:
+def extreme(op: Call, graph: Subgraph) -> Tensor:
     return graph.add(op.operator, *encoded_like_the_output(op, graph))
 
 
 @exporter("SELECT")
-def select(op: Call, graph: Graph) -> Tensor:
+def select(op: Call, graph: Subgraph) -> Tensor:
     # TFLite also takes a condition of lower rank.
     require(op.condition.shape == op.a.shape, Constraint.EXTENTS_AGREE, "the condition is not shaped like the values")
     result = graph.add("SELECT", op.condition, *encoded_like_the_output(op, graph), like=op.outputs[0])
@@ -34,10 +34,10 @@ def select(op: Call, graph: Graph) -> Tensor:
 
 
 @exporter("PRELU")
-def prelu(op: Call, graph: Graph) -> Tensor:
+def prelu(op: Call, graph: Subgraph) -> Tensor:
     return graph.add("PRELU", op.input, op.alpha, like=op.outputs[0])
 
 
-def encoded_like_the_output(op: Call, graph: Graph) -> list[Tensor]:
+def encoded_like_the_output(op: Call, graph: Subgraph) -> list[Tensor]:
     """These builtins pick stored values, whatever they stand for."""
     return [requantized(graph, tensor, op.outputs[0]) for tensor in (op.a, op.b)]

@@ -1,12 +1,12 @@
 """Changes of type."""
 
 from conformance.tflite.exporting._common import FLOAT32, as_float, exporter
-from conformance.tflite.exporting.graph import Graph, Tensor
+from conformance.tflite.exporting.subgraph import Subgraph, Tensor
 from reference.hal import Call
 
 
 @exporter("CAST")
-def cast(op: Call, graph: Graph) -> Tensor:
+def cast(op: Call, graph: Subgraph) -> Tensor:
     source, output = op.input, op.outputs[0]
     if output.type.is_quantized and source.type is not output.type:
         # Android saturates, where TFLite casts as C does.
@@ -16,10 +16,10 @@ def cast(op: Call, graph: Graph) -> Tensor:
 
 
 @exporter("DEQUANTIZE")
-def dequantize(op: Call, graph: Graph) -> Tensor:
+def dequantize(op: Call, graph: Subgraph) -> Tensor:
     return as_float(graph, graph.add("DEQUANTIZE", op.input, like=FLOAT32), op.outputs[0])
 
 
 @exporter("QUANTIZE")
-def quantize(op: Call, graph: Graph) -> Tensor:
+def quantize(op: Call, graph: Subgraph) -> Tensor:
     return graph.add("QUANTIZE", as_float(graph, op.input), like=op.outputs[0])

@@ -1,12 +1,12 @@
 """Operators that run a subgraph."""
 
 from conformance.tflite.exporting._common import exporter
-from conformance.tflite.exporting.graph import Graph, Tensor
+from conformance.tflite.exporting.subgraph import Subgraph, Tensor
 from reference.hal import Call
 
 
 @exporter("IF")
-def if_(op: Call, graph: Graph) -> list[Tensor]:
+def if_(op: Call, graph: Subgraph) -> list[Tensor]:
     assert graph.subgraph
     return graph.add_several(
         "IF",
@@ -18,7 +18,7 @@ def if_(op: Call, graph: Graph) -> list[Tensor]:
 
 
 @exporter("WHILE")
-def while_(op: Call, graph: Graph) -> list[Tensor]:
+def while_(op: Call, graph: Subgraph) -> list[Tensor]:
     """TFLite carries every input through the loop and out of it; NNAPI only the first few."""
     assert graph.subgraph
     condition, body = (graph.subgraph(index, op.inputs, True) for index in (op.condition, op.body))

@@ -5,15 +5,15 @@ from typing import Any, NamedTuple
 from conformance.tflite.exporting._common import (
     SIGNED,
     UNSIGNED,
+    attribute,
     converted,
     exporter,
     in_either_layout,
     requantized,
-    setting,
     with_sign,
 )
 from conformance.tflite.exporting._window import SAME, VALID, explicit_pads, padded, scheme_of, strides
-from conformance.tflite.exporting.graph import Graph, Tensor
+from conformance.tflite.exporting.subgraph import Subgraph, Tensor
 from reference.hal import Call, ChannelQuantization, Constraint, Operand, Padding, require
 
 
@@ -24,7 +24,7 @@ class Operands(NamedTuple):
     output: Operand
 
 
-def in_tflite_types(op: Call, graph: Graph, image: Tensor) -> Operands:
+def in_tflite_types(op: Call, graph: Subgraph, image: Tensor) -> Operands:
     """TFLite has scales per channel only with signed activations, and a filter's zero point only with unsigned."""
     output = op.outputs[0]
     if channels := op.filter.channel_quant:
@@ -39,7 +39,7 @@ def in_tflite_types(op: Call, graph: Graph, image: Tensor) -> Operands:
     return Operands(image, op.filter, op.bias, output)
 
 
-def convolve(op: Call, graph: Graph, image: Tensor, builtin: str, **options: Any) -> Tensor:
+def convolve(op: Call, graph: Subgraph, image: Tensor, builtin: str, **options: Any) -> Tensor:
     dilation_h, dilation_w = getattr(op, "dilation_h", 1), getattr(op, "dilation_w", 1)
     _, height, width, _ = op.filter.shape
     scheme = scheme_of(op, graph, image, ((height - 1) * dilation_h + 1, (width - 1) * dilation_w + 1))
@@ -62,7 +62,7 @@ def convolve(op: Call, graph: Graph, image: Tensor, builtin: str, **options: Any
 
 @exporter("CONV_2D GROUPED_CONV_2D")
 @in_either_layout
-def conv_2d(op: Call, graph: Graph, image: Tensor) -> Tensor:
+def conv_2d(op: Call, graph: Subgraph, image: Tensor) -> Tensor:
     # TFLite takes the number of groups to be whatever makes the channels agree.
     channels, wanted = graph.extents(image)[3], op.filter.shape[3] * getattr(op, "groups", 1)
     require(channels == wanted, Constraint.EXTENTS_AGREE, f"{channels} channels for filters of {wanted}")
@@ -71,7 +71,7 @@ def conv_2d(op: Call, graph: Graph, image: Tensor) -> Tensor:
 
 @exporter("DEPTHWISE_CONV_2D")
 @in_either_layout
-def depthwise_conv_2d(op: Call, graph: Graph, image: Tensor) -> Tensor:
+def depthwise_conv_2d(op: Call, graph: Subgraph, image: Tensor) -> Tensor:
     # Likewise the multiplier.
     channels, wanted = op.filter.shape[3], graph.extents(image)[3] * op.multiplier
     require(channels == wanted, Constraint.EXTENTS_AGREE, f"{channels} filters for {wanted} output channels")
@@ -80,7 +80,7 @@ def depthwise_conv_2d(op: Call, graph: Graph, image: Tensor) -> Tensor:
 
 @exporter("TRANSPOSE_CONV_2D")
 @in_either_layout
-def transpose_conv_2d(op: Call, graph: Graph, image: Tensor) -> Tensor:
+def transpose_conv_2d(op: Call, graph: Subgraph, image: Tensor) -> Tensor:
     is_explicit = op.padding is None
     shape = uncropped_shape(op, graph, image) if is_explicit else output_shape(op, graph)
     image, filter, bias, output = in_tflite_types(op, graph, image)
@@ -100,14 +100,14 @@ def transpose_conv_2d(op: Call, graph: Graph, image: Tensor) -> Tensor:
     return requantized(graph, result, op.outputs[0])
 
 
-def output_shape(op: Call, graph: Graph) -> Tensor:
+def output_shape(op: Call, graph: Subgraph) -> Tensor:
     if not op.nchw:
-        return setting(op, "output_shape")
+        return attribute(op, "output_shape")
     require(len(op.output_shape) == 4, Constraint.EXTENTS_AGREE, f"output_shape is {list(op.output_shape)}")
-    return graph.constant(graph.values(setting(op, "output_shape"))[[0, 2, 3, 1]])
+    return graph.constant(graph.values(attribute(op, "output_shape"))[[0, 2, 3, 1]])
 
 
-def uncropped_shape(op: Call, graph: Graph, image: Tensor) -> Tensor:
+def uncropped_shape(op: Call, graph: Subgraph, image: Tensor) -> Tensor:
     """TFLite must be told the output's shape. A negative tail padding adds cells."""
     batches, *sizes, _ = graph.extents(image)
     axes = zip(sizes, op.filter.shape[1:3], (op.stride_h, op.stride_w), explicit_pads(op), strict=True)
@@ -116,7 +116,7 @@ def uncropped_shape(op: Call, graph: Graph, image: Tensor) -> Tensor:
     return graph.constant([batches, *scattered, op.filter.shape[0]])
 
 
-def cropped(op: Call, graph: Graph, image: Tensor, shape: list[int]) -> Tensor:
+def cropped(op: Call, graph: Subgraph, image: Tensor, shape: list[int]) -> Tensor:
     kept = [size - head - max(0, tail) for size, (head, tail) in zip(shape[1:3], explicit_pads(op), strict=True)]
     require(min(kept) > 0, Constraint.OUTPUT_SIZE, "the padding crops away everything")
     return graph.add("SLICE", image, graph.constant([0, op.pad_top, op.pad_left, 0]), graph.constant([-1, *kept, -1]))

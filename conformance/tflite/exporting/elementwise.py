@@ -9,17 +9,17 @@ from conformance.tflite.exporting._common import (
     requantized,
     with_sign,
 )
-from conformance.tflite.exporting.graph import Graph, Inexpressible, Tensor
+from conformance.tflite.exporting.subgraph import Inexpressible, Subgraph, Tensor
 from reference.hal import Call
 
 
 @exporter("RELU RELU1 RELU6 LOGISTIC TANH FLOOR ABS NEG EXP LOG SIN SQRT LOGICAL_NOT HARD_SWISH")
-def of_each_element(op: Call, graph: Graph) -> Tensor:
+def of_each_element(op: Call, graph: Subgraph) -> Tensor:
     return graph.add(builtin_of(op), op.input, like=op.outputs[0])
 
 
 @exporter("RSQRT")
-def rsqrt(op: Call, graph: Graph) -> Tensor:
+def rsqrt(op: Call, graph: Subgraph) -> Tensor:
     output = op.outputs[0]
     if output.type is not UNSIGNED:
         return of_each_element(op, graph)
@@ -28,7 +28,7 @@ def rsqrt(op: Call, graph: Graph) -> Tensor:
 
 
 @exporter("ELU")
-def elu(op: Call, graph: Graph) -> Tensor:
+def elu(op: Call, graph: Subgraph) -> Tensor:
     """TFLite's alpha is 1, and PRELU scales just the negative half."""
     if op.alpha < 0:
         raise Inexpressible("a negative alpha bends the positive half instead")

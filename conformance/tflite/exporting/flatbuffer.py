@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from conformance.tflite.exporting.graph import Graph, Node, Tensor
+from conformance.tflite.exporting.subgraph import BuiltinCall, Subgraph, Tensor
 from reference.hal import Lifetime
 
 SCHEMA_VERSION = 3
@@ -44,7 +44,7 @@ class Packer:
         self.model = self.schema.ModelT(version=SCHEMA_VERSION, subgraphs=[], buffers=[self.schema.BufferT()])
         self.builtins: dict[str, int] = {}
 
-    def pack(self, main: Graph) -> bytes:
+    def pack(self, main: Subgraph) -> bytes:
         import flatbuffers
 
         self._subgraph(main)
@@ -59,7 +59,7 @@ class Packer:
         short = min(code, codes.PLACEHOLDER_FOR_GREATER_OP_CODES)
         return self.schema.OperatorCodeT(builtinCode=code, deprecatedBuiltinCode=short)
 
-    def _subgraph(self, graph: Graph) -> int:
+    def _subgraph(self, graph: Subgraph) -> int:
         number, subgraph = len(self.model.subgraphs), self.schema.SubGraphT()
         self.model.subgraphs.append(subgraph)
         places = graph.places()
@@ -88,7 +88,7 @@ class Packer:
             self.model.buffers.append(AlignedBuffer(self.schema, tensor.data.tobytes()))
         return written
 
-    def _operator(self, node: Node, places: dict[int, int]) -> Any:
+    def _operator(self, node: BuiltinCall, places: dict[int, int]) -> Any:
         operator = self.schema.OperatorT(
             opcodeIndex=self.builtins.setdefault(node.builtin, len(self.builtins)),
             inputs=[places[tensor.index] if tensor else OMITTED for tensor in node.inputs],
@@ -98,7 +98,7 @@ class Packer:
         if node.options:
             table = self._option_table(node.builtin)
             fields = {
-                _camel_case(name): self._subgraph(value) if isinstance(value, Graph) else value
+                _camel_case(name): self._subgraph(value) if isinstance(value, Subgraph) else value
                 for name, value in node.options.items()
             }
             operator.builtinOptionsType = getattr(self.schema.BuiltinOptions, table)
@@ -114,5 +114,5 @@ def _camel_case(name: str) -> str:
     return re.sub(r"_(.)", lambda match: match[1].upper(), name)
 
 
-def pack(graph: Graph) -> bytes:
+def pack(graph: Subgraph) -> bytes:
     return Packer().pack(graph)

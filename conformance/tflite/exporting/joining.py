@@ -1,12 +1,12 @@
 """Tensors put together, taken apart or repeated."""
 
-from conformance.tflite.exporting._common import UNSIGNED, exporter, requantized, setting
-from conformance.tflite.exporting.graph import Graph, Tensor
+from conformance.tflite.exporting._common import UNSIGNED, attribute, exporter, requantized
+from conformance.tflite.exporting.subgraph import Subgraph, Tensor
 from reference.hal import Call
 
 
 @exporter("CONCATENATION")
-def concatenation(op: Call, graph: Graph) -> Tensor:
+def concatenation(op: Call, graph: Subgraph) -> Tensor:
     output = op.outputs[0]
     # Only the unsigned kernel rescales its inputs.
     pieces = op.inputs if output.type is UNSIGNED else [requantized(graph, piece, output) for piece in op.inputs]
@@ -14,20 +14,20 @@ def concatenation(op: Call, graph: Graph) -> Tensor:
 
 
 @exporter("PACK")
-def pack(op: Call, graph: Graph) -> Tensor:
+def pack(op: Call, graph: Subgraph) -> Tensor:
     return graph.add("PACK", *op.inputs, values_count=len(op.inputs), axis=op.axis)
 
 
 @exporter("SPLIT")
-def split(op: Call, graph: Graph) -> list[Tensor]:
-    return graph.add_several("SPLIT", [setting(op, "axis"), op.input], op.outputs, num_splits=op.count)
+def split(op: Call, graph: Subgraph) -> list[Tensor]:
+    return graph.add_several("SPLIT", [attribute(op, "axis"), op.input], op.outputs, num_splits=op.count)
 
 
 @exporter("TILE")
-def tile(op: Call, graph: Graph) -> Tensor:
-    return graph.add("TILE", op.input, setting(op, "multiples"))
+def tile(op: Call, graph: Subgraph) -> Tensor:
+    return graph.add("TILE", op.input, attribute(op, "multiples"))
 
 
 @exporter("FILL")
-def fill(op: Call, graph: Graph) -> Tensor:
-    return graph.add("FILL", setting(op, "shape"), op.value, like=op.outputs[0])
+def fill(op: Call, graph: Subgraph) -> Tensor:
+    return graph.add("FILL", attribute(op, "shape"), op.value, like=op.outputs[0])

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from conformance.tflite.exporting._common import as_float, exporter, setting
-from conformance.tflite.exporting.graph import Graph, Tensor
+from conformance.tflite.exporting._common import as_float, attribute, exporter
+from conformance.tflite.exporting.subgraph import Subgraph, Tensor
 from reference.hal import Call, Constraint, require
 
 DENSE, SPARSE = 2, 3
@@ -11,22 +11,22 @@ TFLITE_SPARSE, TFLITE_DENSE = 1, 2
 
 
 @exporter("GATHER")
-def gather(op: Call, graph: Graph) -> Tensor:
+def gather(op: Call, graph: Subgraph) -> Tensor:
     return graph.add("GATHER", op.input, op.indices, axis=op.axis)
 
 
 @exporter("EMBEDDING_LOOKUP")
-def embedding_lookup(op: Call, graph: Graph) -> Tensor:
+def embedding_lookup(op: Call, graph: Subgraph) -> Tensor:
     return graph.add("EMBEDDING_LOOKUP", op.lookups, op.values, like=op.outputs[0])
 
 
 @exporter("HASHTABLE_LOOKUP")
-def hashtable_lookup(op: Call, graph: Graph) -> list[Tensor]:
+def hashtable_lookup(op: Call, graph: Subgraph) -> list[Tensor]:
     return graph.add_several("HASHTABLE_LOOKUP", [op.lookups, op.keys, op.values], op.outputs)
 
 
 @exporter("LSH_PROJECTION")
-def lsh_projection(op: Call, graph: Graph) -> Tensor:
+def lsh_projection(op: Call, graph: Subgraph) -> Tensor:
     """TFLite's sparse projection is the HAL's later one, which puts the hash function's number above its bits."""
     functions, bits = graph.extents(op.seeds)
     # The builtin reads seeds and weights as float32, whatever their type.
@@ -42,7 +42,7 @@ def lsh_projection(op: Call, graph: Graph) -> Tensor:
 
 
 @exporter("RANDOM_MULTINOMIAL")
-def random_multinomial(op: Call, graph: Graph) -> Tensor:
+def random_multinomial(op: Call, graph: Subgraph) -> Tensor:
     require(op.seeds.shape == (2,), Constraint.EXTENTS_AGREE, "there must be two seeds")
     first, second = graph.values(op.seeds).tolist()
-    return graph.add("MULTINOMIAL", op.logits, setting(op, "samples"), like=op.outputs[0], seed=first, seed2=second)
+    return graph.add("MULTINOMIAL", op.logits, attribute(op, "samples"), like=op.outputs[0], seed=first, seed2=second)

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from conformance.tflite.exporting._common import SIGNED, exporter
-from conformance.tflite.exporting.graph import Graph, Inexpressible, Tensor
 from conformance.tflite.exporting.rnn import with_states
+from conformance.tflite.exporting.subgraph import Inexpressible, Subgraph, Tensor
 from reference.hal import Activation, Call, Constraint, Operand, OperandType, require
 
 GATES = ("input", "forget", "cell", "output")
@@ -29,7 +29,7 @@ def cell(op: Call, prefix: str = "") -> list[Tensor | None]:
     ]
 
 
-def states(op: Call, graph: Graph, prefix: str = "") -> list[Tensor]:
+def states(op: Call, graph: Subgraph, prefix: str = "") -> list[Tensor]:
     return [graph.variable(op[prefix + name]) for name in ("output_state", "cell_state")]
 
 
@@ -40,7 +40,7 @@ def controls(op: Call) -> dict[str, Any]:
 
 
 @exporter("LSTM")
-def lstm(op: Call, graph: Graph) -> list[Tensor]:
+def lstm(op: Call, graph: Subgraph) -> list[Tensor]:
     output_state, cell_state = states(op, graph)
     output = graph.add("LSTM", op.input, *cell(op), output_state, cell_state, *per_gate(op, "{}_norm"), **controls(op))
     # TFLite keeps its scratch buffer to itself, and only the shape is specified.
@@ -49,14 +49,14 @@ def lstm(op: Call, graph: Graph) -> list[Tensor]:
 
 
 @exporter("UNIDIRECTIONAL_SEQUENCE_LSTM")
-def unidirectional_sequence_lstm(op: Call, graph: Graph) -> list[Tensor]:
+def unidirectional_sequence_lstm(op: Call, graph: Subgraph) -> list[Tensor]:
     variables = states(op, graph)
     inputs = [op.input, *cell(op), *variables, *per_gate(op, "{}_norm")]
     return with_states(op, [graph.add(op.operator, *inputs, time_major=op.time_major, **controls(op))], variables)
 
 
 @exporter("BIDIRECTIONAL_SEQUENCE_LSTM")
-def bidirectional_sequence_lstm(op: Call, graph: Graph) -> list[Tensor]:
+def bidirectional_sequence_lstm(op: Call, graph: Subgraph) -> list[Tensor]:
     if any(per_gate(op, "fw_{}_norm") + per_gate(op, "bw_{}_norm")):
         raise Inexpressible("TFLite's bidirectional LSTM has no layer normalization")
     if op.fw_recurrent_to_output.shape == op.bw_recurrent_to_output.shape:
@@ -68,7 +68,7 @@ def bidirectional_sequence_lstm(op: Call, graph: Graph) -> list[Tensor]:
     return with_states(op, sequences, forward_states[:2] + backward_states[2:])
 
 
-def both_ways(op: Call, graph: Graph, forward: str, backward: str, merge: bool) -> tuple[list[Tensor], list[Tensor]]:
+def both_ways(op: Call, graph: Subgraph, forward: str, backward: str, merge: bool) -> tuple[list[Tensor], list[Tensor]]:
     """The sequences and the final states of the cells whose parameters have these prefixes."""
     variables = states(op, graph, forward) + states(op, graph, backward)
     auxiliary = [op.aux_input, *per_gate(op, forward + "aux_to_{}"), *per_gate(op, backward + "aux_to_{}")]
@@ -84,7 +84,7 @@ def both_ways(op: Call, graph: Graph, forward: str, backward: str, merge: bool) 
 
 
 @exporter("QUANTIZED_LSTM")
-def quantized_lstm(op: Call, graph: Graph) -> list[Tensor]:
+def quantized_lstm(op: Call, graph: Subgraph) -> list[Tensor]:
     """The integer kernel reads its weights while it prepares, and its inner scales from five tensors without data."""
     weights = [tensor and graph.constant(graph.values(tensor), tensor) for tensor in cell(op)]
     variables = states(op, graph)
@@ -106,7 +106,7 @@ def quantized_lstm(op: Call, graph: Graph) -> list[Tensor]:
 
 
 @exporter("QUANTIZED_16BIT_LSTM")
-def quantized_16bit_lstm(op: Call, graph: Graph) -> list[Tensor]:
+def quantized_16bit_lstm(op: Call, graph: Subgraph) -> list[Tensor]:
     """TFLite's basic kernel has all its weights in one matrix, with the gates in another order."""
 
     def stacked(pattern: str) -> Any:

@@ -1,17 +1,17 @@
 """Scaling each element by a statistic of its neighbours."""
 
 from conformance.tflite.exporting._common import along_last_axis, exporter
-from conformance.tflite.exporting.graph import Graph, Tensor, rank_of
+from conformance.tflite.exporting.subgraph import Subgraph, Tensor, rank_of
 from reference.hal import Call, Constraint, require
 
 
 @exporter("SOFTMAX")
-def softmax(op: Call, graph: Graph) -> Tensor:
+def softmax(op: Call, graph: Subgraph) -> Tensor:
     return along_last_axis(op, graph, lambda rows: graph.add("SOFTMAX", rows, like=op.outputs[0], beta=op.beta))
 
 
 @exporter("LOG_SOFTMAX")
-def log_softmax(op: Call, graph: Graph) -> Tensor:
+def log_softmax(op: Call, graph: Subgraph) -> Tensor:
     def apply(rows: Tensor) -> Tensor:
         scaled = rows if op.beta == 1 else graph.add("MUL", rows, graph.constant([op.beta], rows))
         return graph.add("LOG_SOFTMAX", scaled)
@@ -20,12 +20,12 @@ def log_softmax(op: Call, graph: Graph) -> Tensor:
 
 
 @exporter("L2_NORMALIZATION")
-def l2_normalization(op: Call, graph: Graph) -> Tensor:
+def l2_normalization(op: Call, graph: Subgraph) -> Tensor:
     return along_last_axis(op, graph, lambda rows: graph.add("L2_NORMALIZATION", rows, like=op.outputs[0]))
 
 
 @exporter("LOCAL_RESPONSE_NORMALIZATION")
-def local_response_normalization(op: Call, graph: Graph) -> Tensor:
+def local_response_normalization(op: Call, graph: Subgraph) -> Tensor:
     """The builtin takes only rank 4, and any bias."""
     require(op.bias != 0, Constraint.PARAMETER_RANGE, "bias is 0")
     added = list(range(4 - rank_of(op.input)))

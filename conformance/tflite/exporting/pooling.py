@@ -6,13 +6,13 @@ import numpy as np
 
 from conformance.tflite.exporting._common import exporter, in_either_layout
 from conformance.tflite.exporting._window import VALID, explicit_pads, padded, scheme_of, strides
-from conformance.tflite.exporting.graph import Graph, Inexpressible, Tensor
+from conformance.tflite.exporting.subgraph import Inexpressible, Subgraph, Tensor
 from reference.hal import Activation, Call, Constraint, require
 
 
 @exporter("AVERAGE_POOL_2D L2_POOL_2D MAX_POOL_2D")
 @in_either_layout
-def pool_2d(op: Call, graph: Graph, image: Tensor) -> Tensor:
+def pool_2d(op: Call, graph: Subgraph, image: Tensor) -> Tensor:
     window = op.filter_h, op.filter_w
     scheme = scheme_of(op, graph, image, window)
     if scheme is not None:
@@ -30,7 +30,7 @@ def pool_2d(op: Call, graph: Graph, image: Tensor) -> Tensor:
     return graph.add("DIV", diluted, dilution, fused_activation_function=op.activation)
 
 
-def pooled(op: Call, graph: Graph, image: Tensor, scheme: int, activation: int) -> Tensor:
+def pooled(op: Call, graph: Subgraph, image: Tensor, scheme: int, activation: int) -> Tensor:
     return graph.add(
         op.operator,
         image,

@@ -2,18 +2,18 @@
 
 import numpy as np
 
-from conformance.tflite.exporting._common import at_least_1d, axis_of, exporter, in_either_layout, setting
-from conformance.tflite.exporting.graph import Graph, Tensor, rank_of
+from conformance.tflite.exporting._common import at_least_1d, attribute, axis_of, exporter, in_either_layout
+from conformance.tflite.exporting.subgraph import Subgraph, Tensor, rank_of
 from reference.hal import Call, Constraint, require
 
 
 @exporter("RESHAPE")
-def reshape(op: Call, graph: Graph) -> Tensor:
-    return graph.add("RESHAPE", op.input, setting(op, "shape"))
+def reshape(op: Call, graph: Subgraph) -> Tensor:
+    return graph.add("RESHAPE", op.input, attribute(op, "shape"))
 
 
 @exporter("SQUEEZE")
-def squeeze(op: Call, graph: Graph) -> Tensor:
+def squeeze(op: Call, graph: Subgraph) -> Tensor:
     rank = rank_of(op.input)
     if op.axes is None:
         return at_least_1d(graph, graph.add("SQUEEZE", op.input), rank - graph.extents(op.input).count(1))
@@ -22,28 +22,28 @@ def squeeze(op: Call, graph: Graph) -> Tensor:
 
 
 @exporter("EXPAND_DIMS")
-def expand_dims(op: Call, graph: Graph) -> Tensor:
-    return graph.add("EXPAND_DIMS", op.input, setting(op, "axis"))
+def expand_dims(op: Call, graph: Subgraph) -> Tensor:
+    return graph.add("EXPAND_DIMS", op.input, attribute(op, "axis"))
 
 
 @exporter("TRANSPOSE")
-def transpose(op: Call, graph: Graph) -> Tensor:
+def transpose(op: Call, graph: Subgraph) -> Tensor:
     if op.permutation is None:
         return graph.add("TRANSPOSE", op.input, graph.constant(range(rank_of(op.input))[::-1]))
     # TFLite would count a negative entry from the end.
     require(min(op.permutation) >= 0, Constraint.PERMUTATION, f"it is {list(op.permutation)}")
-    return graph.add("TRANSPOSE", op.input, setting(op, "permutation"))
+    return graph.add("TRANSPOSE", op.input, attribute(op, "permutation"))
 
 
 @exporter("REVERSE")
-def reverse(op: Call, graph: Graph) -> Tensor:
+def reverse(op: Call, graph: Subgraph) -> Tensor:
     # TFLite takes several.
     require(len(op.axes) == 1, Constraint.EXTENTS_AGREE, f"axes has {len(op.axes)} entries, not 1")
-    return graph.add("REVERSE_V2", op.input, setting(op, "axes"))
+    return graph.add("REVERSE_V2", op.input, attribute(op, "axes"))
 
 
 @exporter("CHANNEL_SHUFFLE")
-def channel_shuffle(op: Call, graph: Graph) -> Tensor:
+def channel_shuffle(op: Call, graph: Subgraph) -> Tensor:
     """No builtin has this name, but it is a GATHER in a fixed order."""
     channels = graph.extents(op.input)[axis_of(op.axis, rank_of(op.input))]
     require(channels % op.groups == 0, Constraint.DIVISIBLE, f"{channels} channels into {op.groups} groups")
@@ -53,23 +53,23 @@ def channel_shuffle(op: Call, graph: Graph) -> Tensor:
 
 @exporter("DEPTH_TO_SPACE SPACE_TO_DEPTH")
 @in_either_layout
-def between_depth_and_space(op: Call, graph: Graph, image: Tensor) -> Tensor:
+def between_depth_and_space(op: Call, graph: Subgraph, image: Tensor) -> Tensor:
     return graph.add(op.operator, image, block_size=op.block)
 
 
 @exporter("SPACE_TO_BATCH_ND")
 @in_either_layout
-def space_to_batch_nd(op: Call, graph: Graph, image: Tensor) -> Tensor:
-    return graph.add(op.operator, image, setting(op, "block"), setting(op, "paddings"))
+def space_to_batch_nd(op: Call, graph: Subgraph, image: Tensor) -> Tensor:
+    return graph.add(op.operator, image, attribute(op, "block"), attribute(op, "paddings"))
 
 
 @exporter("BATCH_TO_SPACE_ND")
 @in_either_layout
-def batch_to_space_nd(op: Call, graph: Graph, image: Tensor) -> Tensor:
+def batch_to_space_nd(op: Call, graph: Subgraph, image: Tensor) -> Tensor:
     no_crops = graph.constant([(0, 0), (0, 0)])
-    return graph.add(op.operator, image, setting(op, "block"), no_crops)
+    return graph.add(op.operator, image, attribute(op, "block"), no_crops)
 
 
 @exporter("RANK")
-def rank(op: Call, graph: Graph) -> Tensor:
+def rank(op: Call, graph: Subgraph) -> Tensor:
     return graph.add("RANK", op.input, like=op.outputs[0])

@@ -1,7 +1,7 @@
 """Recurrent layers without gates. The HAL passes a state in and out; TFLite updates a variable."""
 
 from conformance.tflite.exporting._common import exporter
-from conformance.tflite.exporting.graph import Graph, Tensor
+from conformance.tflite.exporting.subgraph import Subgraph, Tensor
 from reference.hal import Call, Constraint, require
 
 
@@ -10,20 +10,20 @@ def cell(op: Call, prefix: str = "") -> list[Tensor]:
 
 
 @exporter("RNN")
-def rnn(op: Call, graph: Graph) -> list[Tensor]:
+def rnn(op: Call, graph: Subgraph) -> list[Tensor]:
     state = graph.variable(op.state)
     return [state, graph.add("RNN", op.input, *cell(op), state, fused_activation_function=op.activation)]
 
 
 @exporter("UNIDIRECTIONAL_SEQUENCE_RNN")
-def unidirectional_sequence_rnn(op: Call, graph: Graph) -> list[Tensor]:
+def unidirectional_sequence_rnn(op: Call, graph: Subgraph) -> list[Tensor]:
     state = graph.variable(op.state)
     options = dict(time_major=op.time_major, fused_activation_function=op.activation)
     return [graph.add(op.operator, op.input, *cell(op), state, **options), state][: len(op.outputs)]
 
 
 @exporter("BIDIRECTIONAL_SEQUENCE_RNN")
-def bidirectional_sequence_rnn(op: Call, graph: Graph) -> list[Tensor]:
+def bidirectional_sequence_rnn(op: Call, graph: Subgraph) -> list[Tensor]:
     forward, backward = graph.variable(op.fw_state), graph.variable(op.bw_state)
     auxiliary = [op.aux_input, op.fw_aux_weights, op.bw_aux_weights]
     sequences = graph.add_several(
@@ -45,7 +45,7 @@ def with_states(op: Call, sequences: list[Tensor], states: list[Tensor]) -> list
 
 
 @exporter("SVDF")
-def svdf(op: Call, graph: Graph) -> list[Tensor]:
+def svdf(op: Call, graph: Subgraph) -> list[Tensor]:
     """TFLite shifts the memory by one cell before a step, and Android after it."""
     state = graph.variable(rotated(graph, op.state, op.state, -1), like=op.state)
     weights = op.feature_weights, op.time_weights
@@ -55,7 +55,7 @@ def svdf(op: Call, graph: Graph) -> list[Tensor]:
     return [rotated(graph, state, op.state, 1), output]
 
 
-def rotated(graph: Graph, rows: Tensor, like: Tensor, first: int) -> Tensor:
+def rotated(graph: Subgraph, rows: Tensor, like: Tensor, first: int) -> Tensor:
     """Each row, starting from its cell `first`."""
     length = graph.extents(like)[1]
     return graph.add("GATHER", rows, graph.constant([(first + cell) % length for cell in range(length)]), axis=1)

@@ -1,17 +1,17 @@
 """A regular part of a tensor."""
 
-from conformance.tflite.exporting._common import at_least_1d, exporter, setting
-from conformance.tflite.exporting.graph import Graph, Tensor, rank_of
+from conformance.tflite.exporting._common import at_least_1d, attribute, exporter
+from conformance.tflite.exporting.subgraph import Subgraph, Tensor, rank_of
 from reference.hal import Call, Constraint, require
 
 
 @exporter("SLICE")
-def slice_(op: Call, graph: Graph) -> Tensor:
-    return graph.add("SLICE", op.input, setting(op, "begin"), setting(op, "size"))
+def slice_(op: Call, graph: Subgraph) -> Tensor:
+    return graph.add("SLICE", op.input, attribute(op, "begin"), attribute(op, "size"))
 
 
 @exporter("STRIDED_SLICE")
-def strided_slice(op: Call, graph: Graph) -> Tensor:
+def strided_slice(op: Call, graph: Subgraph) -> Tensor:
     rank = rank_of(op.input)
     # TFLite would take whole the axes that these do not reach.
     lengths = {len(op.begin), len(op.end), len(op.strides)}
@@ -23,9 +23,9 @@ def strided_slice(op: Call, graph: Graph) -> Tensor:
     result = graph.add(
         "STRIDED_SLICE",
         op.input,
-        setting(op, "begin") if tuple(begin) == op.begin else graph.constant(begin),
-        setting(op, "end"),
-        setting(op, "strides"),
+        attribute(op, "begin") if tuple(begin) == op.begin else graph.constant(begin),
+        attribute(op, "end"),
+        attribute(op, "strides"),
         begin_mask=op.begin_mask % 2**rank,
         end_mask=op.end_mask % 2**rank,
         shrink_axis_mask=op.shrink_mask % 2**rank,
@@ -33,7 +33,7 @@ def strided_slice(op: Call, graph: Graph) -> Tensor:
     return at_least_1d(graph, result, rank - len(shrunk))
 
 
-def only_cell(op: Call, graph: Graph, axis: int) -> int:
+def only_cell(op: Call, graph: Subgraph, axis: int) -> int:
     """On a shrunk axis TFLite takes the cell at `begin`. The HAL slices as usual, and must be left with one."""
     begin = None if op.begin_mask >> axis & 1 else op.begin[axis]
     end = None if op.end_mask >> axis & 1 else op.end[axis]

@@ -5,13 +5,13 @@ from typing import Any
 import numpy as np
 
 from conformance.tflite.importing.flatbuffer import Unreadable
-from conformance.tflite.importing.node import Node, importer
+from conformance.tflite.importing.node import SourceOperator, importer
 from reference.hal import Operand, OperandType, Padding
 
 PADDINGS = {0: Padding.SAME, 1: Padding.VALID}
 
 
-def window(node: Node) -> dict[str, Any]:
+def window(node: SourceOperator) -> dict[str, Any]:
     options = node.options
     if options["padding"] not in PADDINGS:
         raise Unreadable(f"its padding is {options['padding']}, neither SAME nor VALID")
@@ -19,13 +19,13 @@ def window(node: Node) -> dict[str, Any]:
     return dict(padding=PADDINGS[options["padding"]], **strides, activation=node.activation)
 
 
-def dilations(node: Node) -> dict[str, int]:
+def dilations(node: SourceOperator) -> dict[str, int]:
     """Only the form of HAL 1.2 has them."""
     width, height = node.options["dilation_w_factor"], node.options["dilation_h_factor"]
     return {} if width == height == 1 else dict(dilation_w=width, dilation_h=height)
 
 
-def weighted(node: Node, input: Operand, filter: Operand, bias: Operand | None, units: int) -> dict[str, Any]:
+def weighted(node: SourceOperator, input: Operand, filter: Operand, bias: Operand | None, units: int) -> dict[str, Any]:
     """The HAL wants a bias, with exactly the scale of the products, and float weights for a float input."""
     if input.type.is_float:
         filter, like = node.real(filter), Operand(input.type)
@@ -39,13 +39,13 @@ def weighted(node: Node, input: Operand, filter: Operand, bias: Operand | None, 
     return dict(input=input, filter=filter, bias=bias)
 
 
-def input_channels(node: Node) -> int | None:
+def input_channels(node: SourceOperator) -> int | None:
     shape = node.input().shape
     return shape[-1] if shape else None
 
 
 @importer("CONV_2D")
-def conv_2d(node: Node) -> Operand:
+def conv_2d(node: SourceOperator) -> Operand:
     """TFLite takes the number of groups to be whatever makes the channels agree."""
     operands = weighted(node, node.input(0), node.input(1), node.optional(2), units=node.extent(1, 0, rank=4))
     groups = (input_channels(node) or 0) // node.extent(1, 3)
@@ -55,7 +55,7 @@ def conv_2d(node: Node) -> Operand:
 
 
 @importer("DEPTHWISE_CONV_2D")
-def depthwise_conv_2d(node: Node) -> Operand:
+def depthwise_conv_2d(node: SourceOperator) -> Operand:
     """Likewise the multiplier, which old converters wrote wrongly."""
     units, channels = node.extent(1, 3, rank=4), input_channels(node)
     operands = weighted(node, node.input(0), node.input(1), node.optional(2), units)
@@ -64,19 +64,19 @@ def depthwise_conv_2d(node: Node) -> Operand:
 
 
 @importer("TRANSPOSE_CONV")
-def transpose_conv(node: Node) -> Operand:
+def transpose_conv(node: SourceOperator) -> Operand:
     operands = weighted(node, node.input(2), node.input(1), node.optional(3), units=node.extent(1, 0, rank=4))
     return node.add("TRANSPOSE_CONV_2D", **operands, **window(node), output_shape=node.integers(0, count=4))
 
 
 @importer("AVERAGE_POOL_2D MAX_POOL_2D L2_POOL_2D")
-def pool_2d(node: Node) -> Operand:
+def pool_2d(node: SourceOperator) -> Operand:
     size = dict(filter_w=node.options["filter_width"], filter_h=node.options["filter_height"])
     return node.add(node.builtin, input=node.input(), **window(node), **size)
 
 
 @importer("FULLY_CONNECTED")
-def fully_connected(node: Node) -> Operand:
+def fully_connected(node: SourceOperator) -> Operand:
     if node.options["weights_format"]:
         raise Unreadable("NNAPI has no shuffled weights")
     input, units, depth = node.input(0), node.extent(1, 0, rank=2), node.extent(1, 1)
@@ -92,7 +92,9 @@ def fully_connected(node: Node) -> Operand:
     return rows
 
 
-def as_a_convolution(node: Node, units: int, depth: int, input: Operand, filter: Operand, bias: Operand) -> Operand:
+def as_a_convolution(
+    node: SourceOperator, units: int, depth: int, input: Operand, filter: Operand, bias: Operand
+) -> Operand:
     """Only the HAL's convolutions have scales per channel."""
     pixels = node.add(
         "CONV_2D",
@@ -108,7 +110,7 @@ def as_a_convolution(node: Node, units: int, depth: int, input: Operand, filter:
 
 
 @importer("BATCH_MATMUL")
-def batch_matmul(node: Node) -> Operand:
+def batch_matmul(node: SourceOperator) -> Operand:
     a, b = node.input(0), node.input(1)
     adjoints = dict(adjoint_a=node.options["adj_x"], adjoint_b=node.options["adj_y"])
     return node.add("BATCH_MATMUL", a=a, b=node.real(b) if a.type.is_float else b, **adjoints)

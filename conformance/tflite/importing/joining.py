@@ -3,18 +3,18 @@
 import itertools
 
 from conformance.tflite.importing.flatbuffer import Unreadable
-from conformance.tflite.importing.node import Node, importer
+from conformance.tflite.importing.node import SourceOperator, importer
 from reference.hal import Operand
 from reference.hal.signature import Role, Typing
 
 
 @importer("CONCATENATION")
-def concatenation(node: Node) -> Operand:
+def concatenation(node: SourceOperator) -> Operand:
     return node.activated(node.add("CONCATENATION", inputs=node.all_inputs(), axis=node.axis(node.options["axis"])))
 
 
 @importer("PACK")
-def pack(node: Node) -> Operand:
+def pack(node: SourceOperator) -> Operand:
     pieces, axis = node.all_inputs(), node.options["axis"]
     if node.is_scalar(0):
         return node.reshaped(node.add("PACK", inputs=pieces, axis=0))
@@ -22,19 +22,19 @@ def pack(node: Node) -> Operand:
 
 
 @importer("SPLIT")
-def split(node: Node) -> list[Operand]:
+def split(node: SourceOperator) -> list[Operand]:
     return node.add_several("SPLIT", node.outputs, input=node.input(1), axis=node.integer(0), count=len(node.outputs))
 
 
 @importer("UNPACK")
-def unpack(node: Node) -> list[Operand]:
+def unpack(node: SourceOperator) -> list[Operand]:
     axis = node.axis(node.options["axis"])
     pieces = node.add_several("SPLIT", node.outputs, input=node.input(), axis=axis, count=len(node.outputs))
     return [node.add("SQUEEZE", piece, input=piece, axes=[axis]) for piece in pieces]
 
 
 @importer("SPLIT_V")
-def split_v(node: Node) -> list[Operand]:
+def split_v(node: SourceOperator) -> list[Operand]:
     """One size may be -1, for what the others leave."""
     axis, axes = node.axis(node.integer(2)), range(len(node.shape()))
     if axis not in axes:
@@ -54,18 +54,18 @@ def split_v(node: Node) -> list[Operand]:
 
 
 @importer("TILE")
-def tile(node: Node) -> Operand:
+def tile(node: SourceOperator) -> Operand:
     return node.add("TILE", input=node.input(), multiples=node.integers(1))
 
 
 @importer("FILL")
-def fill(node: Node) -> Operand:
+def fill(node: SourceOperator) -> Operand:
     element = Operand(Typing(node.outputs[0].type).type_of(Role.ELEMENT))
     return node.add("FILL", shape=node.integers(0), value=node.constant(node.values(1).flat[0], element))
 
 
 @importer("GATHER")
-def gather(node: Node) -> Operand:
+def gather(node: SourceOperator) -> Operand:
     if node.options["batch_dims"]:
         raise Unreadable("NNAPI's has no batch_dims")
     axis = node.axis(node.options["axis"])
@@ -74,18 +74,18 @@ def gather(node: Node) -> Operand:
 
 
 @importer("EMBEDDING_LOOKUP")
-def embedding_lookup(node: Node) -> Operand:
+def embedding_lookup(node: SourceOperator) -> Operand:
     table = node.real(node.input(1)) if node.outputs[0].type.is_float else node.input(1)
     return node.add("EMBEDDING_LOOKUP", lookups=node.input(0), values=table)
 
 
 @importer("SLICE")
-def slice_(node: Node) -> Operand:
+def slice_(node: SourceOperator) -> Operand:
     return node.add("SLICE", input=node.input(), begin=node.integers(1), size=node.integers(2))
 
 
 @importer("STRIDED_SLICE")
-def strided_slice(node: Node) -> Operand:
+def strided_slice(node: SourceOperator) -> Operand:
     """TFLite takes whole the axes that are not listed, and ignores the end of one that is shrunk. The HAL does not."""
     options, shape, begin = node.options, node.input().shape or (), node.integers(1)
     if options["ellipsis_mask"] or options["new_axis_mask"]:

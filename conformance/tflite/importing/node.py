@@ -30,7 +30,7 @@ CHANGES_OF_TYPE = ("CAST", "QUANTIZE", "DEQUANTIZE")
 FLOATS_MAY_HELP = (Constraint.OPERAND_TYPE, Constraint.QUANTIZATION, Constraint.EXCLUSIVE_OPTIONS)
 
 
-class Graph(Builder):
+class HalBuilder(Builder):
     """A builder that knows an operand by its identity, and checks each operation as it is added."""
 
     def __init__(self) -> None:
@@ -75,14 +75,14 @@ class Graph(Builder):
 
 
 @dataclass
-class Node:
+class SourceOperator:
     builtin: str
     options: dict[str, Any]
     inputs: list[Operand | None]
     outputs: list[Operand]
     """As the file declares them."""
     file_inputs: list[FileTensor | None]
-    graph: Graph
+    graph: HalBuilder
 
     def optional(self, number: int) -> Operand | None:
         return self.inputs[number] if number < len(self.inputs) else None
@@ -190,7 +190,7 @@ def real_like(operand: Operand) -> Operand:
     return FLOAT if operand.type.is_quantized else operand
 
 
-Importer: TypeAlias = Callable[[Node], Operand | Sequence[Operand]]
+Importer: TypeAlias = Callable[[SourceOperator], Operand | Sequence[Operand]]
 """Adds the operations that stand for one operator, and gives its results."""
 
 IMPORTERS: dict[str, Importer] = {}
@@ -204,7 +204,7 @@ HAL_NAMES = {
 }
 
 
-def hal_name(node: Node) -> str:
+def hal_name(node: SourceOperator) -> str:
     return HAL_NAMES.get(node.builtin, node.builtin)
 
 

@@ -3,46 +3,46 @@
 from typing import Any
 
 from conformance.tflite.importing.flatbuffer import Unreadable
-from conformance.tflite.importing.node import Node, importer
+from conformance.tflite.importing.node import SourceOperator, importer
 from reference.hal import SIGNATURES, Operand
 
 
-def tensors(node: Node) -> dict[str, Any]:
+def tensors(node: SourceOperator) -> dict[str, Any]:
     """Both list them in the same order."""
     if not node.input().type.is_float:
         raise Unreadable("it is read only with a float input")
-    names = [name for name, parameter in SIGNATURES[node.builtin].parameters.items() if not parameter.is_setting]
+    names = [name for name, parameter in SIGNATURES[node.builtin].parameters.items() if not parameter.is_attribute]
     return {name: node.real(operand) for name, operand in zip(names, node.inputs, strict=False) if operand}
 
 
-def lstm_controls(node: Node) -> dict[str, Any]:
+def lstm_controls(node: SourceOperator) -> dict[str, Any]:
     options = node.options
     return dict(activation=node.activation, cell_clip=options["cell_clip"], projection_clip=options["proj_clip"])
 
 
 @importer("RNN")
-def rnn(node: Node) -> Operand:
+def rnn(node: SourceOperator) -> Operand:
     return node.add_several("RNN", node.outputs[:1] * 2, **tensors(node), activation=node.activation)[-1]
 
 
 @importer("UNIDIRECTIONAL_SEQUENCE_RNN")
-def unidirectional_sequence_rnn(node: Node) -> Operand:
+def unidirectional_sequence_rnn(node: SourceOperator) -> Operand:
     return node.add(node.builtin, **tensors(node), activation=node.activation, time_major=node.options["time_major"])
 
 
 @importer("SVDF")
-def svdf(node: Node) -> Operand:
-    settings = dict(rank=node.options["rank"], activation=node.activation)
-    return node.add_several("SVDF", node.outputs[:1] * 2, **tensors(node), **settings)[-1]
+def svdf(node: SourceOperator) -> Operand:
+    attributes = dict(rank=node.options["rank"], activation=node.activation)
+    return node.add_several("SVDF", node.outputs[:1] * 2, **tensors(node), **attributes)[-1]
 
 
 @importer("LSTM")
-def lstm(node: Node) -> Operand:
+def lstm(node: SourceOperator) -> Operand:
     if node.options["kernel_type"]:
         raise Unreadable("only its full kernel is read, not the basic one")
     return node.add_several("LSTM", node.outputs[:1] * 4, **tensors(node), **lstm_controls(node))[-1]
 
 
 @importer("UNIDIRECTIONAL_SEQUENCE_LSTM")
-def unidirectional_sequence_lstm(node: Node) -> Operand:
+def unidirectional_sequence_lstm(node: SourceOperator) -> Operand:
     return node.add(node.builtin, **tensors(node), **lstm_controls(node), time_major=node.options["time_major"])

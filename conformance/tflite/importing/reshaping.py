@@ -3,17 +3,17 @@
 from functools import reduce
 
 from conformance.tflite.importing.flatbuffer import Unreadable
-from conformance.tflite.importing.node import Node, importer
+from conformance.tflite.importing.node import SourceOperator, importer
 from reference.hal import Operand
 
 
-def pairs(node: Node, number: int) -> list[tuple[int, int]]:
+def pairs(node: SourceOperator, number: int) -> list[tuple[int, int]]:
     values = node.integers(number, count=2 * len(node.values(number)))
     return list(zip(values[::2], values[1::2], strict=True))
 
 
 @importer("RESHAPE")
-def reshape(node: Node) -> Operand:
+def reshape(node: SourceOperator) -> Operand:
     """The new shape is an input, or in older files an option. Where it is computed, the declared one stands in."""
     given = node.optional(1)
     if given and given.data is not None and given.data.ndim == 1:
@@ -24,13 +24,13 @@ def reshape(node: Node) -> Operand:
 
 
 @importer("SQUEEZE")
-def squeeze(node: Node) -> Operand:
+def squeeze(node: SourceOperator) -> Operand:
     axes = sorted({node.axis(axis) for axis in node.options["squeeze_dims"] or ()})
     return node.add("SQUEEZE", input=node.input(), axes=axes or None)
 
 
 @importer("EXPAND_DIMS")
-def expand_dims(node: Node) -> Operand:
+def expand_dims(node: SourceOperator) -> Operand:
     input, axis = node.input(), node.integer(1)
     if node.is_scalar(0):
         return node.reshaped(input)
@@ -38,29 +38,29 @@ def expand_dims(node: Node) -> Operand:
 
 
 @importer("TRANSPOSE")
-def transpose(node: Node) -> Operand:
+def transpose(node: SourceOperator) -> Operand:
     return node.add("TRANSPOSE", input=node.input(), permutation=[node.axis(axis) for axis in node.integers(1)])
 
 
 @importer("REVERSE_V2")
-def reverse(node: Node) -> Operand:
+def reverse(node: SourceOperator) -> Operand:
     """The HAL's takes one axis."""
     axes = map(node.axis, node.integers(1))
     return reduce(lambda tensor, axis: node.add("REVERSE", input=tensor, axes=[axis]), axes, node.input())
 
 
 @importer("DEPTH_TO_SPACE SPACE_TO_DEPTH")
-def blocks_and_depth(node: Node) -> Operand:
+def blocks_and_depth(node: SourceOperator) -> Operand:
     return node.add(node.builtin, input=node.input(), block=node.options["block_size"])
 
 
 @importer("SPACE_TO_BATCH_ND")
-def space_to_batch_nd(node: Node) -> Operand:
+def space_to_batch_nd(node: SourceOperator) -> Operand:
     return node.add(node.builtin, input=node.input(), block=node.integers(1), paddings=pairs(node, 2))
 
 
 @importer("BATCH_TO_SPACE_ND")
-def batch_to_space_nd(node: Node) -> Operand:
+def batch_to_space_nd(node: SourceOperator) -> Operand:
     """The HAL's does not crop."""
     whole = node.add(node.builtin, input=node.input(), block=node.integers(1))
     top, bottom, left, right = crops = node.integers(2, count=4)
@@ -80,7 +80,7 @@ def batch_to_space_nd(node: Node) -> Operand:
 
 
 @importer("PAD PADV2")
-def pad(node: Node) -> Operand:
+def pad(node: SourceOperator) -> Operand:
     input = node.input()
     value = node.values(2).ravel()[0].item() if node.optional(2) else input.zero_point
     if value == input.zero_point:
@@ -91,12 +91,12 @@ def pad(node: Node) -> Operand:
 
 
 @importer("MIRROR_PAD")
-def mirror_pad(node: Node) -> Operand:
+def mirror_pad(node: SourceOperator) -> Operand:
     return node.add("MIRROR_PAD", input=node.input(), paddings=pairs(node, 1), symmetric=node.options["mode"])
 
 
 @importer("RESIZE_BILINEAR RESIZE_NEAREST_NEIGHBOR")
-def resize(node: Node) -> Operand:
+def resize(node: SourceOperator) -> Operand:
     height, width = node.integers(1, count=2)
     alignment = {name: True for name in ("align_corners", "half_pixel_centers") if node.options[name]}
     return node.add(node.builtin, input=node.input(), width=width, height=height, **alignment)

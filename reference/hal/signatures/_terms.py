@@ -4,7 +4,19 @@ from collections.abc import Sequence
 from typing import Any
 
 from reference.hal.enums import Hal, OperandType
-from reference.hal.signature import ANY_RANK, Domain, Feature, Fixed, Form, Like, Parameter, Role, Signature, Typing
+from reference.hal.signature import (
+    ANY_RANK,
+    Content,
+    Domain,
+    Feature,
+    Fixed,
+    Form,
+    Like,
+    Parameter,
+    Role,
+    Signature,
+    Typing,
+)
 
 SIGNATURES: dict[str, Signature] = {}
 
@@ -23,10 +35,12 @@ NON_ZERO = Domain("non-zero", lambda value: value != 0, outside=(0,))
 
 
 def one_of(*values: int) -> Domain:
+    """The domain of an enumeration."""
     return Domain(f"one of {values}", values.__contains__, outside=(max(values) + 1, -1))
 
 
 def types(*tensors: OperandType, since: Hal = Hal.V1_0) -> list[Typing]:
+    """One typing for each of these types, in which every tensor has that type."""
     return [Typing(tensor, since=since) for tensor in tensors]
 
 
@@ -39,31 +53,48 @@ NUMBERS = types(F32, F16, I32, Q8, Q8_SIGNED)
 def tensor(
     name: str, ranks: int | Sequence[int] = ANY_RANK, type: Role | OperandType = Role.TENSOR, **traits: Any
 ) -> Parameter:
+    """An operand that holds data, of one of these ranks. `traits` are further fields of Parameter."""
     return Parameter(name, type, (ranks,) if isinstance(ranks, int) else ranks, **traits)
 
 
-def integer(name: str, domain: Domain | None = None, default: int | None = None) -> Parameter:
-    return Parameter(name, OperandType.INT32, is_setting=True, domain=domain, default=default)
+def integer(name: str, domain: Domain | None = None, default: int | None = None, **traits: Any) -> Parameter:
+    """An attribute that is an INT32 scalar."""
+    return Parameter(name, OperandType.INT32, is_attribute=True, domain=domain, default=default, **traits)
 
 
 def integers(name: str, domain: Domain | None = None, rank: int = 1, **traits: Any) -> Parameter:
-    return Parameter(name, I32, (rank,), is_setting=True, domain=domain, **traits)
+    """An attribute that is a TENSOR_INT32, such as a list of paddings."""
+    return Parameter(name, I32, (rank,), is_attribute=True, domain=domain, **traits)
 
 
 def real(name: str, domain: Domain | None = None, **traits: Any) -> Parameter:
-    return Parameter(name, Role.REAL, is_setting=True, domain=domain, **traits)
+    """An attribute that is a FLOAT32 scalar, or a FLOAT16 one beside float16 tensors."""
+    return Parameter(name, Role.REAL, is_attribute=True, domain=domain, **traits)
 
 
 def flag(name: str) -> Parameter:
-    return Parameter(name, OperandType.BOOL, is_setting=True, default=False)
+    """An attribute that is a BOOL scalar, and false in the forms that lack it."""
+    return Parameter(name, OperandType.BOOL, is_attribute=True, default=False)
 
 
-def boxes(name: str, rank: int = 2, type: Role = Role.BOX, **traits: Any) -> Parameter:
-    """Coordinates in an image, which are quantized to eighths of a pixel."""
+def coordinates(name: str, rank: int = 2, type: Role = Role.BOX, **traits: Any) -> Parameter:
+    """Places in an image, which are quantized to eighths of a pixel."""
+    traits.setdefault("content", Content.DECISIVE)
     return tensor(name, rank, type, quantization=Fixed(0.125), **traits)
 
 
+def boxes(name: str, **traits: Any) -> Parameter:
+    """Coordinates that are the corners of boxes."""
+    return coordinates(name, content=Content.BOXES, **traits)
+
+
+def indices(name: str, ranks: int | Sequence[int] = 1, **traits: Any) -> Parameter:
+    """A TENSOR_INT32 that selects from another tensor."""
+    return tensor(name, ranks, I32, content=Content.INDICES, **traits)
+
+
 def output(ranks: int | Sequence[int] = ANY_RANK, like: str = "", **traits: Any) -> Parameter:
+    """The operator's main output. `like` names the input whose scale and zero point it must have."""
     if like:
         traits["quantization"] = Like(like)
     return tensor("output", ranks, traits.pop("type", Role.OUTPUT), **traits)
@@ -71,12 +102,14 @@ def output(ranks: int | Sequence[int] = ANY_RANK, like: str = "", **traits: Any)
 
 ACTIVATION = integer("activation", one_of(0, 1, 2, 3), default=0)
 NCHW = flag("nchw")
+AXIS, AXES = integer("axis", content=Content.AXES), integers("axes", content=Content.AXES)
 STRIDES = [integer("stride_w", POSITIVE), integer("stride_h", POSITIVE)]
 EXPLICIT_PADDING = [integer(f"pad_{side}", NON_NEGATIVE) for side in ("left", "right", "top", "bottom")]
 IMPLICIT_PADDING = [integer("padding", one_of(0, 1, 2))]
 
 
 def form(inputs: Sequence[Parameter], *outputs: Parameter, since: Hal = Hal.V1_0) -> list[Form]:
+    """One form, in a list so that `+` joins it to others."""
     return [Form(tuple(inputs), outputs, since)]
 
 
@@ -88,9 +121,12 @@ def extended(forms: list[Form], *tails: Sequence[Parameter], since: Hal = Hal.V1
     return forms + extended(longer, *tails[1:], since=since)
 
 
-def define(names: str, since: Hal, typings: Sequence[Typing], forms: Sequence[Form], *features: Feature) -> None:
+def define(
+    names: str, since: Hal, typings: Sequence[Typing], forms: Sequence[Form], *features: Feature, **traits: bool
+) -> None:
+    """Give each of the operators in `names` this signature. `traits` are further fields of Signature."""
     for name in names.split():
-        SIGNATURES[name] = Signature(name, since, typings, forms, features)
+        SIGNATURES[name] = Signature(name, since, typings, forms, features, **traits)
 
 
 SMALL_OUTPUT_SCALE = Feature(
@@ -98,4 +134,6 @@ SMALL_OUTPUT_SCALE = Feature(
     Hal.V1_2,
     lambda op: op.input.type.is_quantized and op.outputs[0].scale <= op.input.scale * op.filter.scale,
 )
-QUANTIZED_FILL = Feature("padding with a zero point other than 0", Hal.V1_2, lambda op: op.input.zero_point)
+QUANTIZED_FILL = Feature(
+    "padding with a zero point other than 0", Hal.V1_2, lambda op: op.input.zero_point, was_undefined=True
+)

@@ -14,7 +14,7 @@ RESULTS = tensor("outputs", type=Role.ANY, repeated=True)
 
 
 def subgraph(name: str) -> Parameter:
-    return Parameter(name, OperandType.SUBGRAPH, is_setting=True)
+    return Parameter(name, OperandType.SUBGRAPH, is_attribute=True)
 
 
 ARGUMENTS = tensor("inputs", type=Role.ANY, repeated=True)
@@ -24,5 +24,12 @@ define(
     Hal.V1_3,
     NUMBERS,
     form([tensor("condition", 1, BOOL8), subgraph("then_branch"), subgraph("else_branch"), ARGUMENTS], RESULTS),
+    shaped_by_values=True,
 )
-define("WHILE", Hal.V1_3, NUMBERS, form([subgraph("condition"), subgraph("body"), ARGUMENTS], RESULTS))
+define(
+    "WHILE",
+    Hal.V1_3,
+    NUMBERS,
+    form([subgraph("condition"), subgraph("body"), ARGUMENTS], RESULTS),
+    shaped_by_values=True,
+)

@@ -1,7 +1,9 @@
 """Bounding boxes: moving, ranking and pruning them."""
 
+from functools import partial
+
 from reference.hal.enums import Hal
-from reference.hal.signature import Like, Role, Typing
+from reference.hal.signature import Content, Like, Role, Typing
 from reference.hal.signatures._terms import (
     BATCH,
     FLOATS,
@@ -15,16 +17,20 @@ from reference.hal.signatures._terms import (
     Q16,
     Q16_SYMM,
     boxes,
+    coordinates,
     define,
     flag,
     form,
+    indices,
     integer,
     one_of,
     real,
     tensor,
 )
 
-BATCH_INDEX = tensor("batch_index", 1, I32, empty_axes=BATCH)
+decisive = partial(tensor, content=Content.DECISIVE)
+
+BATCH_INDEX = indices("batch_index", empty_axes=BATCH)
 KEPT = [tensor("kept_scores", 1, quantization=Like("scores")), boxes("kept_boxes")]
 KEPT_BATCH_INDEX = tensor("kept_batch_index", 1, I32)
 
@@ -35,9 +41,9 @@ define(
     form(
         [
             boxes("boxes", empty_axes=BATCH),
-            tensor("deltas", 2, Role.FILTER, empty_axes=BATCH),
+            decisive("deltas", 2, Role.FILTER, empty_axes=BATCH),
             BATCH_INDEX,
-            boxes("image_sizes"),
+            coordinates("image_sizes"),
         ],
         boxes("output"),
     ),
@@ -48,7 +54,7 @@ define(
     FLOATS_AND_QUANT8,
     form(
         [
-            tensor("scores", 2, empty_axes=BATCH),
+            decisive("scores", 2, empty_axes=BATCH),
             boxes("boxes", empty_axes=BATCH),
             BATCH_INDEX,
             real("score_threshold"),
@@ -62,6 +68,8 @@ define(
         tensor("kept_classes", 1, I32),
         KEPT_BATCH_INDEX,
     ),
+    shaped_by_values=True,
+    unordered_rows=True,
 )
 define(
     "GENERATE_PROPOSALS",
@@ -69,10 +77,10 @@ define(
     [*FLOATS, Typing(Q8, filter=Q16_SYMM), Typing(Q8_SIGNED, filter=Q16_SYMM)],
     form(
         [
-            tensor("scores", 4),
-            tensor("deltas", 4),
-            boxes("anchors", type=Role.FILTER),
-            boxes("image_sizes"),
+            decisive("scores", 4),
+            decisive("deltas", 4),
+            coordinates("anchors", type=Role.FILTER),
+            coordinates("image_sizes"),
             real("stride_h", POSITIVE),
             real("stride_w", POSITIVE),
             integer("pre_nms_limit"),
@@ -84,6 +92,8 @@ define(
         *KEPT,
         KEPT_BATCH_INDEX,
     ),
+    shaped_by_values=True,
+    unordered_rows=True,
 )
 define(
     "DETECTION_POSTPROCESSING",
@@ -91,9 +101,9 @@ define(
     FLOATS,
     form(
         [
-            tensor("scores", 3),
-            tensor("deltas", 3),
-            tensor("anchors", 2),
+            decisive("scores", 3),
+            decisive("deltas", 3),
+            decisive("anchors", 2),
             *(real(f"scale_{part}", POSITIVE) for part in "yxhw"),
             flag("regular_nms"),
             integer("max_detections", POSITIVE),

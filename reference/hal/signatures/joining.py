@@ -1,9 +1,10 @@
 """Tensors put together, taken apart or repeated."""
 
 from reference.hal.enums import Hal
-from reference.hal.signature import Feature, Like, Role
+from reference.hal.signature import Content, Feature, Like, Role
 from reference.hal.signatures._terms import (
     ANY_AXIS,
+    AXIS,
     F16,
     F32,
     FLOATS_AND_QUANT8,
@@ -31,7 +32,7 @@ define(
     "CONCATENATION",
     Hal.V1_0,
     FLOATS_AND_QUANT8,
-    form([tensor("inputs", UP_TO_4, repeated=True, empty_axes=ANY_AXIS), integer("axis")], output()),
+    form([tensor("inputs", UP_TO_4, repeated=True, empty_axes=ANY_AXIS), AXIS], output()),
     MIXED_QUANTIZATION,
 )
 define(
@@ -39,7 +40,10 @@ define(
     Hal.AIDL2,
     NUMBERS,
     form(
-        [integer("axis", NON_NEGATIVE), tensor("inputs", repeated=True, quantization=Like("inputs"))],
+        [
+            integer("axis", NON_NEGATIVE, content=Content.AXES),
+            tensor("inputs", repeated=True, quantization=Like("inputs")),
+        ],
         output(like="inputs"),
     ),
 )
@@ -47,7 +51,7 @@ define(
     "SPLIT",
     Hal.V1_2,
     NUMBERS,
-    form([tensor("input"), integer("axis"), integer("count", POSITIVE)], output(like="input", repeated=True)),
+    form([tensor("input"), AXIS, integer("count", POSITIVE)], output(like="input", repeated=True)),
 )
 define("TILE", Hal.V1_2, NUMBERS, form([tensor("input"), integers("multiples", NON_NEGATIVE)], output(like="input")))
 define(

@@ -1,8 +1,9 @@
 """Selection by index, by key, by hash or by chance."""
 
 from reference.hal.enums import Hal
-from reference.hal.signature import ANY_RANK, Feature, Fixed, Role, Typing
+from reference.hal.signature import ANY_RANK, Content, Feature, Fixed, Role, Typing
 from reference.hal.signatures._terms import (
+    AXIS,
     F16,
     F32,
     FLOATS,
@@ -13,6 +14,7 @@ from reference.hal.signatures._terms import (
     Q8_SIGNED,
     define,
     form,
+    indices,
     integer,
     one_of,
     output,
@@ -20,13 +22,13 @@ from reference.hal.signatures._terms import (
     types,
 )
 
-LOOKUPS, VALUES = tensor("lookups", 1, I32), tensor("values", ANY_RANK[1:])
+LOOKUPS, VALUES = indices("lookups"), tensor("values", ANY_RANK[1:])
 
 define(
     "GATHER",
     Hal.V1_2,
     NUMBERS,
-    form([tensor("input"), integer("axis"), tensor("indices", type=I32)], output(like="input")),
+    form([tensor("input"), AXIS, indices("indices", ANY_RANK)], output(like="input")),
 )
 define(
     "EMBEDDING_LOOKUP",
@@ -50,7 +52,7 @@ define(
         [
             tensor("seeds", 2),
             tensor("input", type=Role.FILTER),
-            tensor("weights", 1, optional=True),
+            tensor("weights", 1, optional=True, content=Content.DECISIVE),
             integer("projection", one_of(1, 2, 3)),
         ],
         output(1, type=I32),
@@ -63,6 +65,6 @@ define(
     FLOATS,
     form(
         [tensor("logits", 2), integer("samples", POSITIVE), tensor("seeds", 1, I32)],
-        output(2, type=I32, specified=False),
+        output(2, type=I32, specified=False, sampled_from="logits"),
     ),
 )

@@ -1,7 +1,7 @@
 """Scaling each element by a statistic of its neighbours."""
 
 from reference.hal.enums import Hal
-from reference.hal.signature import Feature, Fixed
+from reference.hal.signature import Content, Feature, Fixed
 from reference.hal.signatures._terms import (
     ANY_AXIS,
     FLOATS,
@@ -20,7 +20,7 @@ from reference.hal.signatures._terms import (
     tensor,
 )
 
-AXIS = integer("axis", default=-1)
+AXIS = integer("axis", default=-1, content=Content.AXES)
 INPUT = tensor("input", UP_TO_4)
 
 

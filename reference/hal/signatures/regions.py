@@ -1,17 +1,18 @@
 """Features read from regions of an image."""
 
 from reference.hal.enums import Hal
-from reference.hal.signature import Parameter
+from reference.hal.signature import Content, Parameter
 from reference.hal.signatures._terms import (
     BATCH,
     FLOATS_AND_QUANT8,
-    I32,
     NCHW,
     NON_NEGATIVE,
     POSITIVE,
     boxes,
+    coordinates,
     define,
     form,
+    indices,
     integer,
     output,
     real,
@@ -23,7 +24,7 @@ def regions(empty_axes: tuple[int, ...] = ()) -> list[Parameter]:
     return [
         tensor("input", 4),
         boxes("boxes", empty_axes=empty_axes),
-        tensor("batch_index", 1, I32, empty_axes=empty_axes),
+        indices("batch_index", empty_axes=empty_axes),
         integer("height", POSITIVE),
         integer("width", POSITIVE),
         real("stride_h", POSITIVE),
@@ -42,5 +43,9 @@ define(
     "HEATMAP_MAX_KEYPOINT",
     Hal.V1_2,
     FLOATS_AND_QUANT8,
-    form([tensor("input", 4), boxes("boxes"), NCHW], tensor("scores", 2), boxes("keypoints", 3)),
+    form(
+        [tensor("input", 4, content=Content.DECISIVE), boxes("boxes"), NCHW],
+        tensor("scores", 2),
+        coordinates("keypoints", 3),
+    ),
 )

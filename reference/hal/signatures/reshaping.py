@@ -1,9 +1,10 @@
 """The same elements in another arrangement."""
 
 from reference.hal.enums import Hal, OperandType
-from reference.hal.signature import Domain
+from reference.hal.signature import Content, Domain
 from reference.hal.signatures._terms import (
     ANY_AXIS,
+    AXIS,
     BOOL8,
     FLOATS_AND_QUANT8,
     I32,
@@ -38,18 +39,23 @@ define(
     FLOATS_AND_QUANT8 + types(I32, since=Hal.AIDL2),
     form([INPUT, integers("shape", EXTENT_OR_REST)], OUTPUT),
 )
-define("SQUEEZE", Hal.V1_1, FLOATS_AND_QUANT8, form([INPUT, integers("axes", optional=True)], OUTPUT))
-define("EXPAND_DIMS", Hal.V1_2, NUMBERS, form([tensor("input"), integer("axis")], OUTPUT))
+define(
+    "SQUEEZE", Hal.V1_1, FLOATS_AND_QUANT8, form([INPUT, integers("axes", optional=True, content=Content.AXES)], OUTPUT)
+)
+define("EXPAND_DIMS", Hal.V1_2, NUMBERS, form([tensor("input"), AXIS], OUTPUT))
 define(
     "TRANSPOSE",
     Hal.V1_1,
     FLOATS_AND_QUANT8,
     form([tensor("input", UP_TO_4, empty_axes=ANY_AXIS), integers("permutation", optional=True)], OUTPUT),
 )
-define("REVERSE", Hal.AIDL3, NUMBERS, form([tensor("input", range(1, 9)), integers("axes", NON_NEGATIVE)], OUTPUT))
 define(
-    "CHANNEL_SHUFFLE", Hal.V1_2, FLOATS_AND_QUANT8, form([INPUT, integer("groups", POSITIVE), integer("axis")], OUTPUT)
+    "REVERSE",
+    Hal.AIDL3,
+    NUMBERS,
+    form([tensor("input", range(1, 9)), integers("axes", NON_NEGATIVE, content=Content.AXES)], OUTPUT),
 )
+define("CHANNEL_SHUFFLE", Hal.V1_2, FLOATS_AND_QUANT8, form([INPUT, integer("groups", POSITIVE), AXIS], OUTPUT))
 define(
     "DEPTH_TO_SPACE SPACE_TO_DEPTH",
     Hal.V1_0,

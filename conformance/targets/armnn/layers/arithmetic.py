@@ -79,8 +79,8 @@ def softmax(layer: Softmax, site: Site) -> list[Slot]:
 
 @translates(InstanceNormalization)
 def instance_normalization(layer: InstanceNormalization, site: Site) -> list[Slot]:
-    settings = dict(gamma=layer.gamma, beta=layer.beta, epsilon=layer.epsilon, nchw=layer.nchw)
-    return site.finish("InstanceNormalization", site.input(), **settings)
+    attributes = dict(gamma=layer.gamma, beta=layer.beta, epsilon=layer.epsilon, nchw=layer.nchw)
+    return site.finish("InstanceNormalization", site.input(), **attributes)
 
 
 @translates(L2Normalization)
@@ -90,15 +90,17 @@ def l2_normalization(layer: L2Normalization, site: Site) -> list[Slot]:
 
 @translates(LocalResponseNormalization)
 def local_response_normalization(layer: LocalResponseNormalization, site: Site) -> list[Slot]:
-    settings = dict(size=2 * layer.radius + 1, bias=layer.bias, alpha=layer.alpha, beta=layer.beta)
-    return _across_channels(site, "Normalization", layer.axis, **settings)
+    attributes = dict(size=2 * layer.radius + 1, bias=layer.bias, alpha=layer.alpha, beta=layer.beta)
+    return _across_channels(site, "Normalization", layer.axis, **attributes)
 
 
-def _across_channels(site: Site, name: str, axis: int, **settings: float) -> list[Slot]:
+def _across_channels(site: Site, name: str, axis: int, **attributes: float) -> list[Slot]:
     """These layers work on an image's channels, so any other axis is made the channels of an image."""
     input = site.input()
     if len(input.shape) == 4 and axis in (1, 3):
-        return site.finish(name, input, nchw=axis == 1, **settings)
+        return site.finish(name, input, nchw=axis == 1, **attributes)
     shape = math.prod(input.shape[:axis]), input.shape[axis], math.prod(input.shape[axis + 1 :]), 1
     image = site.prepare("Reshape", site.tensor(0), input, shape=shape)
-    return site.finish("Reshape", site.prepare(name, site.outputs[0], image, nchw=True, **settings), shape=input.shape)
+    return site.finish(
+        "Reshape", site.prepare(name, site.outputs[0], image, nchw=True, **attributes), shape=input.shape
+    )

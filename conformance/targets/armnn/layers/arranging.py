@@ -29,7 +29,7 @@ from reference.hal import Lifetime, Operand, OperandType, is_complete
 
 @translates(Reshape, ExpandDims, Squeeze)
 def reshape(layer: Reshape | ExpandDims | Squeeze, site: Site) -> list[Slot]:
-    """Arm NN's Reshape takes its whole output shape as a setting."""
+    """Arm NN's Reshape takes its whole output shape as an attribute."""
     return site.finish("Reshape", site.input(), shape=shape_text(layer.infer(site.input().shape)))
 
 

@@ -14,12 +14,12 @@ def detection_postprocess(layer: DetectionPostprocess, site: Site) -> list[Slot]
     scores, deltas, anchors = site.input(0), site.input(1), site.constant(2)
     if scores.shape[0] != 1 or deltas.shape[2] != 4 or layer.background_has_label:
         raise Unsupported("Arm NN takes one image and four deltas a box, and gives the background no label")
-    settings = msgspec.structs.asdict(layer) | dict(anchors=anchors, classes=scores.shape[2] - 1)
+    attributes = msgspec.structs.asdict(layer) | dict(anchors=anchors, classes=scores.shape[2] - 1)
     # Each method ignores the other's limit, but Arm NN sizes its outputs by the fast method's.
-    settings["max_classes_per_detection" if layer.regular_nms else "max_detections_per_class"] = 1
+    attributes["max_classes_per_detection" if layer.regular_nms else "max_detections_per_class"] = 1
     # It gives the outputs in another order, and all as floats.
     outputs = [site.outputs[at].replace(type=OperandType.TENSOR_FLOAT32) for at in (1, 2, 0, 3)]
     boxes, classes, kept_scores, counts = site.network.add(
-        "DetectionPostProcess", [deltas, scores], outputs, **settings
+        "DetectionPostProcess", [deltas, scores], outputs, **attributes
     )
     return [kept_scores, boxes, classes, counts]

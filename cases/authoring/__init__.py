@@ -1,0 +1,1 @@
+"""The tools with which examples and generators are written."""

@@ -1,0 +1,39 @@
+"""A part of a model as a model of its own."""
+
+from collections.abc import Sequence
+
+from cases.case import Case
+from reference.hal import SIGNATURES, Lifetime, Model, Operand, Operation, declarable
+from reference.hal.structure import COMPUTED
+from reference.solution import Solution
+
+
+def excerpt(case: Case, solution: Solution, start: int, stop: int) -> Case:
+    """Some consecutive operations as a model of their own, fed what the earlier ones computed."""
+    model, operations = case.model, case.model.operations[start:stop]
+    read = [index for operation in operations for index in operation.inputs]
+    written = [index for operation in operations for index in operation.outputs]
+    number = {index: number for number, index in enumerate(dict.fromkeys(read + written))}
+    lifetimes = (*COMPUTED, Lifetime.SUBGRAPH_INPUT)
+    fed = [index for index in number if index not in written and model.operands[index].lifetime in lifetimes]
+    results = [index for index in written if index not in read or index in model.outputs]
+
+    def operand(index: int) -> Operand:
+        declared, actual = model.operands[index], solution.operands[index]
+        if index in fed:
+            shape = declared.shape if index in model.inputs else declarable(actual.shape)
+            return declared.replace(lifetime=Lifetime.SUBGRAPH_INPUT, shape=shape)
+        return declared.replace(lifetime=Lifetime.SUBGRAPH_OUTPUT) if index in results else declared
+
+    def renumbered(indices: Sequence[int]) -> tuple[int, ...]:
+        return tuple(number[index] for index in indices)
+
+    part = Model(
+        tuple(map(operand, number)),
+        tuple(Operation(each.type, renumbered(each.inputs), renumbered(each.outputs)) for each in operations),
+        renumbered(fed),
+        renumbered(results),
+        model.relaxed,
+        model.referenced if any(SIGNATURES[each.type].runs_subgraphs for each in operations) else (),
+    )
+    return Case(case.name, case.hal, part, tuple(solution.operands[index].data for index in fed))

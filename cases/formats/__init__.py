@@ -1,0 +1,1 @@
+"""Cases, requests and answers as JSON, and case files on disk."""

@@ -1,0 +1,90 @@
+"""The search for a minimal case.
+
+Each step lists smaller cases (`candidates.py`), has the reference answer them, drops those that are not of the
+original's kind, and asks the target the rest. The first that still fails is the start of the next step. A case is
+minimal when none of its candidates fails.
+"""
+
+import itertools
+import time
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+from cases.case import Case, Expected, Status
+from cases.derive.expansion import answered
+from cases.shrinking.candidates import declared_like, smaller_cases
+from reference.api import solve_all
+from reference.hal import Model
+from reference.hal.structure import COMPUTED
+from reference.solution import Problem, Solution
+
+# The reference is faster on several at once, but all after the first that fails are wasted.
+CANDIDATES_AT_ONCE = 8
+
+
+@dataclass(frozen=True)
+class Budget:
+    """How often the target may be asked, and for how long, to shrink one case."""
+
+    attempts: int = 300
+    seconds: float = 20
+
+
+def size_of(case: Case) -> tuple[int, int, int]:
+    """A key that sorts the better start first. A case without data would suggest that the fault needs that."""
+    constants = [operand.data for operand in case.model.operands]
+    arrays = [array for array in (*constants, *(case.inputs or ())) if array is not None]
+    lacks_data = case.inputs is None or not all(array.size for array in arrays)
+    return len(case.model.operations), int(lacks_data), sum(array.size for array in arrays)
+
+
+def shrink(case: Case, still_fails: Callable[[Case], bool], wants_values: bool, budget: Budget) -> Case:
+    """The smallest case found, within the budget, of which `still_fails` holds. It may be `case` itself.
+
+    `still_fails` is given each candidate with its expected answer, which has values if `wants_values`.
+    """
+    deadline, attempts = time.monotonic() + budget.seconds, itertools.count()
+    while True:
+        for candidate in _answered_candidates(case, wants_values, deadline):
+            if next(attempts) >= budget.attempts or time.monotonic() > deadline:
+                return case
+            if still_fails(candidate):
+                case = candidate
+                break
+        else:
+            return case
+
+
+def _answered_candidates(original: Case, wants_values: bool, deadline: float) -> Iterator[Case]:
+    assert original.expected is not None
+    candidates = smaller_cases(original)
+    while time.monotonic() < deadline and (some := list(itertools.islice(candidates, CANDIDATES_AT_ONCE))):
+        if original.expected.status is Status.OK:
+            some = list(_redeclared(some))
+        for case in answered(some, wants_values, store=None):
+            if isinstance(case, Case) and case.expected and _is_alike(case.expected, original.expected):
+                yield case
+
+
+def _is_alike(new: Expected, old: Expected) -> bool:
+    """A required case stays required, and an invalid one breaks the same constraint."""
+    return new.status is old.status and old.constraint in (None, new.constraint) and new.optional <= old.optional
+
+
+def _redeclared(cases: Sequence[Case]) -> Iterator[Case]:
+    """The valid ones, with their declared shapes brought up to date and the same extents left unknown."""
+    problems = []
+    for case in cases:
+        undeclared = case.model.declaring(dict.fromkeys(_computed_tensors(case.model)))
+        problems.append(Problem(undeclared, case.inputs, wants_values=False))
+    for case, solution in zip(cases, solve_all(problems), strict=True):
+        if isinstance(solution, Solution):
+            operands = case.model.operands
+            shapes = {
+                at: declared_like(operands[at].shape, solution.inferable[at]) for at in _computed_tensors(case.model)
+            }
+            yield case.replace(model=case.model.declaring(shapes))
+
+
+def _computed_tensors(model: Model) -> list[int]:
+    return [at for at, operand in enumerate(model.operands) if operand.lifetime in COMPUTED and operand.type.is_tensor]

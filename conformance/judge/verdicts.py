@@ -1,0 +1,117 @@
+"""From a case and a target's answer to a verdict."""
+
+from enum import StrEnum
+from typing import NamedTuple
+
+from msgspec import UNSET
+
+from cases.case import Answer, Case, Expected, Output, Status
+from conformance.judge.comparison import value_fault
+from conformance.targets import Target
+from reference.hal import SIGNATURES, Shape, format_shape
+
+
+class Verdict(StrEnum):
+    """What one answer to one case amounts to. docs/converters.md defines each."""
+
+    PASS = "pass"
+    UNSUPPORTED = "unsupported"
+    SHAPE_MISMATCH = "shape_mismatch"
+    VALUE_MISMATCH = "value_mismatch"
+    ACCEPTED_INVALID = "accepted_invalid"
+    REJECTED_VALID = "rejected_valid"
+    CRASH = "crash"
+    TIMEOUT = "timeout"
+
+    @property
+    def is_failure(self) -> bool:
+        return self not in (Verdict.PASS, Verdict.UNSUPPORTED)
+
+
+class Judgement(NamedTuple):
+    """A verdict, and for any but a pass, the reason in words."""
+
+    verdict: Verdict
+    detail: str = ""
+
+
+PASSED = Judgement(Verdict.PASS)
+
+
+def judge(case: Case, answer: Answer, target: Target, android_tolerances: bool = False) -> Judgement:
+    """Compare an answer with what the case expects. What the target claims decides whether it may decline."""
+    expected = case.expected
+    assert expected is not None
+    if answer.status in (Status.CRASH, Status.TIMEOUT):
+        return Judgement(Verdict(answer.status), answer.message)
+    if expected.status is Status.INVALID:
+        return _judge_invalid(case, expected, answer)
+    if answer.status is not Status.OK:
+        may_decline = answer.status is Status.UNSUPPORTED and not _claims(target, case)
+        verdict = Verdict.UNSUPPORTED if may_decline or expected.optional else Verdict.REJECTED_VALID
+        return Judgement(verdict, f"{answer.status}: {answer.message}")
+    if len(answer.outputs) != len(expected.outputs):
+        return Judgement(Verdict.SHAPE_MISMATCH, f"{len(answer.outputs)} outputs, expected {len(expected.outputs)}")
+    if [output.shape for output in answer.outputs] != [right.shape for right in expected.outputs]:
+        return _judge_shapes(case, expected, answer, target)
+    if _has_values(answer) and case.inputs is not None:
+        fault = value_fault(case, expected.outputs, answer.outputs, android_tolerances)
+        return Judgement(Verdict.VALUE_MISMATCH, fault) if fault else PASSED
+    return PASSED
+
+
+def _claims(target: Target, case: Case) -> bool:
+    since = [target.supports.get(operation.type) for graph in case.model.graphs() for operation in graph.operations]
+    return target.is_complete or all(hal is not None and case.hal >= hal for hal in since)
+
+
+def _has_values(answer: Answer) -> bool:
+    return any(output.data is not None for output in answer.outputs)
+
+
+def _is_shaped_by_values(case: Case) -> bool:
+    return any(SIGNATURES[operation.type].shaped_by_values for operation in case.model.operations)
+
+
+def _judge_invalid(case: Case, expected: Expected, answer: Answer) -> Judgement:
+    if answer.status is Status.UNSUPPORTED:
+        return Judgement(Verdict.UNSUPPORTED, answer.message)
+    if answer.status is not Status.OK:
+        return PASSED
+    broken = expected.constraint
+    shows_only_when_run = broken.depends_on_values if broken else _is_shaped_by_values(case)
+    if shows_only_when_run and not _has_values(answer):
+        return Judgement(Verdict.UNSUPPORTED, "only running the model shows that it is invalid")
+    shapes = ", ".join(format_shape(output.shape) for output in answer.outputs)
+    return Judgement(
+        Verdict.ACCEPTED_INVALID, f"gave {shapes}, but {broken.value if broken else 'the model is invalid'}"
+    )
+
+
+def _judge_shapes(case: Case, expected: Expected, answer: Answer, target: Target) -> Judgement:
+    """A wrong claim is a mismatch. Leaving unknown what could be known is one only for a target that claims all."""
+    judgement = PASSED
+    for number, (output, right) in enumerate(zip(answer.outputs, expected.outputs, strict=True)):
+        detail = f"output {number} is {format_shape(output.shape)}, expected {format_shape(right.shape)}"
+        has_run = output.data is not None and case.inputs is not None
+        if not _says_no_more_than(output.shape, right.shape) or (has_run and output.shape != right.shape):
+            return Judgement(Verdict.SHAPE_MISMATCH, detail)
+        if not _says_no_more_than(_inferable(case, right), output.shape):
+            if target.is_complete:
+                return Judgement(Verdict.SHAPE_MISMATCH, detail)
+            if case.inputs is not None or output.shape is None:
+                judgement = Judgement(Verdict.UNSUPPORTED, detail)
+    return judgement
+
+
+def _inferable(case: Case, right: Output) -> Shape:
+    if right.inferable is not UNSET:
+        return right.inferable
+    # A case file need not say which extents depend on values. The generators always do.
+    return None if _is_shaped_by_values(case) else right.shape
+
+
+def _says_no_more_than(claim: Shape, known: Shape) -> bool:
+    if claim is None or known is None:
+        return claim is None
+    return len(claim) == len(known) and all(a is None or a == b for a, b in zip(claim, known, strict=True))

@@ -1,0 +1,98 @@
+"""What a .tflite model is fed: the user's arrays, or seeded ones."""
+
+import math
+import zipfile
+import zlib
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from tokenize import TokenError
+
+import numpy as np
+
+from cases.formats.reading import BadInput
+from conformance.tflite.reader import ModelInput
+from reference.hal import Array, LimitExceeded, format_shape, limits, suggestion
+
+# What to try for a -1, on the first axis and on the others. Not every model takes every size.
+SIZES = ((2, 32), (1, 32), (1, 256), (1, 1))
+DAMAGE = (ValueError, EOFError, MemoryError, NotImplementedError, TokenError, zipfile.BadZipFile, zlib.error)
+
+
+def seeded_inputs(inputs: Sequence[ModelInput], seed: int) -> Iterator[list[Array]]:
+    """One set of arrays for each size that is worth trying."""
+    for shapes in dict.fromkeys(tuple(_shape(each, *sizes) for each in inputs) for sizes in SIZES):
+        sizes = list(map(math.prod, shapes))
+        if max(sizes) <= limits.TENSOR_ELEMENTS:
+            limits.check(sum(sizes), limits.TOTAL_ELEMENTS, "elements in all inputs")
+            random = np.random.default_rng(seed % 2**64)
+            yield [_draw(each, shape, random) for each, shape in zip(inputs, shapes, strict=True)]
+
+
+def _shape(input: ModelInput, batches: int, size: int) -> tuple[int, ...]:
+    """A converter writes 1 where the signature has -1. Any other extent there was chosen, and is kept."""
+    extents = enumerate(zip(input.operand.shape or (), input.default_shape, strict=True))
+    return tuple(default if known or default != 1 else size if axis else batches for axis, (known, default) in extents)
+
+
+def _draw(input: ModelInput, shape: tuple[int, ...], random: np.random.Generator) -> Array:
+    type = input.operand.type
+    if type.is_float:
+        return random.uniform(-1, 1, shape).astype(type.dtype)
+    # Plain integers are mostly indices.
+    low, high = type.bounds if type.is_quantized else (0, 1)
+    return random.integers(low, high, shape, endpoint=True).astype(type.dtype)
+
+
+def read_inputs(path: Path, inputs: Sequence[ModelInput]) -> list[Array]:
+    """A .npy file feeds a model's only input. A .npz file has an array for each, by name or in order."""
+    try:
+        arrays = _arrays_in(path)
+        return [_fitted(array, each) for array, each in zip(_in_order(arrays, inputs), inputs, strict=True)]
+    except (BadInput, LimitExceeded) as error:
+        raise BadInput(f"{path}: {error}") from None
+    except OSError as error:
+        raise BadInput(f"{path}: {error.strerror or error}") from None
+
+
+def _arrays_in(path: Path) -> dict[str, Array]:
+    limits.check(path.stat().st_size, limits.FILE_BYTES, "bytes in the file")
+    try:
+        with path.open("rb") as file:
+            loaded = np.load(file, allow_pickle=False)
+            if isinstance(loaded, np.ndarray):
+                return {"arr_0": loaded}
+            limits.check(sum(entry.file_size for entry in loaded.zip.infolist()), limits.FILE_BYTES, "bytes unpacked")
+            return {name: np.asarray(array) for name, array in loaded.items()}
+    except DAMAGE:
+        raise BadInput("not a .npy or .npz file of numbers, or a damaged one") from None
+
+
+def _in_order(arrays: dict[str, Array], inputs: Sequence[ModelInput]) -> list[Array]:
+    names = [each.name for each in inputs]
+    unnamed = [f"arr_{number}" for number in range(len(arrays))]  # as np.savez calls them
+    if set(arrays) == set(unnamed) != set(names):
+        if len(arrays) != len(names):
+            raise BadInput(f"it has {len(arrays)} arrays, and the model has {len(names)} inputs: {', '.join(names)}")
+        return [arrays[name] for name in unnamed]
+    for name in arrays:
+        if name not in names:
+            raise BadInput(f"the model has no input {name!r}{suggestion(name, names)}")
+    for name in names:
+        if name not in arrays:
+            raise BadInput(f"it has no array for input {name!r}")
+    return [arrays[name] for name in names]
+
+
+def _fitted(array: Array, input: ModelInput) -> Array:
+    """NumPy's wide types are narrowed. Real numbers are not quantized, which would be a guess."""
+    type, array = input.operand.type, np.atleast_1d(array)
+    if not input.operand.admits(array.shape):
+        wanted = format_shape(input.operand.shape)
+        raise BadInput(f"input {input.name!r} must have shape {wanted}, not {format_shape(array.shape)}")
+    if array.dtype.kind not in ("f" if type.is_float else "biu"):
+        raise BadInput(f"input {input.name!r} must be {type.dtype}, not {array.dtype}")
+    with np.errstate(over="ignore"):
+        fitted = array.astype(type.dtype, order="C")
+    if not type.is_float and (fitted != array).any():
+        raise BadInput(f"input {input.name!r} has values that {type.dtype} cannot hold")
+    return fitted

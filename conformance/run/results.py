@@ -1,0 +1,132 @@
+"""What a run finds. It is plain data, so that it can cross from any worker, and holds all that a report needs."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import msgspec
+
+from cases.case import Kind
+from cases.ids import CaseId
+from conformance.judge.verdicts import Verdict
+from conformance.run.settings import Settings
+from reference.hal import Hal
+
+HALS = {hal.value: hal for hal in Hal}
+
+
+class Count(msgspec.Struct, frozen=True, array_like=True):
+    """How many checks of one sort there were. A check is one verdict on one target's answer to one case."""
+
+    target: str
+    operator: str
+    hal: Hal
+    kind: Kind
+    verdict: Verdict
+    checks: int
+
+
+class Mismatch(msgspec.Struct, frozen=True, omit_defaults=True):
+    """One check that failed."""
+
+    case: str
+    target: str
+    hal: Hal
+    operator: str
+    verdict: Verdict
+    kind: Kind
+    detail: str
+    cause: str
+    """Equal for failures that seem to have one cause, on any seed."""
+    known: str = ""
+    """The reason of the known-failures entry that covers it."""
+
+
+class Sample(msgspec.Struct, frozen=True):
+    """The smallest case of one cause."""
+
+    mismatch: Mismatch
+    case: str
+    """As a case file."""
+    size: tuple[int, ...]
+
+
+class CheckedBatch(msgspec.Struct, frozen=True, omit_defaults=True):
+    """A batch that was checked. `coverage.py` says how that tells which cases passed."""
+
+    name: str
+    digest: str
+    """Of all that decides its cases and how they are judged. Empty if that is unknown."""
+    operators: list[str]
+    unsupported: dict[str, dict[str, list[str]]] = {}
+    """For each target, the declined cases under the HAL versions, joined by spaces, at which they were declined."""
+    abbreviates: bool = False
+    """`unsupported` holds the stems of case ids, and not whole names."""
+    is_generated: bool = False
+    is_one_case: bool = False
+    notes: list[str] = []
+
+    def declined(self, target: str) -> Iterator[tuple[str, Hal]]:
+        """The name and the HAL version of each case that the target declined."""
+        for hals, names in self.unsupported.get(target, {}).items():
+            for hal in filter(None, map(HALS.get, hals.split())):
+                for name in names:
+                    yield str(CaseId.from_stem(self.name, name, hal)) if self.abbreviates else name, hal
+
+
+class BatchResult(msgspec.Struct, frozen=True):
+    """What checking one batch on every target gives."""
+
+    batch: CheckedBatch
+    computations: int
+    targets: dict[str, str]
+    """What each target says that it is."""
+    counts: list[Count]
+    mismatches: list[Mismatch]
+    samples: list[Sample]
+
+
+class Group(msgspec.Struct, frozen=True):
+    """Failures with one cause."""
+
+    target: str
+    cause: str
+    operator: str
+    verdict: Verdict
+    known: str
+    hals: list[Hal]
+    failures: int
+    detail: str
+    """What is wrong with the answer to `case`."""
+    case: dict[str, Any]
+    """The minimal case, as a case file holds it."""
+    description: str
+    graph: str
+
+
+class KnownEntry(msgspec.Struct, frozen=True):
+    """A known-failures entry, and the targets for which it was in force."""
+
+    targets: tuple[str, ...]
+    operators: tuple[str, ...]
+    hals: tuple[Hal, ...]
+    verdicts: tuple[Verdict, ...]
+    when: str
+    reason: str
+
+    def __str__(self) -> str:
+        return f"{', '.join(self.targets)}: {', '.join(self.operators) or 'any operator'}: {self.reason}"
+
+
+class RunResult(msgspec.Struct, frozen=True, kw_only=True):
+    """A whole run, or as much of it as was done."""
+
+    settings: Settings
+    versions: dict[str, str]
+    seconds: float
+    incomplete: str
+    """Why the run stopped early, if it did."""
+    batches: list[BatchResult]
+    groups: list[Group]
+    final_causes: dict[tuple[str, str], str]
+    """For each target and cause, the cause of the minimal case. A graph may shrink to another operator."""
+    known: list[KnownEntry]

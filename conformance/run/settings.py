@@ -1,0 +1,40 @@
+"""What a run is asked to do."""
+
+from pathlib import Path
+from typing import Literal
+
+import msgspec
+
+from cases.answers import default_store
+from cases.batches import Profile
+from conformance.targets import DEFAULT_TIMEOUT
+from reference.hal import Hal
+
+
+class Settings(msgspec.Struct, frozen=True):
+    """The options of a run. report.json holds them, so a field is never renamed."""
+
+    targets: tuple[str, ...] = ("builtin",)
+    hals: tuple[Hal, ...] = ()
+    """Like `operators`, empty for all."""
+    operators: tuple[str, ...] = ()
+    profile: Profile = "quick"
+    seed: int = 0
+    paths: tuple[str, ...] = ()
+    """Case files, folders, models or case ids to run instead of the generated cases."""
+    model_inputs: str = ""
+    """A .npy or .npz file to feed a .tflite model."""
+    tolerances: Literal["derived", "android"] = "derived"
+    timeout: float = DEFAULT_TIMEOUT
+    known: str = ""
+    stores_answers: bool = True
+    shard: tuple[int, int] = (1, 1)
+    """Which part, counted from 1, of how many."""
+
+    @property
+    def is_shard(self) -> bool:
+        return self.shard[1] > 1
+
+    @property
+    def store(self) -> Path | None:
+        return default_store() if self.stores_answers else None

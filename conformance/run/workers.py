@@ -1,0 +1,77 @@
+"""Checking batches on several cores."""
+
+import atexit
+import multiprocessing
+import os
+import signal
+import sys
+import threading
+from collections.abc import Generator, Sequence
+from concurrent.futures import ProcessPoolExecutor, as_completed
+from multiprocessing.connection import wait
+
+from cases.batches import Batch
+from conformance.run.checking import Checker
+from conformance.run.results import BatchResult
+from conformance.run.settings import Settings
+
+_checker: Checker | None = None
+
+
+def all_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def check_all(batches: Sequence[Batch], checker: Checker, jobs: int) -> Generator[BatchResult, None, None]:
+    """Results as they come. A lost worker raises BrokenProcessPool."""
+    if min(jobs, len(batches)) <= 1:
+        yield from map(checker.check, batches)
+        return
+    # JAX's threads do not survive a fork.
+    pool = ProcessPoolExecutor(min(jobs, len(batches)), multiprocessing.get_context("spawn"), _start_worker)
+    before = set(multiprocessing.active_children())
+    try:
+        for done in as_completed([pool.submit(_check, batch, checker.settings) for batch in batches]):
+            yield done.result()
+    except BaseException:
+        for worker in set(multiprocessing.active_children()) - before:
+            worker.terminate()
+        raise
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _start_worker() -> None:
+    """A worker leaves when the main process says so or is gone, and takes its targets' processes with it."""
+    signal.signal(signal.SIGINT, lambda *_: None)
+    signal.signal(signal.SIGTERM, lambda *_: _leave())
+    atexit.register(_close)
+    threading.Thread(target=_leave_with_parent, daemon=True).start()
+
+
+def _leave_with_parent() -> None:
+    parent = multiprocessing.parent_process()
+    assert parent is not None
+    wait([parent.sentinel])
+    os.kill(os.getpid(), signal.SIGTERM)
+
+
+def _close() -> None:
+    if _checker:
+        _checker.close()
+
+
+def _leave() -> None:
+    try:
+        _close()
+    finally:
+        os._exit(1)
+
+
+def _check(batch: Batch, settings: Settings) -> BatchResult:
+    global _checker
+    _checker = _checker or Checker(settings)
+    try:
+        return _checker.check(batch)
+    finally:
+        sys.stdout.flush()

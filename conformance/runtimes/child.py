@@ -1,0 +1,172 @@
+"""The one way in which the suite talks to another program: a line in, a line out, whatever it does instead."""
+
+import contextlib
+import os
+import selectors
+import shlex
+import signal
+import subprocess
+import time
+from collections.abc import Iterator, Sequence
+
+from reference.hal import limits
+
+DEFAULT_TIMEOUT = 60.0
+LOG_TAIL_BYTES = 2000
+LOG_BYTES_PER_ANSWER = 2**24
+CHUNK_BYTES = 2**16
+
+
+class TargetUnavailable(Exception):
+    """The target cannot be used at all. The message says why, and what to do."""
+
+
+class ChildFailed(Exception):
+    """The child died, hung or broke the rules. The message says how, and ends with the tail of its log."""
+
+    def __init__(self, message: str, timed_out: bool = False) -> None:
+        super().__init__(message)
+        self.timed_out = timed_out
+
+
+class Child:
+    """A supervised program. It is started when it is first needed, and again after whatever ends it."""
+
+    def __init__(self, command: Sequence[str], timeout: float = DEFAULT_TIMEOUT) -> None:
+        self.command, self.timeout = command, timeout
+        self._process: _Process | None = None
+
+    def start(self) -> "_Process":
+        """Start it unless it is running. Raises TargetUnavailable."""
+        try:
+            self._process = self._process or _Process(self.command)
+        except OSError as error:
+            raise TargetUnavailable(f"the target `{shlex.join(self.command)}` cannot start: {error.strerror}") from None
+        return self._process
+
+    def ask(self, line: bytes) -> bytes:
+        """Send one line, and give the answer. Raises ChildFailed."""
+        with self.conversation() as process:
+            (answer,) = process.exchange([line], self.timeout)
+        return answer
+
+    @contextlib.contextmanager
+    def conversation(self) -> Iterator["_Process"]:
+        """The running process. Any exception ends it, since nobody knows how much of an answer it has left unsaid."""
+        try:
+            yield self.start()
+        except BaseException:
+            self.close()
+            raise
+
+    def close(self, grace: float = 0) -> None:
+        """End it and its own children, after `grace` seconds in which it may leave by itself."""
+        process, self._process = self._process, None
+        if process:
+            process.stop(grace)
+
+
+class _Process:
+    """One life of a child."""
+
+    def __init__(self, command: Sequence[str]) -> None:
+        # Its own process group lets `stop` end its children too.
+        pipe = subprocess.PIPE
+        self._process = subprocess.Popen(
+            command, stdin=pipe, stdout=pipe, stderr=pipe, bufsize=0, start_new_session=True
+        )
+        assert self._process.stdin and self._process.stdout and self._process.stderr
+        self._pipes = self._process.stdin, self._process.stdout, self._process.stderr
+        self._stdin, self._stdout, self._stderr = (pipe.fileno() for pipe in self._pipes)
+        for descriptor in (self._stdin, self._stdout, self._stderr):
+            os.set_blocking(descriptor, False)
+        self._received, self._log, self._logged = bytearray(), b"", 0
+
+    def exchange(self, lines: Sequence[bytes], timeout: float) -> Iterator[bytes]:
+        """Send all the lines, and yield each answer as it comes. Each has `timeout` seconds."""
+        unsent = memoryview(b"\n".join(lines) + b"\n")
+        with selectors.DefaultSelector() as selector:
+            selector.register(self._stdin, selectors.EVENT_WRITE)
+            selector.register(self._stdout, selectors.EVENT_READ)
+            selector.register(self._stderr, selectors.EVENT_READ)
+            for _ in lines:
+                deadline, searched, self._logged = time.monotonic() + timeout, 0, 0
+                while (end := self._received.find(b"\n", searched)) < 0:
+                    searched = len(self._received)
+                    if time.monotonic() > deadline:
+                        raise self.failure(f"no answer in {timeout:g} s", timed_out=True)
+                    unsent = self._transfer(selector, unsent, deadline)
+                answer = bytes(self._received[:end])
+                del self._received[: end + 1]
+                yield answer
+
+    @property
+    def has_said_more(self) -> bool:
+        """Whether it has written anything beyond the answers that were taken."""
+        return bool(self._received.strip())
+
+    def _transfer(self, selector: selectors.BaseSelector, unsent: memoryview, deadline: float) -> memoryview:
+        ready = selector.select(min(0.5, max(0, deadline - time.monotonic())))
+        if not ready and self._process.poll() is not None:
+            raise self._death()  # a child of its own holds the pipes open
+        for key, _ in ready:
+            if key.fd == self._stdin:
+                try:
+                    unsent = unsent[os.write(key.fd, unsent[:CHUNK_BYTES]) :]
+                except BrokenPipeError:
+                    unsent = unsent[:0]
+                if not unsent:
+                    selector.unregister(key.fd)
+            elif key.fd == self._stdout:
+                self._read_answers()
+            elif not self._read_log():
+                selector.unregister(key.fd)
+            elif self._logged > LOG_BYTES_PER_ANSWER:
+                raise self.failure(f"wrote more than {LOG_BYTES_PER_ANSWER:,} bytes to standard error")
+        return unsent
+
+    def _read_answers(self) -> None:
+        chunk = os.read(self._stdout, CHUNK_BYTES)
+        if not chunk:
+            raise self._death()
+        self._received += chunk
+        if len(self._received) > limits.LINE_BYTES:
+            raise self.failure(f"wrote an answer of more than {limits.LINE_BYTES:,} bytes")
+
+    def _read_log(self) -> bool:
+        with contextlib.suppress(BlockingIOError):
+            chunk = os.read(self._stderr, CHUNK_BYTES)
+            self._log, self._logged = (self._log + chunk)[-LOG_TAIL_BYTES:], self._logged + len(chunk)
+            return bool(chunk)
+        return False
+
+    def _death(self) -> ChildFailed:
+        try:
+            status = self._process.wait(1)
+        except subprocess.TimeoutExpired:
+            return self.failure("closed its standard output")
+        return self.failure(describe_exit(status))
+
+    def failure(self, what: str, timed_out: bool = False) -> ChildFailed:
+        """The exception for something that it did, with the tail of its log."""
+        self._read_log()
+        log = self._log.decode(errors="replace").strip()
+        return ChildFailed(f"{what}\n{log}".strip(), timed_out)
+
+    def stop(self, grace: float = 0) -> None:
+        """Close its input, give it `grace` seconds to leave, and end whatever is left of it."""
+        try:
+            self._pipes[0].close()
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                self._process.wait(grace)
+        finally:
+            with contextlib.suppress(ProcessLookupError, PermissionError):
+                os.killpg(self._process.pid, signal.SIGKILL)
+            self._process.wait()
+            for pipe in self._pipes:
+                pipe.close()
+
+
+def describe_exit(status: int) -> str:
+    """How a process ended, from its exit status, which is negative for a signal."""
+    return f"died: {signal.strsignal(-status)}" if status < 0 else f"exited with status {status}"

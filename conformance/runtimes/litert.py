@@ -1,0 +1,67 @@
+"""LiteRT in a process of its own. It is given a .tflite file and its inputs, and gives back shapes and values."""
+
+import sys
+from enum import StrEnum
+from importlib.util import find_spec
+
+import msgspec
+
+from conformance.runtimes.child import DEFAULT_TIMEOUT, Child, ChildFailed, TargetUnavailable
+
+WORKER = [sys.executable, "-m", "conformance.runtimes.litert_worker"]
+INSTALL = 'run `pip install ".[litert]"` in the checkout, or `pip install ai-edge-litert`'
+
+
+class Stage(StrEnum):
+    """Where a job ended."""
+
+    PREPARING = "preparing"
+    RUNNING = "running"
+    DIED = "died"
+    TIMED_OUT = "timed out"
+    DONE = "done"
+
+
+class Job(msgspec.Struct):
+    """One file to run once. Tensors are named by their places in the file."""
+
+    flatbuffer: bytes
+    xnnpack: bool
+    inputs: dict[int, bytes]
+    outputs: list[int]
+
+
+class Outcome(msgspec.Struct):
+    """The shapes of all the file's tensors and the values of the job's outputs, or else a message."""
+
+    stage: Stage
+    message: str = ""
+    shapes: dict[int, tuple[int, ...]] = {}
+    data: dict[int, bytes] = {}
+
+
+class LitertFailed(Exception):
+    """A job did not get to its end."""
+
+    def __init__(self, stage: Stage, message: str) -> None:
+        super().__init__(message)
+        self.stage = stage
+
+
+class Litert(Child):
+    """The worker. It first runs `warm_up`, a harmless job, so that LiteRT does not set itself up for every other."""
+
+    def __init__(self, warm_up: Job, timeout: float = DEFAULT_TIMEOUT) -> None:
+        if not find_spec("ai_edge_litert"):
+            raise TargetUnavailable(f"LiteRT is not installed: {INSTALL}")
+        super().__init__([*WORKER, str(timeout), msgspec.json.encode(warm_up).decode()], timeout)
+
+    def run(self, job: Job) -> Outcome:
+        """The outcome of a job that was done. Raises LitertFailed."""
+        try:
+            outcome = msgspec.json.decode(self.ask(msgspec.json.encode(job)), type=Outcome)
+        except ChildFailed as failure:
+            raise LitertFailed(Stage.TIMED_OUT if failure.timed_out else Stage.DIED, str(failure)) from None
+        if outcome.stage is not Stage.DONE:
+            raise LitertFailed(outcome.stage, outcome.message)
+        return outcome

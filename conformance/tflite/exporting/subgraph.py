@@ -1,0 +1,104 @@
+"""A TFLite subgraph while it is being written."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from reference.hal import Array, Lifetime, Operand, OperandType, is_complete
+
+INT32 = Operand(OperandType.TENSOR_INT32)
+
+
+class Inexpressible(Exception):
+    """TFLite has no way to say what the model says."""
+
+
+class Tensor(Operand, frozen=True):
+    """Its shape and data are what is known so far. Only a constant's data goes into the file."""
+
+    index: int = -1
+    is_variable: bool = False
+
+
+@dataclass(frozen=True)
+class BuiltinCall:
+    builtin: str
+    inputs: tuple[Tensor | None, ...]
+    outputs: tuple[Tensor, ...]
+    options: dict[str, Any]
+    intermediates: tuple[Tensor, ...] = ()
+
+
+@dataclass
+class Subgraph:
+    subgraph: "Callable[[int, Sequence[Tensor], bool], Subgraph] | None" = None
+    """Writes a referenced subgraph, given its arguments and whether it is part of a loop."""
+    in_loop: bool = False
+    shapes_vary: bool = False
+    tensors: list[Tensor] = field(default_factory=list)
+    nodes: list[BuiltinCall] = field(default_factory=list)
+    inputs: list[Tensor] = field(default_factory=list)
+    outputs: list[Tensor] = field(default_factory=list)
+
+    def tensor(self, like: Operand, **fields: Any) -> Tensor:
+        """A new tensor with an operand's type and quantization."""
+        encoded = Tensor(like.type, scale=like.scale, zero_point=like.zero_point, channel_quant=like.channel_quant)
+        self.tensors.append(encoded.replace(index=len(self.tensors), **fields))
+        return self.tensors[-1]
+
+    def revise(self, tensor: Tensor, **fields: Any) -> Tensor:
+        self.tensors[tensor.index] = self.tensors[tensor.index].replace(**fields)
+        return self.tensors[tensor.index]
+
+    def constant(self, values: Any, like: Operand = INT32) -> Tensor:
+        data = np.asarray(values, like.type.dtype)
+        return self.tensor(like, shape=data.shape, lifetime=Lifetime.CONSTANT, data=data)
+
+    def add(self, builtin: str, *inputs: Tensor | None, like: Operand | None = None, **options: Any) -> Tensor:
+        """A node with one output, which is encoded like the first input unless `like` is given."""
+        like = like or inputs[0]
+        assert like
+        return self.add_several(builtin, inputs, [like], **options)[0]
+
+    def add_several(
+        self, builtin: str, inputs: Sequence[Tensor | None], likes: Sequence[Operand], **options: Any
+    ) -> list[Tensor]:
+        outputs = [self.tensor(like) for like in likes]
+        self.nodes.append(BuiltinCall(builtin, tuple(inputs), tuple(outputs), options))
+        return outputs
+
+    def variable(self, initial: Tensor, like: Tensor | None = None) -> Tensor:
+        """A copy that a recurrent node may update in place. `like` has its shape, if `initial` has none yet."""
+        state = self.tensor(initial, shape=self.extents(like or initial), is_variable=True)
+        # Other ways to copy are folded when the source is a constant, which leaves the variable read-only.
+        self.nodes.append(BuiltinCall("SPLIT", (self.constant(0), initial), (state,), dict(num_splits=1)))
+        return state
+
+    def places(self) -> dict[int, int]:
+        """Where each tensor is in the file, by its index. One that nothing uses is left out."""
+        of_nodes = (tensor for node in self.nodes for tensor in node.inputs + node.outputs + node.intermediates)
+        used = {tensor.index for tensor in (*self.inputs, *self.outputs, *of_nodes) if tensor}
+        return {index: place for place, index in enumerate(sorted(used))}
+
+    def extents(self, tensor: Tensor) -> tuple[int, ...]:
+        """An operand's shape, for building into the file."""
+        if self.shapes_vary and tensor.lifetime is not Lifetime.CONSTANT:
+            raise Inexpressible("it needs a shape that may change from one iteration to the next")
+        return shape_of(tensor)
+
+    def values(self, tensor: Tensor) -> Array:
+        """An operand's values, for building into the file."""
+        if tensor.data is None or (self.in_loop and tensor.lifetime is not Lifetime.CONSTANT):
+            raise Inexpressible("it needs a constant where the model has a value that is only known later")
+        return tensor.data
+
+
+def shape_of(tensor: Tensor) -> tuple[int, ...]:
+    assert is_complete(tensor.shape)
+    return tensor.shape
+
+
+def rank_of(tensor: Tensor) -> int:
+    return len(shape_of(tensor))

@@ -1,0 +1,131 @@
+"""How far a correct target's values may be from the reference's. docs/tolerances.md gives the rules.
+
+The bound follows the computation without a formula per operator: the model is run again with noise of the size
+that rounding makes, and the tolerance grows with how far the outputs move.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from reference.encoding import steps_of
+from reference.hal import Array, Call, Content, Operand, OperandType
+from reference.kernels.base import Effect, Kernel, Notes
+from reference.solution import ANDROID_FLOAT16, ANDROID_FLOAT32, EXACT, Tolerance
+
+NOISY_RUNS = 4
+NOISY_RUNS_OF_A_GRAPH = 8
+SAFETY_FACTOR = 3
+LARGEST_FLOAT16 = 65504
+STORED_AS_FLOAT16 = Tolerance(2**-14, 2**-10)
+
+
+def is_half(op: Call) -> bool:
+    """Whether an operation reads or writes a float16 tensor."""
+    operands = op.outputs + [operand for _, operand in op.given]
+    return any(operand.type is OperandType.TENSOR_FLOAT16 for operand in operands)
+
+
+def rounds(op: Call, kernel: Kernel, output: Operand) -> bool:
+    """Whether a correct target may round this output otherwise than the reference does."""
+    if not output.type.is_quantized:
+        return output.type.is_float and kernel.effect.rounds_floats
+    if kernel.effect is Effect.CASTS:
+        return False
+    if kernel.effect not in (Effect.COPIES, Effect.PICKS):
+        return True
+    if "activation" in op.step.signature.parameters and op.activation:
+        return True
+    sources = [operand for parameter, operand in op.tensors() if parameter.content is Content.NUMBERS]
+    return any(source.type.is_quantized and source.quantization != output.quantization for source in sources)
+
+
+def is_within_float_rules(op: Call, kernel: Kernel, outputs: Sequence[Operand], relaxed: bool) -> bool:
+    """The HAL does not say what computing on NaN or infinity gives, nor on what a relaxed model cannot hold."""
+    operands = [o.data for _, o in op.tensors() if o.type.is_float and o.data is not None]
+    results = [o.data for o in outputs if o.type.is_float and o.data is not None]
+    if relaxed and any((np.isfinite(data) & (np.abs(data) > LARGEST_FLOAT16)).any() for data in operands + results):
+        return False
+    if kernel.effect is Effect.COPIES:
+        return True
+    if kernel.effect.rounds_floats and not all(np.isfinite(data).all() for data in operands):
+        return False
+    return not any(np.isnan(data).any() for data in operands + results)
+
+
+@dataclass(frozen=True)
+class Rounding:
+    """The last rounding that made an operand."""
+
+    is_half: bool
+    share_of_ties: float
+    """The share of exact results that lay halfway between two steps, for which the HAL names no rule."""
+
+    @classmethod
+    def of(cls, op: Call, kernel: Kernel, output: Operand, exact: Any) -> "Rounding":
+        """`exact` is what the kernel gave for this output."""
+        if not output.type.is_quantized or kernel.stored or not exact.size:
+            return cls(is_half(op), float(kernel.effect is Effect.QUANTIZES))
+        with np.errstate(all="ignore"):
+            return cls(is_half(op), float(np.mean(np.abs(steps_of(exact, output) % 1 - 0.5) < 0.02)))
+
+
+class Noise:
+    """Disturbs a run as a correct target's rounding might."""
+
+    def __init__(self, seed: int, relaxed: bool) -> None:
+        self.random, self.relaxed = np.random.default_rng(seed), relaxed
+
+    def on_operand(self, values: Array, operand: Operand, op: Call, kernel: Kernel, notes: Notes) -> Array:
+        """Rounding inside a kernel acts like a small change to each of its operands."""
+        if not kernel.effect.rounds_floats or not operand.type.is_float or not op.outputs[0].type.is_float:
+            return values
+        unit = 2**-11 if self.relaxed or is_half(op) else 2**-24
+        return np.asarray(values * (1 + unit * math.sqrt(notes.terms) * self.random.standard_normal(values.shape)))
+
+    def on_result(self, result: Operand, op: Call, kernel: Kernel) -> Operand:
+        if result.data is None or not rounds(op, kernel, result):
+            return result
+        values = result.data.astype(np.float64)
+        if result.type.is_quantized:
+            values = np.clip(values + self.random.choice((-1, 1), values.shape), *result.type.bounds)
+        else:
+            allowed = ANDROID_FLOAT16 if self.relaxed or is_half(op) else ANDROID_FLOAT32
+            reach = (allowed.atol + allowed.rtol * np.abs(values)) / SAFETY_FACTOR
+            values = values + reach * self.random.uniform(-1, 1, values.shape)
+        with np.errstate(all="ignore"):
+            return result.holding(np.asarray(values).astype(result.type.dtype))
+
+
+def tolerance(output: Operand, noisy: Sequence[Operand], rounding: Rounding | None, relaxed: bool) -> Tolerance | None:
+    """None where noise changes a discrete result, so that no one value is the right one."""
+    assert output.data is not None
+    if any(other.shape != output.shape for other in noisy):
+        return None
+    values = output.data.astype(np.float64)
+    with np.errstate(all="ignore"):
+        moved = np.abs(
+            np.array([other.data for other in noisy], np.float64).reshape(len(noisy), *values.shape) - values
+        )
+        if output.type.is_float:
+            moved /= 1 + np.abs(values)
+    spread = float(np.max(moved, initial=0, where=np.isfinite(moved)))
+    if output.type.is_float:
+        base = STORED_AS_FLOAT16 if relaxed else EXACT
+        if rounding or spread:
+            is_half = relaxed or output.type is OperandType.TENSOR_FLOAT16 or (rounding and rounding.is_half)
+            base = ANDROID_FLOAT16 if is_half else ANDROID_FLOAT32
+        return Tolerance(base.atol + SAFETY_FACTOR * spread, base.rtol + SAFETY_FACTOR * spread)
+    if not output.type.is_quantized:
+        return None if spread else EXACT
+    if spread or not rounding:
+        return Tolerance(2 * spread + (rounding is not None))
+    if output.type is OperandType.TENSOR_QUANT16_SYMM:
+        # An LSTM's cell state comes from gates that are good to about ten bits.
+        return Tolerance(max(1.0, 2**-10 * max(1 / output.scale, float(np.abs(values).max(initial=0)))))
+    # Equal values tend to err alike, so only distinct ones count as evidence.
+    bias = 0.15 + rounding.share_of_ties + 1.5 / math.sqrt(max(1, len(np.unique(values))))
+    return Tolerance(1.0, bias=round(bias, 3) if bias < 1 else None)

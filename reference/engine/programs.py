@@ -1,0 +1,138 @@
+"""Compiling and running kernels. XLA's cost is mostly per program, so many small kernels share one."""
+
+import gc
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import jax
+import numpy as np
+
+from reference.engine.tracing import Computation, trace
+from reference.engine.xla_options import compiler_options
+from reference.kernels import KERNELS
+from reference.kernels.base import Results
+
+# Enough to outweigh a program's own cost, and few enough that XLA is not left with much when tracing ends.
+KERNELS_PER_PROGRAM, EQUATIONS_PER_PROGRAM = 64, 300
+LARGE_ELEMENTS = 20_000
+RETAINED_TRACES = 600
+# Each retained program holds memory mappings, and running out of them is a segfault.
+RETAINED_PROGRAMS = 400
+
+# XLA compiles without the interpreter lock, so it works on one program while Python traces the next.
+_background = ThreadPoolExecutor(1)
+
+
+class Launch(NamedTuple):
+    """One call of a kernel, with its arguments."""
+
+    computation: Computation
+    tensors: dict[str, Any]
+    repeats: bool = False
+    """It is in a loop, so it should not drag other kernels along each time it runs."""
+
+
+class Program:
+    """Several computations as one XLA executable, which starts to compile in the background when it is made."""
+
+    def __init__(self, computations: Sequence[Computation], optimized: bool) -> None:
+        def run_all(arguments: list[dict[str, Any]]) -> list[Results]:
+            results = []
+            for computation, tensors in zip(computations, arguments, strict=True):
+                result = KERNELS[computation.setup.operator].jitted(computation.setup, tensors)
+                results.append(jax.tree.map(_constant_if_empty, result))
+            return results
+
+        self.computations = computations
+        jitted = jax.jit(run_all, compiler_options=compiler_options(optimized))
+        self._lowered = jitted.lower([each.tensors(lambda slot: jax.ShapeDtypeStruct(*slot)) for each in computations])
+        self._compiling = _background.submit(self._compile)
+
+    def _compile(self) -> jax.stages.Compiled:
+        compiled = self._lowered.compile()
+        del self._lowered  # it holds more memory than the program does
+        return compiled
+
+    @cached_property
+    def compiled(self) -> jax.stages.Compiled:
+        """Whoever needs a program that the background has not started on compiles it."""
+        return self._compile() if self._compiling.cancel() else self._compiling.result()
+
+    def run(self, given: dict[Computation, dict[str, Any]]) -> dict[Computation, Results]:
+        """Every kernel of a program runs; those with nothing to do get zeros."""
+        arguments = [
+            given[each] if each in given else each.tensors(lambda slot: np.zeros(slot.shape, slot.dtype))
+            for each in self.computations
+        ]
+        pairs = zip(self.computations, self.compiled(arguments), strict=True)
+        return {each: jax.tree.map(np.asarray, results) for each, results in pairs if each in given}
+
+
+def _constant_if_empty(array: Any) -> Any:
+    """With a constant in place of an empty result, JAX drops all that led to it."""
+    return array if array.size else np.empty(array.shape, array.dtype)
+
+
+_programs: dict[tuple[Computation, bool], Program] = {}
+
+
+def run(launches: Iterable[tuple[int, Launch]]) -> dict[int, Results]:
+    """The results of numbered launches. Compiling starts while later launches are still being traced."""
+    if len(set(_programs.values())) > RETAINED_PROGRAMS:
+        release_memory(force=True)
+    ready = _prepare(launches)
+    queues: dict[Program, dict[Computation, list[int]]] = defaultdict(lambda: defaultdict(list))
+    for number, launch in ready.items():
+        queues[_programs[launch.computation, launch.repeats]][launch.computation].append(number)
+    finished: dict[int, Results] = {}
+    for program, waiting in reversed(queues.items()):  # the background works from the front
+        # One run of a program serves one launch of each of its computations.
+        while served := {computation: numbers.pop() for computation, numbers in waiting.items() if numbers}:
+            try:
+                results = program.run({computation: ready[number].tensors for computation, number in served.items()})
+            except Exception:
+                _programs.clear()  # so that its other kernels, asked for again, get a program without the culprit
+                raise
+            finished |= {number: results[computation] for computation, number in served.items()}
+    return finished
+
+
+def _prepare(launches: Iterable[tuple[int, Launch]]) -> dict[int, Launch]:
+    """Gives back the launches, once each has a program that is compiled or on its way."""
+    ready: dict[int, Launch] = {}
+    small: dict[Computation, int] = {}
+    for number, launch in launches:
+        ready[number] = launch
+        computation, repeats = launch.computation, launch.repeats
+        if (computation, repeats) in _programs:
+            continue
+        traced = trace(computation)
+        is_large = traced.elements > LARGE_ELEMENTS
+        if is_large or repeats:
+            _programs[computation, repeats] = Program([computation], optimized=is_large)
+        else:
+            small[computation] = traced.equations
+        if len(small) == KERNELS_PER_PROGRAM or sum(small.values()) >= EQUATIONS_PER_PROGRAM:
+            _share_a_program(list(small))
+            small.clear()
+    if small:
+        _share_a_program(list(small))
+    return ready
+
+
+def _share_a_program(computations: Sequence[Computation]) -> None:
+    program = Program(computations, optimized=False)
+    _programs.update({(computation, False): program for computation in computations})
+
+
+def release_memory(force: bool = False) -> None:
+    """Forget our own traces and programs once there are many. What the host program has compiled is left alone."""
+    if force or trace.cache_info().currsize > RETAINED_TRACES:
+        _programs.clear()
+        trace.cache_clear()
+        for kernel in KERNELS.values():
+            kernel.jitted.clear_cache()
+        gc.collect()

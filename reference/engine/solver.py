@@ -1,0 +1,114 @@
+"""Solving problems side by side, so that the kernels they need compile together.
+
+Compiling a program costs XLA far more than a small kernel adds to it, so kernels should be compiled in bulk. But a
+model cannot list its kernels beforehand: a shape, a branch or a loop's length may depend on an earlier result.
+
+So each problem is solved by a coroutine, a generator that is written as a plain loop over the model's operations.
+Where it needs a kernel's results it yields a Launch, and waits. `_solve_together` goes round: it resumes every
+waiting coroutine up to its next Launch, has `programs.run` compile and run all those launches together, and sends
+each coroutine its Results. A model of five operations takes five rounds, however many other models are beside it.
+"""
+
+from collections.abc import Generator, Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import TypeAlias
+
+import jax
+
+from reference.engine import accuracy, programs
+from reference.engine.execution import Execution
+from reference.engine.gc_pacing import infrequent_gc
+from reference.engine.inference import infer
+from reference.engine.programs import Launch
+from reference.hal import InvalidModel, LimitExceeded, Operand, Plan, feed, validate
+from reference.kernels.base import Results
+from reference.solution import Problem, Refusal, Solution, Tolerance
+
+Solving: TypeAlias = Generator[Launch, Results, Solution]
+
+PROBLEMS_AT_ONCE = 512
+
+
+def solve_all(problems: Sequence[Problem]) -> list[Solution | Refusal]:
+    """For each problem, in order, its solution or the reason that it has none."""
+    with jax.enable_x64(True), infrequent_gc():
+        return [
+            outcome
+            for start in range(0, len(problems), PROBLEMS_AT_ONCE)
+            for outcome in _solve_together(problems[start : start + PROBLEMS_AT_ONCE])
+        ]
+
+
+def _solve_together(problems: Sequence[Problem]) -> Iterator[Solution | Refusal]:
+    programs.release_memory()
+    solving = [_solve(problem) for problem in problems]
+    outcomes: dict[int, Solution | Refusal] = {}
+
+    def resume(replies: Mapping[int, Results | None]) -> Iterator[tuple[int, Launch]]:
+        """Send each coroutine its results, or start it, and give its next launch. One that ends leaves its outcome."""
+        for number, reply in sorted(replies.items()):
+            coroutine = solving[number]
+            try:
+                launch = next(coroutine) if reply is None else coroutine.send(reply)
+                yield number, launch
+            except StopIteration as done:
+                outcomes[number] = done.value
+            except (InvalidModel, LimitExceeded) as refusal:
+                outcomes[number] = refusal.with_traceback(None)
+
+    replies: Mapping[int, Results | None] = dict.fromkeys(range(len(problems)))
+    while replies:
+        replies = programs.run(resume(replies))
+    return (outcomes[number] for number in range(len(problems)))
+
+
+def _solve(problem: Problem) -> Solving:
+    """Validate, infer the shapes, and run the model only if its values are wanted or its shapes need them."""
+    plan = validate(problem.model, problem.hal)
+    fed = feed(problem.model, problem.inputs)
+    outline = infer(plan, fed, problem.hal)
+    inferable = tuple(operand.shape for operand in outline.operands)
+    solution = Solution(problem.model, tuple(outline.operands), inferable, outline.optional, outline.is_conclusive)
+    if problem.inputs is None or not (problem.wants_values or outline.needs_values):
+        return solution
+    execution = Execution(plan, problem.hal)
+    operands = yield from execution.run(fed)
+    solution = replace(solution, operands=tuple(operands), defined_under=execution.defined_under)
+    if problem.wants_tolerances:
+        solution = replace(solution, tolerances=(yield from _tolerances(execution, fed, operands)))
+    return solution
+
+
+def _tolerances(
+    execution: Execution, fed: list[Operand], operands: list[Operand]
+) -> Generator[Launch, Results, tuple[Tolerance | None, ...]]:
+    """Run the model again with noise, and give each output's tolerance. `operands` are those of the exact run."""
+    plan, model = execution.plan, execution.plan.graph
+    runs = accuracy.NOISY_RUNS if any(operands[index].type.is_float for index in execution.rounded) else 0
+    if execution.spreads_error:
+        runs = accuracy.NOISY_RUNS_OF_A_GRAPH
+    noisy = []
+    for seed in range(runs):
+        try:
+            disturbed = yield from Execution(plan, execution.hal, accuracy.Noise(seed, model.relaxed)).run(fed)
+        except (InvalidModel, LimitExceeded):
+            return (None,) * len(model.outputs)
+        noisy.append({index: disturbed[index] for index in model.outputs})
+    unspecified = _unspecified(plan)
+
+    def tolerance(index: int) -> Tolerance | None:
+        if index in unspecified:
+            return None
+        disturbed = [run[index] for run in noisy]
+        return accuracy.tolerance(operands[index], disturbed, execution.rounded.get(index), model.relaxed)
+
+    return tuple(map(tolerance, model.outputs))
+
+
+def _unspecified(plan: Plan) -> set[int]:
+    """The operands whose contents the HAL leaves open, and all that is computed from them."""
+    unspecified: set[int] = set()
+    for step in plan.steps:
+        is_tainted = not unspecified.isdisjoint(step.operation.inputs)
+        unspecified.update(index for parameter, index in step.named_outputs() if is_tainted or not parameter.specified)
+    return unspecified

@@ -1,0 +1,35 @@
+"""The options with which XLA compiles kernels. They are debug options, which any release of jaxlib may drop."""
+
+from functools import cache
+from typing import Any
+
+import jax
+import numpy as np
+
+# The algebraic simplifier turns a division into a multiplication, which rounds differently. Constant folding
+# interprets what it folds, which takes seconds for a large window.
+EXACT: dict[str, Any] = {"xla_disable_hlo_passes": "algsimp,constant_folding"}
+# These make compiling for a CPU several times faster, and the compiled code slower.
+UNOPTIMIZED: dict[str, Any] = {
+    "xla_backend_optimization_level": 0,
+    "xla_cpu_use_fusion_emitters": False,
+    "xla_cpu_parallel_codegen_split_count": 1,
+    "xla_cpu_opt_preset": "CPU_OPT_PRESET_FAST_COMPILE",
+}
+
+
+@cache
+def compiler_options(optimized: bool) -> dict[str, Any]:
+    """The options for `jax.jit`, without any that the installed jaxlib rejects."""
+    wanted = EXACT if optimized or jax.default_backend() != "cpu" else EXACT | UNOPTIMIZED
+    if _accepts(wanted):
+        return wanted
+    return {name: value for name, value in wanted.items() if _accepts({name: value})}
+
+
+def _accepts(options: dict[str, Any]) -> bool:
+    try:
+        jax.jit(lambda x: x, compiler_options=options).lower(np.float32(0)).compile()
+    except jax.errors.JaxRuntimeError:
+        return False
+    return True
