@@ -11,7 +11,8 @@ from typing import Literal, NamedTuple, Protocol
 from cases.authoring.examples import Example
 from cases.authoring.generator import Generator, typings_of
 from cases.case import Case, Kind, Status
-from cases.derive.expansion import Expansion, GeneratorFault, answered, why_invalid
+from cases.derive.expansion import Expansion, GeneratorFault
+from cases.derive.expectations import answered, why_invalid
 from cases.formats.files import is_case_file, read_cases
 from cases.formats.reading import BadInput, parse_operator
 from cases.generators import GENERATORS, SWEEPS
@@ -56,7 +57,7 @@ class GeneratedBatch(GeneratedId, frozen=True):
         return str(self)
 
     def make(self, wants_values: bool, store: Path | None = None) -> Made:
-        expansion = Expansion(wants_values)
+        expansion = Expansion(str(self), wants_values)
         if self.part == "sweep":
             self._add_sweep(expansion)
         else:
@@ -70,7 +71,7 @@ class GeneratedBatch(GeneratedId, frozen=True):
                 if generator.breaks:
                     expansion.add_invalid(id, example, generator.breaks)
                 else:
-                    expansion.add_valid(id, example, number)
+                    expansion.add_valid(id, example)
 
     def _add_sweep(self, expansion: Expansion) -> None:
         typings, start = typings_of(self.operator), self.number * SWEEP_BATCH
@@ -79,7 +80,7 @@ class GeneratedBatch(GeneratedId, frozen=True):
             id = self._example_id(sweep, number)
             typing = typings[(number + self.seed) % len(typings)]
             if example := sweep.example(str(id), number, typing, chosen):
-                expansion.add_either(id, example, number)
+                expansion.add_either(id, example)
 
     def _example_id(self, generator: Generator, number: int) -> ExampleId:
         return ExampleId(GeneratedId(self.operator, self.seed, self.part, self.number), f"{generator.name}-{number}")
@@ -141,9 +142,9 @@ class FileBatch:
             raise BadInput(f"{self.path}, case {case.name}: {error}{hint}") from None
 
     def _expand(self, wants_values: bool, store: Path | None) -> Made:
-        expansion = Expansion(wants_values)
-        for number, (name, example) in enumerate(self.examples().items()):
-            expansion.add_valid(ExampleId(self.id, name), example, number, mutate=False)
+        expansion = Expansion(self.path.name, wants_values)
+        for name, example in self.examples().items():
+            expansion.add_in_every_way(ExampleId(self.id, name), example)
         try:
             return Made(list(expansion.cases(store)), expansion.computations)
         except GeneratorFault as fault:

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from cases import Answer, Case, Output, Status, constant, example, tensor
-from cases.derive.expansion import answered
+from cases.derive.expectations import answered
 from cases.generators import GENERATORS
 from conformance.judge.verdicts import judge
 from conformance.targets import Target

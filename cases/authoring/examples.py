@@ -71,6 +71,8 @@ class Example:
 
     model: Model
     inputs: Inputs
+    choices: tuple[tuple[str, str], ...] = ()
+    """The discrete choices that a generator made it from, by name."""
 
 
 class ExampleBuilder:

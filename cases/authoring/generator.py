@@ -4,7 +4,7 @@ import itertools
 import random
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, TypeAlias, TypeVar
 
 from cases.authoring.covering import Row, covering_rows
@@ -91,10 +91,14 @@ class Generator:
         """The example for one value of each choice, or None if the function skips those."""
         builder = ExampleBuilder(seed, STYLES_IN_ORDER[number % len(STYLES_IN_ORDER)], relaxed=typing[1])
         draw = Draw(seed, self.operator, typing[0], builder)
-        made = self.function(draw, **dict(zip(self.choices, chosen, strict=True)))
+        choices = dict(zip(self.choices, chosen, strict=True))
+        made = self.function(draw, **choices)
         if isinstance(made, dict):
-            return builder.finish(builder.add(self.operator, draw.typing, **made))
-        return made
+            made = builder.finish(builder.add(self.operator, draw.typing, **made))
+        if made is None:
+            return None
+        choices |= dict(generator=self.name, typing=typing)
+        return replace(made, choices=tuple((name, repr(value)) for name, value in choices.items()))
 
 
 def typings_of(operator: str) -> list[tuple[Typing, bool]]:

@@ -1,148 +1,146 @@
 """From examples to cases: the reference answers each example once, and every variation shares that answer."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple, TypeAlias
 
 from cases.answers import solve_stored
 from cases.authoring.examples import Example
 from cases.case import Case, Expected, Output, Status
-from cases.derive import variations
+from cases.derive.expectations import refusal, under_each_hal
+from cases.derive.factors import Coverage, CoveredFactors, Factors
+from cases.derive.misdeclaring import misdeclared
 from cases.derive.mutations import operator_mutants, structure_mutants
 from cases.derive.rewriting import emptied_by_a_slice, emptied_by_suppression
-from cases.derive.variations import Variation, refusal, under
+from cases.derive.variations import Variation, at_conversion_time, static_variation, valid_cases
 from cases.ids import ExampleId
-from reference.api import solve_all
 from reference.hal import Constraint, Hal, InvalidModel, Model, plan_of
 from reference.solution import Problem, Refusal, Solution
 
 MUTANTS_OF_A_KIND = 2
-Outcome = Solution | Refusal
+Outcome: TypeAlias = Solution | Refusal
 
 
 class GeneratorFault(Exception):
     """An example is not what its generator says it is."""
 
 
-@dataclass
+class Question(NamedTuple):
+    """A problem for the reference, and the function that makes cases of its answer."""
+
+    problem: Problem
+    make_cases: Callable[[Outcome], Iterator[Case]]
+
+
 class Expansion:
-    """Collects questions for the reference, each with what to make of its answer."""
+    """The cases of one batch. Add its examples, and `cases` then has the reference answer them all at once."""
 
-    wants_values: bool
-    _questions: list[tuple[Problem, Callable[[Outcome], Iterator[Case]]]] = field(default_factory=list)
-    _mutants: Counter[str] = field(default_factory=Counter)
-    _statics: dict[ExampleId, Variation] = field(default_factory=dict)
-    computations: int = 0
+    def __init__(self, seed: str, wants_values: bool) -> None:
+        self.wants_values = wants_values
+        self.computations = 0
+        self._coverage = Coverage(seed)
+        self._questions: list[Question] = []
+        self._mutants: Counter[str] = Counter()
+        self._statics: dict[ExampleId, Variation] = {}
 
-    def add_valid(self, name: ExampleId, example: Example, turn: int, mutate: bool = True) -> None:
-        self._ask(example, partial(self._valid, name, example, turn))
-        if model := variations.at_conversion_time(example, turn):
-            self._questions.append(
-                (Problem(model, None, wants_values=False), partial(_conversion_time, name, model, self._statics))
-            )
-        for label, empty in (("sliced", emptied_by_a_slice), ("suppressed", emptied_by_suppression)):
-            if (label == "suppressed" or turn % 2 == 0) and (derived := empty(example)):
-                self._ask(derived, partial(self._valid, ExampleId(name.batch, f"{name.name}-{label}"), derived, turn))
-        if mutate and len(example.model.operations) == 1:
-            self._add_mutants(name, example)
+    def add_valid(self, id: ExampleId, example: Example) -> None:
+        """A generated example that must be valid. It gets one value of each factor, and may be mutated."""
+        self._add_variations(id, example, CoveredFactors(example, self._coverage))
+        if len(example.model.operations) == 1:
+            self._add_mutants(id, example)
 
-    def add_invalid(self, name: ExampleId, example: Example, constraint: Constraint) -> None:
-        def cases(outcome: Outcome) -> Iterator[Case]:
+    def add_in_every_way(self, id: ExampleId, example: Example) -> None:
+        """An example from a file, which must be valid. It gets every value of every factor."""
+        self._add_variations(id, example, Factors())
+
+    def add_invalid(self, id: ExampleId, example: Example, constraint: Constraint) -> None:
+        """An example that must break this constraint."""
+
+        def make_cases(outcome: Outcome) -> Iterator[Case]:
             if not isinstance(outcome, InvalidModel) or outcome.constraint is not constraint:
-                raise GeneratorFault(f"{name} should break {constraint.name}, but gives {outcome}")
-            return _refused(name, example, outcome)
+                raise GeneratorFault(f"{id} should break {constraint.name}, but gives {outcome}")
+            return _refused(id, example, outcome)
 
-        self._ask(example, cases)
+        self._ask(example, make_cases)
 
-    def add_either(self, name: ExampleId, example: Example, turn: int) -> None:
+    def add_either(self, id: ExampleId, example: Example) -> None:
         """An example that may be valid or not."""
 
-        def cases(outcome: Outcome) -> Iterator[Case]:
-            return (
-                _refused(name, example, outcome)
-                if isinstance(outcome, InvalidModel)
-                else self._valid(name, example, turn, outcome)
-            )
+        def make_cases(outcome: Outcome) -> Iterator[Case]:
+            if isinstance(outcome, InvalidModel):
+                return _refused(id, example, outcome)
+            return self._valid(id, example, CoveredFactors(example, self._coverage), outcome)
 
-        self._ask(example, cases)
+        self._ask(example, make_cases)
 
     def cases(self, store: Path | None) -> Iterator[Case]:
-        outcomes = solve_stored([problem for problem, _ in self._questions], store)
-        for (_, make_cases), outcome in zip(self._questions, outcomes, strict=True):
-            yield from make_cases(outcome)
+        """All the cases, each with its expected answer. Raises GeneratorFault."""
+        outcomes = solve_stored([question.problem for question in self._questions], store)
+        for question, outcome in zip(self._questions, outcomes, strict=True):
+            yield from question.make_cases(outcome)
+        yield from misdeclared(self._statics, self._coverage.random)
 
     def _ask(self, example: Example, make_cases: Callable[[Outcome], Iterator[Case]]) -> None:
         self.computations += 1
-        self._questions.append(
-            (Problem(example.model, example.inputs, Hal.AIDL3, self.wants_values, self.wants_values), make_cases)
-        )
+        problem = Problem(example.model, example.inputs, Hal.AIDL3, self.wants_values, self.wants_values)
+        self._questions.append(Question(problem, make_cases))
 
-    def _valid(self, name: ExampleId, example: Example, turn: int, outcome: Outcome) -> Iterator[Case]:
+    def _add_variations(self, id: ExampleId, example: Example, factors: Factors) -> None:
+        self._ask(example, partial(self._valid, id, example, factors))
+        for name, model in at_conversion_time(example, factors):
+            problem = Problem(model, None, wants_values=False)
+            self._questions.append(Question(problem, partial(self._conversion_time, id, name, model)))
+        emptied = {"sliced": emptied_by_a_slice(example), "suppressed": emptied_by_suppression(example)}
+        if emptied["sliced"] and True not in factors.choose("emptied by a slice", (True, False)):
+            del emptied["sliced"]
+        for how, derived in emptied.items():
+            if derived:
+                self._ask(derived, partial(self._valid, ExampleId(id.batch, f"{id.name}-{how}"), derived, factors))
+
+    def _valid(self, id: ExampleId, example: Example, factors: Factors, outcome: Outcome) -> Iterator[Case]:
         if not isinstance(outcome, Solution):
-            raise GeneratorFault(f"{name} should be valid: {outcome}")
-        static = self._statics[name] = variations.static_variation(example, outcome)
-        yield from variations.valid_cases(name, static, outcome, turn)
-        if turn % 8 == 0:
-            yield from variations.misdeclared(name, static, turn // 8)
+            raise GeneratorFault(f"{id} should be valid: {outcome}")
+        self._statics[id] = static_variation(example, outcome)
+        return valid_cases(id, self._statics[id], outcome, factors)
 
-    def _add_mutants(self, name: ExampleId, example: Example) -> None:
-        is_first = not self._mutants
-        mutants = operator_mutants(example, lambda label: self._mutants[label] < MUTANTS_OF_A_KIND)
-        for label, mutant in (*mutants, *(structure_mutants(example) if is_first else ())):
-            self._mutants[label] += 1
-            if self._mutants[label] <= MUTANTS_OF_A_KIND:
+    def _conversion_time(self, id: ExampleId, name: str, model: Model, outcome: Outcome) -> Iterator[Case]:
+        if not isinstance(outcome, Solution):
+            raise GeneratorFault(f"{id} should be valid at conversion time: {outcome}")
+        if outcome.is_conclusive:
+            since = max(self._statics[id].since, plan_of(model).since)
+            outputs = tuple(Output(operand.shape) for operand in outcome.outputs)
+            yield from under_each_hal(
+                id, name, since, model, None, Expected(Status.OK, outputs, since, outcome.optional)
+            )
+
+    def _add_mutants(self, id: ExampleId, example: Example) -> None:
+        """Each kind of change is made to the first few examples that allow it."""
+        mutants = list(operator_mutants(example, lambda name: self._mutants[name] < MUTANTS_OF_A_KIND))
+        if not self._mutants:
+            mutants += structure_mutants(example)
+        for name, mutant in mutants:
+            self._mutants[name] += 1
+            if self._mutants[name] <= MUTANTS_OF_A_KIND:
+                # The first of each kind declares its outputs, so that HAL 1.0 and 1.1 can be asked too.
+                is_static = self._mutants[name] == 1
                 problem = Problem(mutant.model, mutant.inputs, wants_values=False)
-                self._questions.append((problem, partial(self._mutant, name, label, mutant, self._mutants[label])))
+                self._questions.append(Question(problem, partial(self._mutant, id, name, mutant, is_static)))
 
-    def _mutant(self, name: ExampleId, label: str, mutant: Example, number: int, outcome: Outcome) -> Iterator[Case]:
+    def _mutant(self, id: ExampleId, name: str, mutant: Example, is_static: bool, outcome: Outcome) -> Iterator[Case]:
         # Just past its input, a window is refused here but not by Android. Generators ask that case with care.
         if not isinstance(outcome, InvalidModel) or outcome.constraint is Constraint.WINDOW_FITS:
             return
-        model, since = mutant.model, max(self._statics[name].since, Hal.V1_2)
-        if number == 1:  # outputs declared as the valid example's were, so that HAL 1.0 and 1.1 can be asked too
-            static = self._statics[name]
-            model, since = (
-                model.declaring({at: static.model.operands[at].shape for at in static.model.outputs}),
-                static.since,
-            )
-        yield from under(name, label, since, model, mutant.inputs, refusal(outcome.constraint))
+        static = self._statics[id]
+        if is_static:
+            declared = {index: static.model.operands[index].shape for index in static.model.outputs}
+            model, since = mutant.model.declaring(declared), static.since
+        else:
+            model, since = mutant.model, max(static.since, Hal.V1_2)
+        yield from under_each_hal(id, name, since, model, mutant.inputs, refusal(outcome.constraint))
 
 
-def _refused(name: ExampleId, example: Example, error: InvalidModel) -> Iterator[Case]:
-    return under(
-        name, "invalid", plan_of(example.model).since, example.model, example.inputs, refusal(error.constraint)
-    )
-
-
-def _conversion_time(
-    name: ExampleId, model: Model, statics: dict[ExampleId, Variation], outcome: Outcome
-) -> Iterator[Case]:
-    if not isinstance(outcome, Solution):
-        raise GeneratorFault(f"{name} should be valid at conversion time: {outcome}")
-    shapes = [operand.shape for operand in outcome.outputs]
-    if not outcome.is_conclusive:
-        return
-    since = max(statics[name].since, plan_of(model).since)
-    expected = Expected(Status.OK, tuple(map(Output, shapes)), since, outcome.optional)
-    yield from under(name, "conversion-time", since, model, None, expected)
-
-
-def answered(cases: Sequence[Case], wants_values: bool, store: Path | None) -> list[Case | Refusal]:
-    """Each case with the reference's answer as what is expected, unless it has its own. A limit gives its refusal."""
-    open_cases = [case for case in cases if case.expected is None]
-    problems = [Problem(case.model, case.inputs, case.hal, wants_values, wants_values) for case in open_cases]
-    outcomes = iter(solve_stored(problems, store))
-
-    def completed(case: Case) -> Case | Refusal:
-        outcome = next(outcomes)
-        if isinstance(outcome, Solution):
-            return case.replace(expected=variations.expectation(outcome, case.hal))
-        return case.replace(expected=refusal(outcome.constraint)) if isinstance(outcome, InvalidModel) else outcome
-
-    return [case if case.expected else completed(case) for case in cases]
-
-
-def why_invalid(case: Case) -> str:
-    return str(solve_all([Problem(case.model, case.inputs, case.hal, wants_values=False)])[0])
+def _refused(id: ExampleId, example: Example, error: InvalidModel) -> Iterator[Case]:
+    since = plan_of(example.model).since
+    return under_each_hal(id, "invalid", since, example.model, example.inputs, refusal(error.constraint))

@@ -1,184 +1,158 @@
-"""The ways to ask one computation: under each HAL version, and with more or less of its shapes declared."""
+"""The ways to ask one valid example: with more or less of its shapes declared, and wired in other ways."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-
-from msgspec import UNSET
+from enum import StrEnum
 
 from cases.authoring.examples import Example
-from cases.case import Case, Expected, Output, Status
+from cases.case import Case, Expected
+from cases.derive.expectations import expectation, refusal
+from cases.derive.factors import Factors
 from cases.derive.rewriting import behind_a_reshape, with_constants_as_inputs
 from cases.ids import CaseId, ExampleId
-from reference.hal import (
-    SIGNATURES,
-    Call,
-    Constraint,
-    Hal,
-    Inputs,
-    Model,
-    declarable,
-    hidden,
-    is_complete,
-    plan_of,
-)
+from reference.hal import Call, Constraint, Hal, Inputs, Model, Shape, declarable, hidden, is_complete, plan_of
 from reference.hal.structure import COMPUTED
 from reference.solution import Solution
 
 
+class UnknownInputs(StrEnum):
+    """What a model leaves for the request to say of its inputs."""
+
+    EXTENTS = "bound-inputs"
+    RANKS = "bound-ranks"
+    EXTENTS_OF_OUTPUTS_TOO = "bound-inputs-unknown-outputs"
+
+
+class Wiring(StrEnum):
+    """Where an operation's operands come from."""
+
+    INTERMEDIATE = "intermediate"
+    WEIGHTS_AS_INPUTS = "weights-as-inputs"
+    PARAMETERS_AS_INPUTS = "parameters-as-inputs"
+
+
 @dataclass(frozen=True)
 class Variation:
+    """One way to ask an example. All the ways have the same right answer."""
+
     name: str
     model: Model
-    inputs: Inputs | None
+    inputs: Inputs
     since: Hal
+    """The first HAL version that can express it."""
     is_optional: bool = False
 
-
-def has_control_flow(model: Model) -> bool:
-    return bool(model.referenced)
-
-
-def expectation(solution: Solution, hal: Hal, since: Hal | None = None) -> Expected:
-    tolerances = solution.tolerances or [None] * len(solution.outputs)
-    depends_on_values = has_control_flow(solution.model) or solution.inferable != tuple(
-        o.shape for o in solution.operands
-    )
-    outputs = []
-    for index, operand, tolerance in zip(solution.model.outputs, solution.outputs, tolerances, strict=True):
-        inferable = solution.inferable[index] if depends_on_values else UNSET
-        is_defined = tolerance is not None and hal in solution.defined_under
-        outputs.append(Output(operand.shape, *((operand.data, tolerance) if is_defined else (None, None)), inferable))
-    return Expected(Status.OK, tuple(outputs), since, solution.optional)
-
-
-def refusal(constraint: Constraint) -> Expected:
-    return Expected(Status.INVALID, constraint=constraint)
-
-
-def under(
-    name: ExampleId, variation: str, since: Hal, model: Model, inputs: Inputs | None, expected: Expected
-) -> Iterator[Case]:
-    return (Case.with_id(CaseId(name, variation, hal), model, inputs, expected) for hal in Hal if hal >= since)
+    def declaring(self, name: str, shapes: dict[int, Shape], since: Hal = Hal.V1_0) -> "Variation":
+        """This variation with less known of some shapes, which the HAL does not allow around a subgraph."""
+        has_subgraphs = bool(self.model.referenced)
+        return Variation(name, self.model.declaring(shapes), self.inputs, max(self.since, since), has_subgraphs)
 
 
 def static_variation(example: Example, solution: Solution) -> Variation:
+    """The example with every shape declared that can be. The other variations start from it."""
     computed = [index for index, operand in enumerate(example.model.operands) if operand.lifetime in COMPUTED]
     model = example.model.declaring({index: declarable(solution.inferable[index]) for index in computed})
     plan = plan_of(model)
-    return Variation(
-        "static", model, example.inputs, max(plan.since, *(Call(s, solution.operands).since for s in plan.steps))
-    )
+    needs = [Call(step, solution.operands).since for step in plan.steps]
+    return Variation("static", model, example.inputs, max(plan.since, *needs))
 
 
-def valid_cases(name: ExampleId, static: Variation, solution: Solution, turn: int) -> Iterator[Case]:
-    """`turn` rotates through the variations of which each computation gets only one."""
-    for variation in (static, *_dynamic_outputs(static, turn), _dynamic_inputs(static, turn), *_rewired(static, turn)):
-        by_definedness: dict[bool, Expected] = {}
-        for hal in Hal:
-            if hal >= variation.since:
-                if (is_defined := hal in solution.defined_under) not in by_definedness:
-                    expected = expectation(solution, hal, variation.since)
-                    by_definedness[is_defined] = expected.replace(optional=expected.optional or variation.is_optional)
-                yield Case.with_id(
-                    CaseId(name, variation.name, hal), variation.model, variation.inputs, by_definedness[is_defined]
-                )
-        if variation is static or (turn % 4 == 0 and variation.since > static.since):
-            yield from _too_early(name, variation)
+def valid_cases(id: ExampleId, static: Variation, solution: Solution, factors: Factors) -> Iterator[Case]:
+    """Each variation under every HAL version that can express it, and some under the last one that cannot."""
+    others = [*_dynamic_outputs(static, factors), *_dynamic_inputs(static, factors), *_rewired(static, factors)]
+    for variation in (static, *others):
+        yield from _under_each_hal(id, variation, solution)
+        if variation is static or (variation.since > static.since and factors.is_first("too early", variation.name)):
+            yield from _too_early(id, variation)
 
 
-def _too_early(name: ExampleId, variation: Variation) -> Iterator[Case]:
-    earlier = [hal for hal in Hal if hal < variation.since]
-    operators = {operation.type for operation in variation.model.operations}
-    if earlier and (
-        not any(f.was_undefined for o in operators for f in SIGNATURES[o].features)
-        or earlier[-1] < plan_of(variation.model).since
-    ):
-        yield Case.with_id(
-            CaseId(name, variation.name, earlier[-1]),
-            variation.model,
-            variation.inputs,
-            refusal(Constraint.HAL_VERSION),
-        )
+def _under_each_hal(id: ExampleId, variation: Variation, solution: Solution) -> Iterator[Case]:
+    shared: dict[bool, Expected] = {}  # the versions differ only in whether they define the values
+    for hal in Hal:
+        if hal < variation.since:
+            continue
+        is_defined = hal in solution.defined_under
+        if is_defined not in shared:
+            expected = expectation(solution, hal, variation.since)
+            shared[is_defined] = expected.replace(optional=expected.optional or variation.is_optional)
+        yield Case.with_id(CaseId(id, variation.name, hal), variation.model, variation.inputs, shared[is_defined])
 
 
-def _dynamic_outputs(static: Variation, turn: int) -> Iterator[Variation]:
+def _too_early(id: ExampleId, variation: Variation) -> Iterator[Case]:
+    last = max((hal for hal in Hal if hal < variation.since), default=None)
+    if last is None:
+        return
+    plan = plan_of(variation.model)
+    features = [feature for step in plan.steps for feature in step.signature.features]
+    if last >= plan.since and any(feature.was_undefined for feature in features):
+        return
+    expected = refusal(Constraint.HAL_VERSION)
+    yield Case.with_id(CaseId(id, variation.name, last), variation.model, variation.inputs, expected)
+
+
+def _dynamic_outputs(static: Variation, factors: Factors) -> Iterator[Variation]:
     model = static.model
     shapes = {at: o.shape for at, o in enumerate(model.operands) if o.lifetime in COMPUTED and o.type.is_tensor}
-    ways = {
-        "unknown-extents": {at: hidden(shape) for at, shape in shapes.items()},
-        "unknown-extent": {at: shape and hidden(shape, [turn % len(shape)]) for at, shape in shapes.items()},
-        "unknown-rank": dict.fromkeys(shapes),
-    }
+    ways = {"unknown-extents": {at: hidden(shape) for at, shape in shapes.items()}}
+    if rank := max((len(shape or ()) for shape in shapes.values()), default=0):
+        for axis in factors.choose("unknown axis", range(rank)):
+            ways[f"unknown-extent-{axis}"] = {at: hidden(shape, [axis]) for at, shape in shapes.items()}
+    ways["unknown-rank"] = dict.fromkeys(shapes)
     if len(model.outputs) > 1:
-        # The first output in every other turn, because it is often the odd one out.
-        number = turn // 2 % len(model.outputs) if turn % 2 else 0
-        ways[f"unknown-output-{number}"] = {model.outputs[number]: hidden(shapes[model.outputs[number]])}
+        for number in factors.choose("unknown output", range(len(model.outputs))):
+            index = model.outputs[number]
+            ways[f"unknown-output-{number}"] = {index: hidden(model.operands[index].shape)}
     seen = [shapes]
     for name, changed in ways.items():
-        if (declared := shapes | changed) not in seen:
-            seen.append(declared)
-            yield Variation(
-                name, model.declaring(changed), static.inputs, max(static.since, Hal.V1_2), has_control_flow(model)
-            )
+        if shapes | changed not in seen:
+            seen.append(shapes | changed)
+            yield static.declaring(name, changed, Hal.V1_2)
 
 
-def _dynamic_inputs(static: Variation, turn: int) -> Variation:
+def _dynamic_inputs(static: Variation, factors: Factors) -> Iterator[Variation]:
     model = static.model
     tensors = [index for index in model.inputs if model.operands[index].type.is_tensor]
-    shapes = {index: hidden(model.operands[index].shape) for index in tensors}
-    name, since = "bound-inputs", static.since
-    if turn % 4 == 1:
-        shapes, name, since = dict.fromkeys(tensors), "bound-ranks", max(since, Hal.V1_2)
-    elif turn % 4 == 2 and not has_control_flow(model):
-        shapes |= {index: hidden(model.operands[index].shape) for index in model.outputs}
-        name, since = (
-            "bound-inputs-unknown-outputs",
-            max(since, Hal.V1_2) if any(map(shapes.get, model.outputs)) else since,
-        )
-    return Variation(name, model.declaring(shapes), static.inputs, since, has_control_flow(model))
+    extents = {index: hidden(model.operands[index].shape) for index in tensors}
+    ways = list(UnknownInputs)
+    if model.referenced:
+        ways.remove(UnknownInputs.EXTENTS_OF_OUTPUTS_TOO)
+    for way in factors.choose("unknown inputs", ways):
+        if way is UnknownInputs.EXTENTS:
+            yield static.declaring(way, extents)
+        elif way is UnknownInputs.RANKS:
+            yield static.declaring(way, dict.fromkeys(tensors), Hal.V1_2)
+        else:
+            outputs = {index: hidden(model.operands[index].shape) for index in model.outputs}
+            yield static.declaring(way, extents | outputs, Hal.V1_2)
 
 
-def _rewired(static: Variation, turn: int) -> Iterator[Variation]:
-    assert static.inputs is not None
+def _rewired(static: Variation, factors: Factors) -> Iterator[Variation]:
     example = Example(static.model, static.inputs)
-    if turn % 3 == 0:
-        name, rewired = "intermediate", behind_a_reshape(example)
-    else:
-        name = "weights-as-inputs" if turn % 3 == 1 else "parameters-as-inputs"
-        rewired = with_constants_as_inputs(example, scalars=turn % 3 == 2)
-    if rewired:
-        is_optional = has_control_flow(static.model) and turn % 3 == 0
-        yield replace(static, name=name, model=rewired.model, inputs=rewired.inputs, is_optional=is_optional)
+    for wiring in factors.choose("wiring", list(Wiring)):
+        if wiring is Wiring.INTERMEDIATE:
+            rewired = behind_a_reshape(example)
+        else:
+            rewired = with_constants_as_inputs(example, scalars=wiring is Wiring.PARAMETERS_AS_INPUTS)
+        if rewired:
+            # The intermediate's extents are unknown, which the HAL does not allow around a subgraph.
+            is_optional = wiring is Wiring.INTERMEDIATE and bool(static.model.referenced)
+            yield replace(static, name=wiring, model=rewired.model, inputs=rewired.inputs, is_optional=is_optional)
 
 
-def at_conversion_time(example: Example, turn: int) -> Model | None:
-    """The model with some extents of its inputs unknown: one, each input's first, or all of one input's."""
+def at_conversion_time(example: Example, factors: Factors) -> Iterator[tuple[str, Model]]:
+    """Named models in which some extents of the inputs are unknown, to be asked without any inputs."""
     model = example.model
     tensors = {at: model.operands[at] for at in model.inputs if model.operands[at].type.is_tensor}
     # Across operations a target may know more than the reference does, and a channel count is in its scales.
     is_plain = all(is_complete(operand.shape) and not operand.channel_quant for operand in tensors.values())
-    if len(model.operations) > 1 or has_control_flow(model) or not tensors or not is_plain:
-        return None
-    index, first = next(iter(tensors.items()))
-    if turn % 4 == 0:
-        return model.declaring({at: hidden(operand.shape, [0]) for at, operand in tensors.items()})
-    axes = None if turn % 4 == 2 else [turn // 2 % len(first.shape or [0])]
-    return model.declaring({index: hidden(first.shape, axes)})
-
-
-def misdeclared(name: ExampleId, static: Variation, turn: int) -> Iterator[Case]:
-    """One output declared with a wrong extent, and with a wrong rank."""
-    index = static.model.outputs[turn % len(static.model.outputs)]
-    shape = static.model.operands[index].shape
-    if not shape or not is_complete(shape):
+    if len(model.operations) > 1 or model.referenced or not tensors or not is_plain:
         return
-    axis = turn % len(shape)
-    wrong = {
-        "declared-larger": (*shape[:axis], shape[axis] + 1, *shape[axis + 1 :]),
-        "declared-smaller": (*shape[:axis], shape[axis] - 1 or 3, *shape[axis + 1 :]),
-        "declared-rank": (1, *shape),
+    index, first = next(iter(tensors.items()))
+    ways = {
+        "batch": {at: hidden(operand.shape, [0]) for at, operand in tensors.items()},
+        "all-axes": {index: hidden(first.shape)},
     }
-    constraint = Constraint.SUBGRAPH_SIGNATURE if has_control_flow(static.model) else Constraint.DECLARED_SHAPE
-    for label, declared in wrong.items():
-        model = static.model.declaring({index: declared})
-        yield from under(name, label, static.since, model, static.inputs, refusal(constraint))
+    for axis in range(len(first.shape or ())):
+        ways[f"axis-{axis}"] = {index: hidden(first.shape, [axis])}
+    for way in factors.choose("unknown at conversion time", list(ways)):
+        yield f"conversion-time-{way}", model.declaring(ways[way])

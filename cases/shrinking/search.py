@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 from cases.case import Case, Expected, Status
-from cases.derive.expansion import answered
+from cases.derive.expectations import answered
 from cases.shrinking.candidates import declared_like, smaller_cases
 from reference.api import solve_all
 from reference.hal import Model

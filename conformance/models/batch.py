@@ -14,8 +14,8 @@ from cases.authoring.examples import Example
 from cases.batches import Made
 from cases.case import Case
 from cases.derive.excerpts import excerpt
+from cases.derive.expectations import expectation
 from cases.derive.rewriting import with_constants_as_inputs
-from cases.derive.variations import expectation
 from cases.formats.reading import BadInput
 from cases.ids import CaseId, ExampleId
 from conformance.models.inputs import read_inputs, seeded_inputs

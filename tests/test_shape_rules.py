@@ -1,4 +1,4 @@
-"""The converter's five rules, on both paths."""
+"""The converter's five shape rules, on both paths."""
 
 import numpy as np
 import pytest

@@ -1,0 +1,61 @@
+"""From the reference's answer to what a case expects."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from msgspec import UNSET
+
+from cases.answers import solve_stored
+from cases.case import Case, Expected, Output, Status
+from cases.ids import CaseId, ExampleId
+from reference.api import solve_all
+from reference.hal import Constraint, Hal, Inputs, InvalidModel, Model
+from reference.solution import Problem, Refusal, Solution
+
+
+def expectation(solution: Solution, hal: Hal, since: Hal | None = None) -> Expected:
+    """The outputs of a solved model, without the values that this HAL version leaves undefined."""
+    actual_shapes = tuple(operand.shape for operand in solution.operands)
+    depends_on_values = bool(solution.model.referenced) or solution.inferable != actual_shapes
+    tolerances = solution.tolerances or [None] * len(solution.outputs)
+    outputs = []
+    for index, tolerance in zip(solution.model.outputs, tolerances, strict=True):
+        operand = solution.operands[index]
+        inferable = solution.inferable[index] if depends_on_values else UNSET
+        if tolerance is not None and hal in solution.defined_under:
+            outputs.append(Output(operand.shape, operand.data, tolerance, inferable))
+        else:
+            outputs.append(Output(operand.shape, inferable=inferable))
+    return Expected(Status.OK, tuple(outputs), since, solution.optional)
+
+
+def refusal(constraint: Constraint) -> Expected:
+    """What an invalid case expects."""
+    return Expected(Status.INVALID, constraint=constraint)
+
+
+def under_each_hal(
+    id: ExampleId, variation: str, since: Hal, model: Model, inputs: Inputs | None, expected: Expected
+) -> Iterator[Case]:
+    """One case for each HAL version from `since` on."""
+    return (Case.with_id(CaseId(id, variation, hal), model, inputs, expected) for hal in Hal if hal >= since)
+
+
+def answered(cases: Sequence[Case], wants_values: bool, store: Path | None) -> list[Case | Refusal]:
+    """Each case with the reference's answer as what is expected, unless it has its own. A limit gives its refusal."""
+    open_cases = [case for case in cases if case.expected is None]
+    problems = [Problem(case.model, case.inputs, case.hal, wants_values, wants_values) for case in open_cases]
+    outcomes = iter(solve_stored(problems, store))
+
+    def completed(case: Case) -> Case | Refusal:
+        outcome = next(outcomes)
+        if isinstance(outcome, Solution):
+            return case.replace(expected=expectation(outcome, case.hal))
+        return case.replace(expected=refusal(outcome.constraint)) if isinstance(outcome, InvalidModel) else outcome
+
+    return [case if case.expected else completed(case) for case in cases]
+
+
+def why_invalid(case: Case) -> str:
+    """The reference's message about an invalid case."""
+    return str(solve_all([Problem(case.model, case.inputs, case.hal, wants_values=False)])[0])

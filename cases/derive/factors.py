@@ -1,0 +1,62 @@
+"""Choosing among the ways to vary an example.
+
+A factor is a named choice, such as which axis to leave unknown. Asking every example with every value of every
+factor would take too long, so each gets one value. The values are spread as a generator's own choices are: each
+meets every type, every value of the generator's choices, and every value of the other factors, as early as it can.
+A factor's values depend on the example, on its rank for one, so they are chosen example by example and not in advance.
+"""
+
+import random
+from collections import Counter
+from collections.abc import Hashable, Sequence
+from typing import TypeVar
+
+from cases.authoring.examples import Example
+
+Value = TypeVar("Value", bound=Hashable)
+
+
+class Factors:
+    """The factors of one example. This class takes every value of each, which suits a file of a few examples."""
+
+    def choose(self, factor: str, values: Sequence[Value]) -> Sequence[Value]:
+        """The values of a factor with which to ask the example."""
+        return values
+
+    def is_first(self, *feature: Hashable) -> bool:
+        """Whether to ask something that is needed only once in a batch for each type."""
+        return True
+
+
+class Coverage:
+    """What the examples of one batch have met so far."""
+
+    def __init__(self, seed: str) -> None:
+        self.random = random.Random(seed)
+        self.met: Counter[Hashable] = Counter()
+
+
+class CoveredFactors(Factors):
+    """Takes the one value of each factor that adds most to a batch's coverage."""
+
+    def __init__(self, example: Example, coverage: Coverage) -> None:
+        self.coverage = coverage
+        self.typing = dict(example.choices).get("typing")
+        self.traits: list[Hashable] = list(example.choices)
+
+    def choose(self, factor: str, values: Sequence[Value]) -> Sequence[Value]:
+        met, among = self.coverage.met, tuple(values)
+
+        def staleness(value: Value) -> tuple[bool, int, int]:
+            uses = met[factor, value, among]
+            pairs_met = sum((factor, value, trait) in met for trait in self.traits)
+            return uses > 0, pairs_met, uses
+
+        chosen = min(self.coverage.random.sample(among, len(among)), key=staleness)
+        met.update((factor, chosen, trait) for trait in (among, *self.traits))
+        self.traits.append((factor, chosen))
+        return [chosen]
+
+    def is_first(self, *feature: Hashable) -> bool:
+        self.coverage.met[feature, self.typing] += 1
+        return self.coverage.met[feature, self.typing] == 1
