@@ -36,6 +36,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 
 def pytest_configure(config: pytest.Config) -> None:
+    """Refuse a wrong option or a target that cannot start before any test runs."""
     # xdist sends the options to its workers, and can send only plain types.
     config.option.hal = [str(hal) for hal in config.option.hal]
     if not hasattr(config, "workerinput"):
@@ -47,6 +48,7 @@ def pytest_configure(config: pytest.Config) -> None:
 
 
 def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
+    """Make one test of each batch."""
     if metafunc.function.__name__ == "test_conformance":
         metafunc.parametrize("batch", select_batches(settings_from(metafunc.config.option)), ids=str)
 
@@ -65,6 +67,8 @@ def checker(pytestconfig: pytest.Config) -> Iterator[Checker]:
 
 
 class Reporter:
+    """Gathers the workers' results in the main process, and writes the report at the end."""
+
     def __init__(self, config: pytest.Config) -> None:
         self.config, self.started = config, time.monotonic()
         self.results: list[BatchResult] = []

@@ -15,6 +15,7 @@ def solve_all(problems: Sequence[Problem]) -> list[Solution | Refusal]:
 
 
 def solve(problem: Problem) -> Solution:
+    """Solve one problem. Raises InvalidModel or LimitExceeded."""
     (solution,) = solve_all([problem])
     if not isinstance(solution, Solution):
         raise solution

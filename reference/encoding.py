@@ -15,6 +15,7 @@ def working_dtype(operand: Operand, floats: type = np.float64) -> np.dtype[Any]:
 
 
 def decode(operand: Operand, stored: bool = False, floats: type = np.float64) -> Any:
+    """An operand's values as real numbers in its working type; with `stored`, still as its integers."""
     assert operand.data is not None
     values = operand.data.astype(working_dtype(operand, floats))
     if stored or not operand.type.is_quantized:

@@ -27,6 +27,8 @@ ONE_STEP = Tolerance(1.0)
 
 @dataclass(frozen=True)
 class Problem:
+    """One model and its inputs, and how much is wanted of them."""
+
     model: Model
     inputs: Inputs | None
     """None asks what is known at conversion time."""
@@ -37,6 +39,8 @@ class Problem:
 
 @dataclass(frozen=True)
 class Solution:
+    """What the reference found of a valid model."""
+
     model: Model
     operands: tuple[Operand, ...]
     """The model's operands with their actual shapes, and their values if any were computed."""
@@ -53,4 +57,5 @@ class Solution:
 
     @property
     def outputs(self) -> list[Operand]:
+        """The model's outputs, in order."""
         return [self.operands[index] for index in self.model.outputs]

@@ -28,7 +28,8 @@ def missing():
 @pytest.fixture(scope="session")
 def shared():
     if not SHARED.is_dir():
-        skip_unless_required("the folder ../shared, with Android's vectors, is absent")
+        skip = pytest.skip if os.environ.get("NNCONFORM_WITHOUT_SHARED") else skip_unless_required
+        skip("the folder ../shared, with Android's vectors, is absent")
     return SHARED
 
 

@@ -7,6 +7,7 @@ import random
 import pytest
 
 import cases.generators
+import cases.worked
 import conformance.converter.lowerings
 import reference.hal.signatures
 import reference.kernels
@@ -18,6 +19,7 @@ PARTS = {
     "kernel in reference/kernels": {*reference.kernels.KERNELS, "IF", "WHILE"},
     "lowering in conformance/converter/lowerings": conformance.converter.lowerings.LOWERINGS,
     "generator in cases/generators": cases.generators.GENERATORS,
+    "worked example in cases/worked": cases.worked.WORKED_EXAMPLES,
 }
 
 
@@ -27,7 +29,9 @@ def test_every_operator_has_its(part):
     assert [f"{name} has no {part}" for name in SIGNATURES if name not in PARTS[part]] == []
 
 
-@pytest.mark.parametrize("package", [reference.kernels, conformance.converter.lowerings, cases.generators])
+@pytest.mark.parametrize(
+    "package", [reference.kernels, conformance.converter.lowerings, cases.generators, cases.worked]
+)
 def test_a_family_has_one_name_everywhere(package):
     def families(of):
         return {module.name for module in pkgutil.iter_modules(of.__path__) if not module.name.startswith("_")}

@@ -37,7 +37,7 @@ def misdeclared(statics: Mapping[ExampleId, Variation], rng: random.Random) -> I
 
 
 def _alike_outputs(statics: Mapping[ExampleId, Variation]) -> list[list[DeclaredOutput]]:
-    """The outputs of each example's last operation, grouped by operator, parameter and rank."""
+    """The outputs of each example's last operation, grouped by operator, parameter and rank. Graphs are apart."""
     groups = defaultdict(list)
     for id, static in statics.items():
         model = static.model
@@ -46,7 +46,7 @@ def _alike_outputs(statics: Mapping[ExampleId, Variation]) -> list[list[Declared
             shape = model.operands[index].shape
             if shape and is_complete(shape) and index in model.outputs:
                 output = DeclaredOutput(id, static, model.outputs.index(index), shape)
-                groups[last.operation.type, parameter.name, len(shape)].append(output)
+                groups[last.operation.type, parameter.name, len(shape), last.position > 0].append(output)
     return list(groups.values())
 
 

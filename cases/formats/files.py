@@ -17,6 +17,7 @@ SPACE = re.compile(r"\s*")
 
 
 def is_case_file(path: Path) -> bool:
+    """Whether its name ends as a case file's does."""
     return path.name.lower().endswith(SUFFIXES)
 
 
@@ -50,6 +51,7 @@ def _documents(path: Path) -> Iterator[tuple[int, Any]]:
 
 
 def read_text(path: Path) -> str:
+    """A UTF-8 file's text, unpacked if its name ends in .gz. Raises BadInput."""
     try:
         with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
             content = file.read(limits.FILE_BYTES + 1)

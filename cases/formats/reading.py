@@ -45,6 +45,7 @@ class BadInput(ValueError):
 
 
 def parse_hal(written: object) -> Hal:
+    """A HAL version as a user may write it: `1.2`, `V1_2` or the number."""
     name = (
         f"{written:.1f}"
         if isinstance(written, int)
@@ -57,6 +58,7 @@ def parse_hal(written: object) -> Hal:
 
 
 def parse_operator(written: str) -> str:
+    """An operator's name as the HAL spells it."""
     try:
         return signature_of(written).name
     except ValueError as error:
@@ -64,6 +66,7 @@ def parse_operator(written: str) -> str:
 
 
 def parse_member(kind: type[Member], written: str, what: str) -> Member:
+    """The member of an enumeration with this name, in any letter case. `what` names the enumeration for a message."""
     try:
         return kind[written.strip().upper()]
     except KeyError:
@@ -77,6 +80,7 @@ def with_nearest_key(error: Exception, keys: Collection[str]) -> str:
 
 
 def parse_json(line: bytes) -> Any:
+    """One line of JSON as Python values."""
     try:
         return json.loads(line)
     except (ValueError, RecursionError) as error:
@@ -84,10 +88,12 @@ def parse_json(line: bytes) -> Any:
 
 
 def case_from_json(document: Any) -> Case:
+    """The case that a parsed JSON object holds."""
     return _case(_convert(document, schema.CaseJson))
 
 
 def request_from_json(document: Any) -> Request:
+    """The request that a parsed line of the protocol holds."""
     written = _convert(document, schema.CaseJson)
     case = _case(written)
     if case.inputs is None and written.want != "shapes":

@@ -16,7 +16,7 @@ Extents = tuple[Size | None, ...] | None
 
 
 class Strict(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True):
-    pass
+    """A user writes it, so an unknown key is a mistake."""
 
 
 class OperandJson(Strict):

@@ -18,6 +18,7 @@ encode: Callable[[Any], bytes] = msgspec.json.Encoder().encode
 
 
 def case_to_json(case: Case) -> bytes:
+    """A case as one line of a case file."""
     fields = _common_fields(case)
     if case.subject:
         fields["operator"] = case.subject
@@ -27,10 +28,12 @@ def case_to_json(case: Case) -> bytes:
 
 
 def request_to_json(request: Request) -> bytes:
+    """A request as one line of the protocol."""
     return encode(_common_fields(request) | {"want": request.want})
 
 
 def answer_to_json(answer: Answer) -> bytes:
+    """An answer as one line of the protocol, which has only `error` for a crash or a timeout."""
     if answer.status is not Status.OK:
         died = answer.status in (Status.CRASH, Status.TIMEOUT)
         return encode({"status": Status.ERROR if died else answer.status, "message": answer.message})

@@ -1,4 +1,8 @@
-"""The `nnconform` command. Each subcommand is a module with `configure` and `execute`."""
+"""The `nnconform` command.
+
+Each subcommand is a module, whose docstring is its help. Its `configure` adds its options to a parser, and its
+`execute` is given their values and returns the exit status.
+"""
 
 import argparse
 import os
@@ -16,6 +20,7 @@ WRONG_CALL, INTERRUPTED = 2, 130
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    """Run one command, and give its exit status."""
     parser = argparse.ArgumentParser(prog="nnconform", description="A conformance suite for NNAPI converters.")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     for module in COMMANDS:

@@ -1,12 +1,16 @@
-"""Print which HAL version brings each operator and each of its types, or one operator's parameters."""
+"""Print which HAL version brings each operator and each of its types, or one operator's forms and an example."""
 
 import argparse
+import textwrap
 from collections.abc import Iterator
 
 from cases.formats.reading import parse_operator
+from cases.worked import WORKED_EXAMPLES
+from conformance.run.explanation import describe_expected, describe_model
 from reference.hal import SIGNATURES, Hal, OperandType, Parameter, Signature
 from reference.hal.signature import Typing
 
+EVERY_VALUE = 1000
 SHORT = {
     "TENSOR_": "",
     "FLOAT": "f",
@@ -21,22 +25,41 @@ SHORT = {
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("operators", nargs="*", metavar="OPERATOR", help="list these operators' forms instead")
+    parser.add_argument("operators", nargs="*", metavar="OPERATOR", help="describe these operators instead")
 
 
 def execute(options: argparse.Namespace) -> int:
     signatures = [SIGNATURES[parse_operator(name)] for name in options.operators]
-    print("\n".join(line for signature in signatures for line in _forms(signature)) or table())
+    print("\n\n".join(map(_description, signatures)) or table())
     return 0
 
 
 def table() -> str:
-    rows = [["Operator", *Hal]]
-    rows += ([name, *(_news(SIGNATURES[name], hal) for hal in Hal)] for name in sorted(SIGNATURES))
+    """The table of docs/operators.md."""
+    from reference.kernels import KERNELS  # only now, because it imports JAX
+
+    rows = [["Operator", *Hal, "Unknown extents"]]
+    for name, signature in sorted(SIGNATURES.items()):
+        is_sampled = name in KERNELS and not KERNELS[name].symbolic
+        rows.append([name, *(_news(signature, hal) for hal in Hal), "sampled" if is_sampled else ""])
     widths = [min(22, max(map(len, column))) for column in zip(*rows, strict=True)]
     widths[0] = max(map(len, SIGNATURES))
     rows.insert(1, ["-" * width for width in widths])
     return "\n".join("| " + " | ".join(map(str.ljust, row, widths)) + " |" for row in rows)
+
+
+def _description(signature: Signature) -> str:
+    return "\n".join([*_forms(signature), *_example(signature)])
+
+
+def _example(signature: Signature) -> Iterator[str]:
+    for example in WORKED_EXAMPLES.get(signature.name, [])[:1]:
+        case = example.case()
+        assert case.expected is not None
+        yield "\nExample"
+        yield textwrap.indent(describe_model(case, EVERY_VALUE), "  ")
+        yield textwrap.indent(describe_expected(case.expected, EVERY_VALUE), "  ")
+        yield textwrap.fill(" ".join(example.working.split()), 100, initial_indent="  ", subsequent_indent="  ")
 
 
 def _news(signature: Signature, hal: Hal) -> str:
@@ -64,7 +87,7 @@ def _short(type: OperandType) -> str:
 
 def _forms(signature: Signature) -> Iterator[str]:
     def listed(parameters: tuple[Parameter, ...]) -> str:
-        return ", ".join(p.name + "?" * p.optional + "..." * p.repeated for p in parameters)
+        return ", ".join(p.name + ("?" if p.optional else "..." if p.repeated else "") for p in parameters)
 
     for form in signature.forms:
         yield f"{max(form.since, signature.since):5} {signature.name}({listed(form.inputs)}) -> {listed(form.outputs)}"

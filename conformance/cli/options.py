@@ -28,12 +28,14 @@ def _each(parse: Callable[[str], Parsed]) -> Callable[[str], list[Parsed]]:
 
 
 def seconds(written: str) -> float:
+    """Parse a length of time."""
     if not 0 < float(written) < math.inf:
         raise argparse.ArgumentTypeError("it must be more than 0")
     return float(written)
 
 
 def add_selection(add: AddOption) -> None:
+    """Add the options that choose cases. `add` is argparse's `add_argument`, or pytest's `addoption`."""
     add("--hal", action="extend", type=_each(parse_hal), default=[], help="only this HAL version; repeatable")
     add("--op", action="extend", type=_each(parse_operator), default=[], help="only this operator; repeatable")
     add("--profile", type=str.lower, choices=list(ROUNDS), default="quick", help="how many cases (default: quick)")
@@ -42,6 +44,7 @@ def add_selection(add: AddOption) -> None:
 
 
 def add_judging(add: AddOption) -> None:
+    """Add the options that choose targets, and say how they are judged."""
     add("--target", action="append", default=[], help=f"{TARGETS}; repeatable")
     add("--known", metavar="FILE", default="", help="known failures (default: those that ship for the target)")
     add("--tolerances", choices=["derived", "android"], default="derived", help="ours, or Android's fixed ones")
@@ -49,6 +52,7 @@ def add_judging(add: AddOption) -> None:
 
 
 def settings_from(options: argparse.Namespace) -> Settings:
+    """The settings that parsed options give. An option that the command lacks keeps its default."""
     given: dict[str, Any] = vars(options)
     return Settings(
         targets=tuple(dict.fromkeys(given.get("target") or ["builtin"])),

@@ -15,6 +15,7 @@ from conformance.report.terminal import print_summary
 
 
 def add_reporting(parser: argparse.ArgumentParser) -> None:
+    """Add the options that say where the report goes, and what it is compared with."""
     parser.add_argument(
         "--out", metavar="DIR", type=Path, default=DEFAULT_FOLDER, help="where the report goes (default: %(default)s)"
     )
@@ -36,6 +37,7 @@ def prepare(options: argparse.Namespace, targets: Sequence[str]) -> Report | Non
 
 
 def publish(report: Report, baseline: Report | None, folder: Path) -> int:
+    """Compare the report with its baseline, write it, print its summary, and give the exit status."""
     if baseline:
         report = replace(report, comparison=compare(baseline, report))
     write_report(report, folder)

@@ -33,6 +33,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def shard(written: str) -> tuple[int, int]:
+    """Parse `I/N`."""
     found = re.fullmatch(r"(\d{1,4})/(\d{1,4})", written)
     if not found or not 1 <= int(found[1]) <= int(found[2]):
         raise argparse.ArgumentTypeError("write I/N, with I from 1 to N, as in 2/4")

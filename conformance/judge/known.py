@@ -45,6 +45,8 @@ TENSOR_FIELDS = (
 
 
 class EntryToml(msgspec.Struct, forbid_unknown_fields=True):
+    """One `[[known]]` table as it is written."""
+
     verdict: str | list[str]
     reason: str
     operator: str | list[str] = []
@@ -53,6 +55,8 @@ class EntryToml(msgspec.Struct, forbid_unknown_fields=True):
 
 
 class FileToml(msgspec.Struct, forbid_unknown_fields=True):
+    """A known-failures file as it is written."""
+
     format: int = 1
     known: list[EntryToml] = []
 
@@ -100,6 +104,7 @@ def _parsed(expression: str) -> ast.expr:
 
 
 def _operation_views(case: Case) -> list[dict[str, Any]]:
+    """For each operation of the case, the names that `when` may use and their values."""
     try:
         plan, operands = plan_of(case.model), feed(case.model, case.inputs)
     except (InvalidModel, LimitExceeded):

@@ -9,6 +9,8 @@ from reference.hal import Hal
 
 
 class ChangeKind(StrEnum):
+    """How a check's outcome changed. docs/nightly.md has a table."""
+
     NEWLY_FAILING = "newly_failing"
     NEWLY_UNSUPPORTED = "newly_unsupported"
     FIXED = "fixed"
@@ -32,6 +34,8 @@ class ChangeKind(StrEnum):
 
 
 class Change(msgspec.Struct, frozen=True):
+    """All the checks of one target that changed in one way, for one reason."""
+
     kind: ChangeKind
     target: str
     subject: str
@@ -46,6 +50,8 @@ class Change(msgspec.Struct, frozen=True):
 
 
 class Comparison(msgspec.Struct, frozen=True):
+    """What changed since the baseline, an earlier run's report."""
+
     baseline: datetime
     notes: list[str]
     """Where the runs are not alike, and what follows from it."""
@@ -56,6 +62,7 @@ class Comparison(msgspec.Struct, frozen=True):
         return any(change.kind.is_regression for change in self.changes)
 
     def totals(self) -> dict[tuple[str, ChangeKind], dict[Hal, int]]:
+        """How many checks changed, by target, kind of change and HAL version."""
         totals: dict[tuple[str, ChangeKind], dict[Hal, int]] = {}
         for change in self.changes:
             row = totals.setdefault((change.target, change.kind), dict.fromkeys(Hal, 0))

@@ -16,12 +16,16 @@ TELLING_CHECKS = 10
 
 
 class Check(NamedTuple):
+    """One case under one HAL version. With the digest of its batch, it means the same in any run."""
+
     digest: str
     case: str
     hal: Hal
 
 
 class Changed(NamedTuple):
+    """One or more checks that changed in the same way."""
+
     kind: ChangeKind
     subject: str
     hal: Hal
@@ -72,6 +76,7 @@ def pair_targets(old: Sequence[str], new: Sequence[str]) -> dict[str, str]:
 
 
 def compare(old: Report, new: Report) -> Comparison:
+    """What changed from the old report to the new one. Raises BadInput if they have no target in common."""
     pairs = pair_targets(old.settings.targets, new.settings.targets)
     notes = list(_differences(old, new, pairs))
     changes: list[Change] = []

@@ -43,10 +43,13 @@ def home_of(report: Report, folder: Path) -> Path:
 
 
 def write_report(report: Report, folder: Path) -> None:
+    """Write every form of the report into the folder, add it to the history, and remove what it replaces."""
     home, past = home_of(report, folder), _history_folder(folder)
     is_replay = _is_replay(report, folder)
     is_a_point = not report.incomplete and not is_replay
-    trend = history.earlier_points(report, past) + [history.point_of(report)] * is_a_point
+    trend = history.earlier_points(report, past)
+    if is_a_point:
+        trend.append(history.point_of(report))
     cases = {home / finding.file: finding.case for finding in findings_of(report, home)}
     write_all(
         {

@@ -21,6 +21,8 @@ CASE_FILE = re.compile(r"\w+-[a-z_]+-(?P<digest>[0-9a-f]{8})\.json")
 
 @dataclass(frozen=True)
 class Finding:
+    """A group of failures, with all that a reader needs beside it."""
+
     group: Group
     is_new: bool
     operators: list[str]

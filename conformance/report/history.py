@@ -19,17 +19,21 @@ PATTERN = f"run-{'[0-9a-f]' * 12}-{'[0-9]' * 20}.json"
 
 
 class Point(msgspec.Struct, frozen=True):
+    """One run's totals, by target and HAL version."""
+
     finished: datetime
     seed: int
     tallies: dict[str, dict[Hal, Tally]]
 
 
 def point_of(report: Report) -> Point:
+    """The totals that the history keeps of a report."""
     by_target = {target: dict(sorted(tallies(report, target, "hal").items())) for target in report.settings.targets}
     return Point(report.finished, report.settings.seed, by_target)
 
 
 def new_entry(report: Report, folder: Path) -> dict[Path, str]:
+    """The file that adds a report to the history in this folder, and its text."""
     path = folder / f"run-{_series(report)}-{time.time_ns():020}.json"
     return {path: json.dumps(msgspec.to_builtins(point_of(report)))}
 

@@ -16,6 +16,7 @@ CAUSES_SHOWN = 10
 
 
 def junit_xml(report: Report, folder: Path) -> str:
+    """The text of junit.xml, for a report that is written into this folder."""
     root = Element("testsuites", name="nnapi-conformance", time=str(report.seconds))
     by_cause = {(each.group.target, each.group.cause): each for each in findings_of(report, folder)}
     findings: dict[tuple[str, Hal, str], dict[str, Finding]] = defaultdict(dict)

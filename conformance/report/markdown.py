@@ -20,6 +20,7 @@ ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
 
 
 def job_summary(report: Report, folder: Path) -> str:
+    """The text of summary.md, for a report that is written into this folder."""
     findings = findings_of(report, folder)
     blocks = ["# NNAPI conformance", f"**{_text(headline(report))}**", _facts(report)]
     if report.comparison:
@@ -77,10 +78,11 @@ def _failures(findings: Sequence[Finding], with_files: bool) -> Iterator[str]:
         yield "## Failures"
     for finding in failures[:FAILURES_SHOWN]:
         group = finding.group
-        yield f"### {'New: ' * finding.is_new}{_text(group.target)}: {_text(group.cause)}"
+        yield f"### {'New: ' if finding.is_new else ''}{_text(group.target)}: {_text(group.cause)}"
         yield f"{group.failures:,} under HAL {', '.join(group.hals)}."
         yield _code(f"{clipped(group.detail, LONGEST_TEXT)}\n\n{clipped(group.description, 3 * LONGEST_TEXT)}", "text")
-        yield _code(finding.command + f"\n{finding.minimal_command}" * with_files, "sh")
+        commands = [finding.command, finding.minimal_command] if with_files else [finding.command]
+        yield _code("\n".join(commands), "sh")
     if rest := failures[FAILURES_SHOWN:]:
         yield f"And {len(rest):,} more in report.html."
 
@@ -102,7 +104,9 @@ def _table(heading: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
     is_number = [at > 0 and all(re.fullmatch(r"[\d,]+", row[at]) for row in rows) for at in range(len(heading))]
     lines = [line(heading), line("---:" if number else "---" for number in is_number)]
     lines += (line(map(_text, row)) for row in rows[:ROWS_SHOWN])
-    return "\n".join(lines) + f"\n\nAnd {len(rows) - ROWS_SHOWN:,} more in report.json." * (len(rows) > ROWS_SHOWN)
+    if len(rows) > ROWS_SHOWN:
+        lines += "", f"And {len(rows) - ROWS_SHOWN:,} more in report.json."
+    return "\n".join(lines)
 
 
 def _text(text: str) -> str:

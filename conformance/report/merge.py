@@ -50,6 +50,7 @@ def merge(named: Sequence[tuple[str, Report]]) -> Report:
 
 
 def missing_shards(shards: Sequence[Report]) -> list[str]:
+    """The shards of the run that are not among these, each as `I/N`."""
     total, present = shards[0].settings.shard[1], {shard.settings.shard[0] for shard in shards}
     return [f"{number}/{total}" for number in range(1, total + 1) if number not in present]
 

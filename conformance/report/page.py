@@ -20,6 +20,7 @@ FINDINGS_SHOWN, CHANGES_SHOWN, LONGEST_CASE = 400, 400, 10_000
 
 
 def page(report: Report, folder: Path, trend: Sequence[Point]) -> str:
+    """The text of report.html. `trend` has the totals of the runs to plot."""
     findings = findings_of(report, folder)
     return _template().render(
         report=report,

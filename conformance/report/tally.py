@@ -11,6 +11,8 @@ from conformance.report.model import Report
 
 @dataclass
 class Tally:
+    """Checks by outcome. `failed` leaves out the known failures."""
+
     passed: int = 0
     failed: int = 0
     known: int = 0
@@ -27,9 +29,12 @@ def tallies(report: Report, target: str, *by: str) -> defaultdict[Any, Tally]:
     found: defaultdict[Any, Tally] = defaultdict(Tally)
     for count in (count for count in report.counts if count.target == target):
         tally = found[key(count)]
-        tally.passed += count.checks * (count.verdict is Verdict.PASS)
-        tally.failed += count.checks * count.verdict.is_failure
-        tally.unsupported += count.checks * (count.verdict is Verdict.UNSUPPORTED)
+        if count.verdict is Verdict.PASS:
+            tally.passed += count.checks
+        elif count.verdict is Verdict.UNSUPPORTED:
+            tally.unsupported += count.checks
+        else:
+            tally.failed += count.checks
     for mismatch in report.mismatches:
         if mismatch.known and mismatch.target == target:
             tally = found[key(mismatch)]

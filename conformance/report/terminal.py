@@ -43,6 +43,7 @@ def print_summary(report: Report, folder: Path, console: Console) -> None:
 
 
 def print_comparison(comparison: Comparison, console: Console, limit: int | None = None) -> None:
+    """Print what changed: the totals, and the first `limit` changes."""
     _say(console, f"Compared with the run of {comparison.baseline:%Y-%m-%d %H:%M} UTC", "bold")
     for note in comparison.notes:
         _say(console, f"  {note}", "yellow")
@@ -53,7 +54,8 @@ def print_comparison(comparison: Comparison, console: Console, limit: int | None
     for change in comparison.changes[:limit]:
         style = "red" if change.kind.is_regression else "green" if change.kind is ChangeKind.FIXED else ""
         _say(console, f"{change.kind.label}: {change.target}: {clipped(change.subject, 200)}", style)
-        _say(console, f"    HAL {change.spread}" + f", such as {change.example}" * bool(change.example))
+        example = f", such as {change.example}" if change.example else ""
+        _say(console, f"    HAL {change.spread}{example}")
     _print_rest(len(comparison.changes[limit:]) if limit else 0, console)
 
 
@@ -70,7 +72,7 @@ def _print_failures(findings: Sequence[Finding], console: Console) -> None:
         _say(console, "Failures:", "bold red")
         for finding in findings[:SHOWN]:
             group = finding.group
-            title = f"{'NEW ' * finding.is_new}{group.target}: {group.cause}"
+            title = f"{'NEW ' if finding.is_new else ''}{group.target}: {group.cause}"
             _say(console, f"{group.failures:7,} {title} (HAL {', '.join(group.hals)})", "red")
             for line in (*printable(clipped(group.detail, 400)).splitlines(), finding.minimal_command):
                 _say(console, f"        {line}")

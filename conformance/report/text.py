@@ -16,4 +16,5 @@ def one_line(text: str) -> str:
 
 
 def clipped(text: str, length: int) -> str:
+    """The text, cut off with dots if it is longer than `length`."""
     return text if len(text) <= length else f"{text[:length]} ..."

@@ -9,26 +9,32 @@ STALE = "These known-failure entries matched no failure in this run"
 
 
 def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
+    """A number with its noun, in the plural where it must be."""
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def headline(report: Report) -> str:
+    """The run's outcome in one line."""
     known = sum(bool(mismatch.known) for mismatch in report.mismatches)
     failed = len(report.mismatches) - known
     checks = counted(report.checks, "check")
     outcome = f"{failed:,} of {checks} failed" if failed else f"No failure in {checks}"
-    outcome += f", apart from {known:,} known" * bool(known)
+    if known:
+        outcome += f", apart from {known:,} known"
     if report.comparison:
         outcome = f"{comparison_headline(report.comparison)}. {outcome}"
     return f"INCOMPLETE: {report.incomplete}. {outcome}" if report.incomplete else outcome
 
 
 def comparison_headline(comparison: Comparison) -> str:
+    """What changed, in one line."""
     totals: Counter[ChangeKind] = Counter()
     for change in comparison.changes:
         totals[change.kind] += sum(change.hals.values())
     changed = [f"{checks:,} {kind.label}" for kind, checks in totals.items()]
-    return f"Since the baseline: {', '.join(['no regression'] * (not comparison.has_regressed) + changed)}"
+    if not comparison.has_regressed:
+        changed.insert(0, "no regression")
+    return f"Since the baseline: {', '.join(changed)}"
 
 
 def facts(report: Report) -> dict[str, str]:

@@ -16,6 +16,7 @@ from reference.hal import (
     Operand,
     Padding,
     Parameter,
+    Plan,
     feed,
     format_shape,
     plan_of,
@@ -25,26 +26,28 @@ VALUES_SHOWN = 12
 ENUMERATIONS = {"activation": Activation, "padding": Padding}
 
 
-def describe_model(case: Case) -> str:
+def describe_model(case: Case, values_shown: int = VALUES_SHOWN) -> str:
     """Each operation with its parameters by name; by position if the model fits no signature."""
     try:
         plan, operands = plan_of(case.model), feed(case.model, case.inputs)
     except (InvalidModel, LimitExceeded):
         return "\n".join(_by_position(case.model))
-    lines = []
-    for each, known in ((plan, operands), *((inner, list(inner.graph.operands)) for inner in plan.referenced)):
-        for step in each.steps:
-            lines.append(str(step) if each is plan else f"subgraph {plan.referenced.index(each)}, {step}")
-            for arrow, parameters, indices in (
-                ("", step.inputs, step.operation.inputs),
-                ("-> ", step.outputs, step.operation.outputs),
-            ):
-                for parameter, index in zip(parameters, indices, strict=True):
-                    if known[index].lifetime is not Lifetime.NO_VALUE:
-                        lines.append(
-                            f"  {arrow}{parameter.name}: {_argument(parameter, index, each.graph, known[index])}"
-                        )
-    return "\n".join(lines + ["relaxed precision"] * case.model.relaxed)
+    lines = list(_by_name(plan, operands, "", values_shown))
+    for number, subgraph in enumerate(plan.referenced):
+        lines += _by_name(subgraph, subgraph.graph.operands, f"subgraph {number}, ", values_shown)
+    if case.model.relaxed:
+        lines.append("relaxed precision")
+    return "\n".join(lines)
+
+
+def _by_name(plan: Plan, operands: Sequence[Operand], heading: str, shown: int) -> Iterator[str]:
+    for step in plan.steps:
+        yield f"{heading}{step}"
+        for parameter, index in step.named_inputs():
+            if operands[index].lifetime is not Lifetime.NO_VALUE:
+                yield f"  {parameter.name}: {_argument(parameter, index, plan.graph, operands[index], shown)}"
+        for parameter, index in step.named_outputs():
+            yield f"  -> {parameter.name}: {_argument(parameter, index, plan.graph, operands[index], shown)}"
 
 
 def _by_position(model: Model) -> Iterator[str]:
@@ -53,30 +56,39 @@ def _by_position(model: Model) -> Iterator[str]:
     yield f"inputs {list(model.inputs)}, outputs {list(model.outputs)}"
 
 
-def _argument(parameter: Parameter, index: int, graph: Model, actual: Operand) -> str:
+def _argument(parameter: Parameter, index: int, graph: Model, actual: Operand, shown: int) -> str:
     if not parameter.is_attribute or actual.data is None:
-        return f"%{index} {_operand(graph.operands[index], actual)}"
+        return f"%{index} {_operand(graph.operands[index], actual, shown)}"
     value = actual.data.tolist()
-    names = {member.value: member.name for member in ENUMERATIONS.get(parameter.name, ())}
-    shown = names.get(value, value) if names else f"{value:g}" if isinstance(value, float) else value
-    return f"{shown}{' (a model input)' * (index in graph.inputs)}"
+    if parameter.name in ENUMERATIONS:
+        names = {member.value: member.name for member in ENUMERATIONS[parameter.name]}
+        value = names.get(value, value)
+    elif isinstance(value, float):
+        value = f"{value:g}"
+    return f"{value} (a model input)" if index in graph.inputs else str(value)
 
 
-def _operand(declared: Operand, actual: Operand) -> str:
+def _operand(declared: Operand, actual: Operand, shown: int = VALUES_SHOWN) -> str:
     parts = [f"{declared.type.removeprefix('TENSOR_').lower()} {format_shape(declared.shape)}"]
     if actual.shape != declared.shape:
         parts.append(f"given {format_shape(actual.shape)}")
     if declared.scale:
         parts.append(f"scale {declared.scale:g}, zero point {declared.zero_point}")
     if channels := declared.channel_quant:
-        parts.append(f"scales {_values(np.array(channels.scales))} along axis {channels.axis}")
+        parts.append(f"scales {_values(np.array(channels.scales), shown)} along axis {channels.axis}")
     parts.append(declared.lifetime.lower().removeprefix("subgraph_").removesuffix("_variable"))
-    return ", ".join(parts) + ("" if actual.data is None else f" {_values(actual.data)}")
+    return ", ".join(parts) + _with_values(actual.data, shown)
 
 
-def _values(data: Array) -> str:
-    shown = " ".join(f"{value:.6g}" for value in data.flat[:VALUES_SHOWN].astype(np.float64))
-    return f"[{shown}{' ...' * (data.size > VALUES_SHOWN)}]"
+def _values(data: Array, shown: int) -> str:
+    words = [f"{value:.6g}" for value in data.flat[:shown].astype(np.float64)]
+    if data.size > shown:
+        words.append("...")
+    return f"[{' '.join(words)}]"
+
+
+def _with_values(data: Array | None, shown: int) -> str:
+    return "" if data is None else f" {_values(data, shown)}"
 
 
 def layer_graph(case: Case) -> str:
@@ -87,18 +99,23 @@ def layer_graph(case: Case) -> str:
         return f"none: {error}"
 
 
-def describe_expected(expected: Expected) -> str:
+def describe_expected(expected: Expected, values_shown: int = VALUES_SHOWN) -> str:
+    """The right outputs, or the rule for which the model must be refused."""
     if expected.status is Status.INVALID:
-        return f"a refusal{f': {expected.constraint.value}' if expected.constraint else ''}"
-    return _outputs(expected.outputs) + "\n(or a refusal: the HAL is silent here)" * expected.optional
+        return f"a refusal: {expected.constraint.value}" if expected.constraint else "a refusal"
+    outputs = _outputs(expected.outputs, values_shown)
+    return f"{outputs}\n(or a refusal: the HAL is silent here)" if expected.optional else outputs
 
 
 def describe_answer(answer: Answer) -> str:
-    return _outputs(answer.outputs) if answer.status is Status.OK else f"{answer.status}: {answer.message}"
+    """A target's outputs, or its status and its message."""
+    if answer.status is Status.OK:
+        return _outputs(answer.outputs, VALUES_SHOWN)
+    return f"{answer.status}: {answer.message}"
 
 
-def _outputs(outputs: Sequence[Output]) -> str:
+def _outputs(outputs: Sequence[Output], shown: int) -> str:
     return "\n".join(
-        f"output {number}: {format_shape(output.shape)}{'' if output.data is None else ' ' + _values(output.data)}"
+        f"output {number}: {format_shape(output.shape)}{_with_values(output.data, shown)}"
         for number, output in enumerate(outputs)
     )

@@ -11,6 +11,7 @@ from conformance.run.checking import Checker
 
 
 def test_conformance(batch: Batch, checker: Checker, request: pytest.FixtureRequest) -> None:
+    """Fails if a case of the batch fails in a way that is not known."""
     result = checker.check(batch)
     request.node.user_properties.append((RESULT, msgspec.json.encode(result).decode()))
     if failures := [sample.mismatch for sample in result.samples if not sample.mismatch.known]:

@@ -9,6 +9,8 @@ from reference.hal import Hal, InvalidModel, LimitExceeded
 
 
 class BuiltinTarget(Target):
+    """Converts each model under the policy of its HAL version."""
+
     computes_values = False
     is_complete = True
 

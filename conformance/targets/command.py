@@ -16,6 +16,8 @@ DEATHS_BEFORE_A_PROBE = 20
 
 
 class CommandTarget(Target):
+    """The target `cmd:COMMAND`."""
+
     def __init__(self, command: Sequence[str], timeout: float = DEFAULT_TIMEOUT) -> None:
         self.child = Child(command, timeout)
         # The first death, before any answer, is enough to doubt that it works at all.

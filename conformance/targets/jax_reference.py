@@ -10,6 +10,8 @@ from reference.solution import Problem, Refusal, Solution
 
 
 class ReferenceTarget(Target):
+    """Solves the requests together, so that their kernels are compiled together."""
+
     def describe(self) -> str:
         return f"the reference of nnapi-conformance {version_of()}, on JAX {version_of('jax')}"
 

@@ -37,6 +37,8 @@ Results = dict[int, Operand]
 
 
 class LitertTarget(Target):
+    """Validates each model as a driver must, and leaves shapes and values to LiteRT."""
+
     def __init__(self, timeout: float, xnnpack: bool) -> None:
         self.xnnpack, self._litert = xnnpack, Litert(warm_up_job(), timeout)
         self._recent: LRUCache[bytes, Results | Answer] = LRUCache(REMEMBERED_RUNS)
@@ -138,8 +140,10 @@ def _opened(timeout: float, xnnpack: bool) -> Target:
 
 
 def open_litert(timeout: float) -> Target:
+    """LiteRT with its reference kernels. Raises TargetUnavailable."""
     return _opened(timeout, xnnpack=False)
 
 
 def open_xnnpack(timeout: float) -> Target:
+    """LiteRT with XNNPACK, as an application runs it. Raises TargetUnavailable."""
     return _opened(timeout, xnnpack=True)

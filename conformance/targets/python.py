@@ -27,6 +27,7 @@ class FunctionTarget(Target):
 
 
 def as_target(found: object) -> Target:
+    """A Target of what `py:MODULE:OBJECT` names: a Target, its class, or a function."""
     if isinstance(found, type) and issubclass(found, Target):
         return found()
     if isinstance(found, Target):

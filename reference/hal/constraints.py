@@ -4,6 +4,8 @@ from enum import Enum
 
 
 class Constraint(Enum):
+    """A rule, whose value says it in words."""
+
     # A model's structure
     OPERAND_INDEX = "an index must name an operand or a subgraph that exists"
     INPUTS_AND_OUTPUTS = "a graph must list each of its inputs and outputs once, and have one of each"
@@ -43,10 +45,13 @@ class Constraint(Enum):
 
     @property
     def depends_on_values(self) -> bool:
+        """Whether only running the model shows that it is broken."""
         return self in (Constraint.INDEX_IN_RANGE, Constraint.BOX_ORDER)
 
 
 class InvalidModel(ValueError):
+    """A model breaks `constraint`. `detail` says where and how."""
+
     def __init__(self, constraint: Constraint, detail: str) -> None:
         super().__init__(constraint, detail)
         self.constraint, self.detail = constraint, detail
@@ -55,9 +60,11 @@ class InvalidModel(ValueError):
         return f"{self.detail} ({self.constraint.value})"
 
     def within(self, place: object) -> "InvalidModel":
+        """The same refusal, said of a place such as an operation."""
         return InvalidModel(self.constraint, f"{place}: {self.detail}")
 
 
 def require(condition: object, constraint: Constraint, detail: str) -> None:
+    """Raise InvalidModel unless the condition holds."""
     if not condition:
         raise InvalidModel(constraint, detail)

@@ -20,6 +20,8 @@ class Hal(StrEnum):
 
 
 class Lifetime(StrEnum):
+    """Where an operand's value comes from. The HAL's several kinds of constant are one here."""
+
     SUBGRAPH_INPUT = "SUBGRAPH_INPUT"
     SUBGRAPH_OUTPUT = "SUBGRAPH_OUTPUT"
     TEMPORARY_VARIABLE = "TEMPORARY_VARIABLE"
@@ -29,6 +31,8 @@ class Lifetime(StrEnum):
 
 
 class OperandType(StrEnum):
+    """An operand type, with the NumPy type of its stored values and the HAL version that brought it."""
+
     dtype: np.dtype[Any]
     since: Hal
 

@@ -16,5 +16,6 @@ class LimitExceeded(Exception):
 
 
 def check(amount: int, limit: int, what: str) -> None:
+    """Raise LimitExceeded if the amount of `what` is past the limit."""
     if amount > limit:
         raise LimitExceeded(f"{what}: {amount:,} is past the limit of {limit:,}")

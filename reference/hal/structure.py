@@ -12,6 +12,7 @@ COMPUTED = (Lifetime.TEMPORARY_VARIABLE, Lifetime.SUBGRAPH_OUTPUT)
 
 
 def check_structure(graph: Model) -> None:
+    """Raise InvalidModel unless the graph's operands are well formed, and its operations are wired in order."""
     for index, operand in enumerate(graph.operands):
         try:
             _check_operand(operand)
@@ -49,6 +50,7 @@ def _check_data(operand: Operand) -> None:
 
 
 def check_quantization(operand: Operand) -> None:
+    """Raise InvalidModel unless an operand's scales and zero point suit its type."""
     type, channels = operand.type, operand.channel_quant
     if type is OperandType.TENSOR_QUANT8_SYMM_PER_CHANNEL:
         valid = operand.quantization == (0, 0) and _has_a_scale_per_channel(operand)

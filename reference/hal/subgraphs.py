@@ -29,6 +29,7 @@ def check_references(model: Model) -> None:
 
 
 def check_interfaces(op: Call, referenced: Sequence[Model]) -> None:
+    """Raise InvalidModel unless the subgraphs of an IF or a WHILE take and give what it does."""
     if op.operator == "IF":
         _check_alike("the condition", [op.condition], [CONDITION])
         _check_interface("then_branch", referenced[op.then_branch], op.inputs, op.outputs)

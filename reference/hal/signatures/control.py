@@ -14,6 +14,7 @@ RESULTS = tensor("outputs", type=Role.ANY, repeated=True)
 
 
 def subgraph(name: str) -> Parameter:
+    """An attribute that names one of the model's referenced subgraphs."""
     return Parameter(name, OperandType.SUBGRAPH, is_attribute=True)
 
 

@@ -37,6 +37,7 @@ CROPPING = [
 
 
 def operands(channel_axis: int = 0, empty_axes: tuple[int, ...] = BATCH) -> list[Parameter]:
+    """The three tensors with which every convolution starts."""
     return [
         tensor("input", 4, empty_axes=empty_axes),
         tensor("filter", 4, Role.FILTER, channel_axis=channel_axis),
@@ -45,6 +46,7 @@ def operands(channel_axis: int = 0, empty_axes: tuple[int, ...] = BATCH) -> list
 
 
 def padded_either_way(head: list[Parameter], *tail: Parameter) -> list[Form]:
+    """The form with explicit padding and the one with implicit padding, each with the strides after it."""
     explicit, implicit = ([*head, *padding, *STRIDES, *tail] for padding in (EXPLICIT_PADDING, IMPLICIT_PADDING))
     return form(explicit, output(4)) + form(implicit, output(4))
 

@@ -40,12 +40,14 @@ Type = Role | OperandType
 def per_gate(
     pattern: str, rank: int, type: Type = Role.TENSOR, optional: tuple[str, ...] = ("input",)
 ) -> list[Parameter]:
+    """One tensor for each gate, named by the pattern. Those of the `optional` gates may be omitted."""
     return [tensor(pattern.format(gate), rank, type, optional=gate in optional) for gate in GATES]
 
 
 def cell(
     prefix: str = "", matrix: Type = Role.TENSOR, peephole: Type = Role.TENSOR, bias: Type = Role.TENSOR
 ) -> list[Parameter]:
+    """The weights and biases of one direction, in the HAL's order."""
     return [
         *per_gate(prefix + "input_to_{}", 2, matrix),
         *per_gate(prefix + "recurrent_to_{}", 2, matrix),
@@ -57,10 +59,12 @@ def cell(
 
 
 def layer_norm(prefix: str = "", type: Type = Role.TENSOR) -> list[Parameter]:
+    """The weights of layer normalization, all of which may be omitted."""
     return per_gate(prefix + "{}_norm", 1, type, optional=GATES)
 
 
 def states(pattern: str = "{}") -> list[Parameter]:
+    """The two states that a cell carries from step to step."""
     return [tensor(pattern.format(name), 2) for name in ("output_state", "cell_state")]
 
 

@@ -25,6 +25,7 @@ INPUT = tensor("input", UP_TO_4)
 
 
 def other_ranks_than(*ranks: int) -> Feature:
+    """HAL 1.2 brought the ranks other than these."""
     return Feature("an input of this rank", Hal.V1_2, lambda op: op.input.shape and len(op.input.shape) not in ranks)
 
 

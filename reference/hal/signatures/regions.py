@@ -21,6 +21,7 @@ from reference.hal.signatures._terms import (
 
 
 def regions(empty_axes: tuple[int, ...] = ()) -> list[Parameter]:
+    """The inputs with which both operators start."""
     return [
         tensor("input", 4),
         boxes("boxes", empty_axes=empty_axes),

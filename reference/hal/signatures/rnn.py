@@ -23,6 +23,7 @@ PARALLEL_LINKING = Feature(
 
 
 def cell(prefix: str = "") -> list[Parameter]:
+    """The weights, the bias and the state of one direction."""
     ranks = {"weights": 2, "recurrent_weights": 2, "bias": 1, "state": 2}
     return [tensor(prefix + name, rank) for name, rank in ranks.items()]
 
