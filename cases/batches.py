@@ -70,8 +70,10 @@ class GeneratedBatch(GeneratedId, frozen=True):
                 id = self._example_id(generator, number)
                 if generator.breaks:
                     expansion.add_invalid(id, example, generator.breaks)
-                else:
+                elif generator.is_varied:
                     expansion.add_valid(id, example)
+                else:
+                    expansion.add_plain(id, example)
 
     def _add_sweep(self, expansion: Expansion) -> None:
         typings, start = typings_of(self.operator), self.number * SWEEP_BATCH

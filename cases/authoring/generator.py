@@ -66,6 +66,8 @@ class Generator:
     fewest: int = FEWEST_EXAMPLES
     every_type: bool = True
     """Each type meets each value of each choice. Otherwise each type merely occurs."""
+    is_varied: bool = True
+    """Its examples are varied and mutated. Otherwise they are about sizes or values, and are asked in few ways."""
 
     @property
     def name(self) -> str:

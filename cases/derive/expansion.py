@@ -14,7 +14,7 @@ from cases.derive.factors import Coverage, CoveredFactors, Factors
 from cases.derive.misdeclaring import misdeclared
 from cases.derive.mutations import operator_mutants, structure_mutants
 from cases.derive.rewriting import emptied_by_a_slice, emptied_by_suppression
-from cases.derive.variations import Variation, at_conversion_time, static_variation, valid_cases
+from cases.derive.variations import Variation, at_conversion_time, plain_cases, static_variation, valid_cases
 from cases.ids import ExampleId
 from reference.hal import Constraint, Hal, InvalidModel, Model, plan_of
 from reference.solution import Problem, Refusal, Solution
@@ -50,6 +50,17 @@ class Expansion:
         self._add_variations(id, example, CoveredFactors(example, self._coverage))
         if len(example.model.operations) == 1:
             self._add_mutants(id, example)
+
+    def add_plain(self, id: ExampleId, example: Example) -> None:
+        """A generated example that must be valid, and is asked in few ways because it is large or one of many."""
+        factors = CoveredFactors(example, self._coverage)
+
+        def make_cases(outcome: Outcome) -> Iterator[Case]:
+            if not isinstance(outcome, Solution):
+                raise GeneratorFault(f"{id} should be valid: {outcome}")
+            return plain_cases(id, static_variation(example, outcome), outcome, factors)
+
+        self._ask(example, make_cases)
 
     def add_in_every_way(self, id: ExampleId, example: Example) -> None:
         """An example from a file, which must be valid. It gets every value of every factor."""

@@ -1,5 +1,6 @@
 """The ways to ask one valid example: with more or less of its shapes declared, and wired in other ways."""
 
+import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from enum import StrEnum
@@ -64,6 +65,14 @@ def valid_cases(id: ExampleId, static: Variation, solution: Solution, factors: F
         yield from _under_each_hal(id, variation, solution)
         if variation is static or (variation.since > static.since and factors.is_first("too early", variation.name)):
             yield from _too_early(id, variation)
+
+
+def plain_cases(id: ExampleId, static: Variation, solution: Solution, factors: Factors) -> Iterator[Case]:
+    """The static variation, and for every other example one that leaves the computed extents unknown."""
+    yield from _under_each_hal(id, static, solution)
+    if True in factors.choose("unknown extents too", (True, False)):
+        for variation in itertools.islice(_dynamic_outputs(static, factors), 1):
+            yield from _under_each_hal(id, variation, solution)
 
 
 def _under_each_hal(id: ExampleId, variation: Variation, solution: Solution) -> Iterator[Case]:
