@@ -4,6 +4,7 @@ from conformance.converter.graph import Node
 from conformance.converter.layers.joining import Concat
 
 CONCAT_AXES = {3: (0, 2), 4: (0, 1, 3)}
+"""For each rank that a backend can concatenate, the axes on which it can."""
 
 
 class Unsupported(Exception):
@@ -19,8 +20,13 @@ class Backend:
     """If so, a layer whose shapes the converter finds invalid is passed on, for the backend to judge."""
 
     def objection(self, node: Node) -> str | None:
-        """Why a node, with its shapes inferred, cannot run here."""
-        if isinstance(node.layer, Concat) and node.inputs[0] and (shape := node.inputs[0].shape) is not None:
-            is_native = node.layer.axis in CONCAT_AXES.get(len(shape), ())
-            return None if is_native else f"rank {len(shape)} cannot be joined on axis {node.layer.axis}"
-        return None
+        """Why a node, with its shapes inferred, cannot run here. None if it can."""
+        if not isinstance(node.layer, Concat):
+            return None
+        first = node.inputs[0]
+        if first is None or first.shape is None:
+            return None
+        rank = len(first.shape)
+        if node.layer.axis in CONCAT_AXES.get(rank, ()):
+            return None
+        return f"the backend cannot concatenate tensors of rank {rank} on axis {node.layer.axis}"

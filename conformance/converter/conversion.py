@@ -30,6 +30,8 @@ ANY_LAYER = Backend()
 
 
 class ShapeInference(Enum):
+    """How the shapes that a model declares are treated. The names are Arm NN's."""
+
     VALIDATE_ONLY = auto()
     """Every declared shape must be complete, and equal to the inferred one."""
     INFER_AND_VALIDATE = auto()
@@ -43,21 +45,39 @@ def convert(
     method: ShapeInference = ShapeInference.INFER_AND_VALIDATE,
     backend: Backend = ANY_LAYER,
 ) -> Graph:
-    """Raises InvalidModel or Unsupported. With `inputs`, it converts for their shapes and values."""
+    """The layer graph of a model, with its shapes inferred. Raises InvalidModel or Unsupported.
+
+    With `inputs`, it converts for their shapes and values. Without, what the model leaves unknown of them stays so.
+    """
     plan = policy.admit(model)
     return Conversion(plan, policy, method, backend).run(plan, feed(model, inputs))
 
 
 class Conversion:
+    """The state that a model's main graph and its subgraphs share while they are converted."""
+
     def __init__(self, main: Plan, policy: Policy, method: ShapeInference, backend: Backend) -> None:
-        self.main, self.policy, self.method, self.backend = main, policy, method, backend
+        self.main = main
+        self.policy = policy
+        self.method = method
+        self.backend = backend
         self.ids = itertools.count(len(main.graph.operands))
         self._subgraphs: dict[tuple[int, tuple[Shape, ...]], Graph] = {}
 
     def run(self, plan: Plan, operands: Sequence[Operand], graph: Graph | None = None) -> Graph:
+        """Convert one graph's operations in order, adding their nodes to `graph` or to a new one."""
         tensors = [
-            Tensor(o.type, o.shape, o.lifetime, o.scale, o.zero_point, o.channel_quant, o.data, index)
-            for index, o in enumerate(operands)
+            Tensor(
+                operand.type,
+                operand.shape,
+                operand.lifetime,
+                operand.scale,
+                operand.zero_point,
+                operand.channel_quant,
+                operand.data,
+                index,
+            )
+            for index, operand in enumerate(operands)
         ]
         graph = graph or Graph()
         graph.inputs = [tensors[at] for at in plan.graph.inputs if tensors[at].lifetime is not Lifetime.NO_VALUE]
@@ -73,6 +93,7 @@ class Conversion:
         return graph
 
     def _convert(self, step: Step, tensors: list[Tensor]) -> list[Node]:
+        """One operation's nodes. Its outputs are written to `tensors` only once nothing can fail."""
         for parameter, index in step.named_inputs():
             if tensors[index].shape is None:
                 tensors[index] = tensors[index].replace(shape=_implied_by(parameter))
@@ -81,7 +102,10 @@ class Conversion:
             _decline_inputs_without_elements(op)
         emitter = Emitter(op, self.backend, self.ids, self._subgraph)
         results = self._lower(op, emitter)
-        outputs = [self._settle(*each) for each in zip(step.operation.outputs, op.outputs, results, strict=True)]
+        outputs = [
+            self._merge_with_declared(index, declared, result)
+            for index, declared, result in zip(step.operation.outputs, op.outputs, results, strict=True)
+        ]
         # Only now is a dynamic output's shape known, so only now can the backend be asked about it.
         for node in emitter.nodes:
             if objection := self.backend.objection(node):
@@ -91,6 +115,7 @@ class Conversion:
         return emitter.nodes
 
     def _lower(self, op: Call, emitter: Emitter) -> Sequence[Tensor]:
+        """The operation's results. While a rank or an attribute is unknown, one Deferred layer stands for it."""
         has_ranks = op.operator in ANY_RANK_LOWERINGS or all(tensor.shape is not None for _, tensor in op.tensors())
         if not (has_ranks and op.has_all_attributes):
             deferred = Deferred(op.operator, tuple(map(_implied_by, op.step.outputs)))
@@ -98,34 +123,39 @@ class Conversion:
         results = self.policy.lowerings[op.operator](op, emitter)
         return [results] if isinstance(results, Tensor) else results
 
-    def _settle(self, index: int, declared: Operand, result: Tensor) -> Tensor:
+    def _merge_with_declared(self, index: int, declared: Operand, result: Tensor) -> Tensor:
+        """Check an inferred shape against the declared one, and give the result with all that either knows."""
         shape, inferred = declared.shape, result.shape
         if shape == inferred and (self.method is ShapeInference.INFER_AND_VALIDATE or is_complete(shape)):
             return result
 
         def refusal(constraint: Constraint, remark: str = "") -> InvalidModel:
-            detail = f"operand {index} is declared {format_shape(shape)}, and inferred {format_shape(inferred)}"
+            detail = f"operand {index} is declared {format_shape(shape)} and inferred to be {format_shape(inferred)}"
             return InvalidModel(constraint, detail + remark)
 
         agrees = declared.admits(inferred)
         if self.method is ShapeInference.VALIDATE_ONLY and not is_complete(shape):
-            raise refusal(Constraint.DECLARED_SHAPE, ", but VALIDATE_ONLY needs it complete")
+            raise refusal(Constraint.DECLARED_SHAPE, ", but VALIDATE_ONLY needs a complete declared shape")
         if not (agrees or self.backend.infers_shapes):
             raise refusal(Constraint.DECLARED_SHAPE)
         if any(extent and extent >= 2**32 for extent in inferred or ()):
-            raise refusal(Constraint.OUTPUT_SIZE)
+            raise refusal(Constraint.OUTPUT_SIZE, ", but an extent must fit in 32 bits")
         if shape is None or not agrees:
             return result
-        filled = tuple(a if a is not None else b for a, b in zip(shape, inferred or shape, strict=True))
+        pairs = zip(shape, inferred or shape, strict=True)
+        filled = tuple(computed if stated is None else stated for stated, computed in pairs)
         return result.replace(shape=filled)
 
     def _subgraph(self, index: int, shapes: Sequence[Shape]) -> Graph:
-        key, plan = (index, tuple(shapes)), self.main.referenced[index]
+        """A referenced subgraph, converted once for each list of input shapes."""
+        key = (index, tuple(shapes))
+        plan = self.main.referenced[index]
         if key not in self._subgraphs:
             operands = list(plan.graph.operands)
             for at, shape in zip(plan.graph.inputs, shapes, strict=True):
                 declared = operands[at]
-                operands[at] = self._settle(at, declared, Tensor(declared.type, shape)).replace(
+                merged = self._merge_with_declared(at, declared, Tensor(declared.type, shape))
+                operands[at] = merged.replace(
                     lifetime=declared.lifetime, scale=declared.scale, zero_point=declared.zero_point
                 )
             self._subgraphs[key] = self.run(plan, operands)
@@ -133,6 +163,7 @@ class Conversion:
 
 
 def _implied_by(parameter: Parameter) -> Shape:
+    """What a signature alone says of an operand's shape: its rank, if it takes only one."""
     return (None,) * parameter.ranks[0] if len(parameter.ranks) == 1 else None
 
 

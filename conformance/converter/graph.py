@@ -8,7 +8,7 @@ from reference.hal import Operand, Shape, format_shape
 
 
 class Tensor(Operand, frozen=True):
-    """Its `data` is set if it is a constant, or an input whose values were given."""
+    """An edge of the graph. Its `data` is set if it is a constant, or an input whose values were given."""
 
     id: int = 0
 
@@ -17,6 +17,8 @@ class Tensor(Operand, frozen=True):
 
 
 class Node(NamedTuple):
+    """A layer with the tensors that it reads and writes. An omitted input is None."""
+
     layer: Layer
     inputs: tuple[Tensor | None, ...]
     outputs: tuple[Tensor, ...]

@@ -11,6 +11,8 @@ from reference.hal import SIGNATURES, Hal, Model, Plan, validate
 
 @dataclass(frozen=True)
 class Policy:
+    """A HAL version, and the lowering of each operator that it has."""
+
     hal: Hal
     lowerings: Mapping[str, Lowering]
 
@@ -19,10 +21,12 @@ class Policy:
         return validate(model, self.hal)
 
     def extended_to(self, hal: Hal) -> "Policy":
+        """The next version's policy: this one, and the operators that `hal` introduces."""
         added = {name: lowering for name, lowering in LOWERINGS.items() if SIGNATURES[name].since is hal}
         return Policy(hal, {**self.lowerings, **added})
 
     def overriding(self, **lowerings: Lowering) -> "Policy":
+        """A copy with other lowerings for the operators that the keywords name."""
         return replace(self, lowerings={**self.lowerings, **lowerings})
 
 

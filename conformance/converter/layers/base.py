@@ -6,6 +6,8 @@ import msgspec
 
 
 class Layer(msgspec.Struct, frozen=True, repr_omit_defaults=True):
+    """One step of the graph. Its fields are its attributes, and `infer` is its shape rule."""
+
     keeps_encoding: ClassVar[bool] = False
     """Its one output has the type and the quantization of its first input."""
     takes_any_rank: ClassVar[bool] = False

@@ -1,12 +1,12 @@
 """Layers that combine tensors element by element."""
 
-from conformance.converter.dims import Dims, agreed, agreed_dims
+from conformance.converter.dims import Dims, agreed_dims
 from conformance.converter.layers.base import Layer
-from reference.hal import Constraint, Extent, format_shape
+from reference.hal import Constraint, Extent, InvalidModel, format_shape
 
 
 class Binary(Layer, frozen=True):
-    """Its inputs have equal rank. `function` is the operator's name in lower case."""
+    """A function of two tensors of equal rank, with broadcasting. `function` is the operator's name in lower case."""
 
     function: str
 
@@ -16,11 +16,19 @@ class Binary(Layer, frozen=True):
                 return x
             if x == 1:
                 return y
-            return agreed(f"{format_shape(a)} and {format_shape(b)}", x, y, constraint=Constraint.BROADCASTABLE)
+            # An unknown extent is 1 or equal to the other, and either way the result is the other.
+            if x is None:
+                return y
+            if y is None:
+                return x
+            detail = f"the shapes {format_shape(a)} and {format_shape(b)} cannot be broadcast together"
+            raise InvalidModel(Constraint.BROADCASTABLE, detail)
 
         return tuple(paired(x, y) for x, y in zip(a, b, strict=True))
 
 
 class Select(Layer, frozen=True):
+    """Takes each element from `a` or `b`, as the condition says. Nothing is broadcast."""
+
     def infer(self, condition: Dims, a: Dims, b: Dims) -> Dims:
-        return agreed_dims("the inputs", [condition, a, b])
+        return agreed_dims("the extents of the condition and of both inputs", [condition, a, b])

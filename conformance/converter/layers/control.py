@@ -29,5 +29,6 @@ class ControlFlow(Layer, frozen=True):
         return list(self.shapes)
 
     def __str__(self) -> str:
-        bodies = ("{\n    " + str(graph).replace("\n", "\n    ") + "\n}" for graph in self.graphs)
+        indented = (str(graph).replace("\n", "\n    ") for graph in self.graphs)
+        bodies = ("{\n    " + text + "\n}" for text in indented)
         return f"{self.operator.title()} {' '.join(bodies)}"

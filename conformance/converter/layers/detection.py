@@ -6,17 +6,21 @@ from reference.hal import Constraint
 
 
 class BoxTransform(Layer, frozen=True):
+    """AXIS_ALIGNED_BBOX_TRANSFORM: moves each box by its four deltas for each class."""
+
     def infer(self, boxes: Dims, deltas: Dims, batch_index: Dims, image_sizes: Dims) -> Dims:
         sizes = Sizes()
         sizes.match(boxes, "boxes", 4)
         sizes.match(deltas, "boxes")
         sizes.match(batch_index, "boxes")
         sizes.match(image_sizes, "images", 2)
-        quotient(deltas[1], 4, "deltas into boxes")
+        quotient(deltas[1], 4, "a row of {} deltas does not divide into boxes of {}")
         return sizes["boxes"], deltas[1]
 
 
 class BoxSuppression(Layer, frozen=True):
+    """BOX_WITH_NMS_LIMIT: gives the scores, boxes, classes and batch indices of the boxes that survive."""
+
     score_threshold: float
     max_detections: int
     method: int
@@ -25,13 +29,15 @@ class BoxSuppression(Layer, frozen=True):
     nms_score_threshold: float
 
     def infer(self, scores: Dims, boxes: Dims, batch_index: Dims) -> list[Dims]:
-        agreed("the numbers of boxes", scores[0], boxes[0], batch_index[0])
-        agreed("the coordinates for all classes", product(scores[1], 4), boxes[1])
-        at_least(scores[1], 2, Constraint.EXTENTS_AGREE, "the number of classes")
+        agreed("the numbers of rows in scores, boxes and batch_index", scores[0], boxes[0], batch_index[0])
+        agreed("four times the number of classes and the length of a row of boxes", product(scores[1], 4), boxes[1])
+        at_least(scores[1], 2, Constraint.EXTENTS_AGREE, "the number of classes, with the background,")
         return [(None,), (None, 4), (None,), (None,)]
 
 
 class Proposals(Layer, frozen=True):
+    """GENERATE_PROPOSALS: gives the scores, boxes and batch indices of the proposals that survive."""
+
     stride_h: float
     stride_w: float
     pre_nms_limit: int
@@ -51,6 +57,8 @@ class Proposals(Layer, frozen=True):
 
 
 class DetectionPostprocess(Layer, frozen=True):
+    """DETECTION_POSTPROCESSING: gives scores, boxes and classes in a fixed number of rows, and how many are used."""
+
     scale_y: float
     scale_x: float
     scale_h: float
@@ -68,9 +76,13 @@ class DetectionPostprocess(Layer, frozen=True):
         sizes.match(scores, "images", "anchors")
         sizes.match(deltas, "images", "anchors")
         sizes.match(anchors, "anchors", 4)
-        at_least(scores[2], 2, Constraint.EXTENTS_AGREE, "the number of classes")
-        at_least(deltas[2], 4, Constraint.EXTENTS_AGREE, "the number of deltas a box")
-        limit = self.max_detections_per_class if self.regular_nms else self.max_classes_per_detection
-        at_least(limit, 1, Constraint.PARAMETER_RANGE, "the limit on classes or per class")
-        images, rows = sizes["images"], self.max_detections * (1 if self.regular_nms else limit)
+        at_least(scores[2], 2, Constraint.EXTENTS_AGREE, "the number of classes, with the background,")
+        at_least(deltas[2], 4, Constraint.EXTENTS_AGREE, "the number of deltas for each box")
+        if self.regular_nms:
+            at_least(self.max_detections_per_class, 1, Constraint.PARAMETER_RANGE, "max_detections_per_class")
+            rows = self.max_detections
+        else:
+            at_least(self.max_classes_per_detection, 1, Constraint.PARAMETER_RANGE, "max_classes_per_detection")
+            rows = self.max_detections * self.max_classes_per_detection
+        images = sizes["images"]
         return [(images, rows), (images, rows, 4), (images, rows), (images,)]

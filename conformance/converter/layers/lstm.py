@@ -2,7 +2,7 @@
 
 from conformance.converter.dims import Dims, Sizes, product
 from conformance.converter.layers.rnn import Named, Recurrent
-from reference.hal import Constraint, require
+from reference.hal import Constraint, InvalidModel, require
 
 
 class Lstm(Recurrent, frozen=True):
@@ -18,14 +18,21 @@ class Lstm(Recurrent, frozen=True):
         def shape(name: str) -> Dims | None:
             return given.get(prefix + name)
 
-        gates = ["forget", "cell", "output", *(["input"] if shape("input_to_input") else [])]
-        units, output_size = prefix + "units", prefix + "output size"
+        gates = ["forget", "cell", "output"]
+        if shape("input_to_input"):  # without these weights, the input gate is coupled to the forget gate (CIFG)
+            gates.append("input")
+        units = prefix + "units"
+        output_size = prefix + "output size"
 
         def match_group(pattern: str, *names: str, needed: bool = False) -> None:
+            """Match the operand that `pattern` names for each gate in use. Unless `needed`, all may be omitted."""
+            # The cell gate has no peephole.
             members = [gate for gate in ("forget", "cell", "output", "input") if pattern.format(gate) != "cell_to_cell"]
+            wanted = [gate for gate in members if gate in gates]
             present = [gate for gate in members if shape(pattern.format(gate))]
-            is_whole = present == [gate for gate in members if gate in gates] or not (present or needed)
-            require(is_whole, Constraint.OPTIONAL_GROUP, f"{prefix}{pattern.format('*')} is given only for {present}")
+            if (present or needed) and present != wanted:
+                detail = f"{prefix}{pattern.format('*')} is given for the gates {present}, but must be for {wanted}"
+                raise InvalidModel(Constraint.OPTIONAL_GROUP, detail)
             for gate in present:
                 sizes.match(shape(pattern.format(gate)), *names)
 
@@ -34,16 +41,17 @@ class Lstm(Recurrent, frozen=True):
         match_group("{}_bias", units, needed=True)
         match_group("cell_to_{}", units)
         match_group("{}_norm", units)
-        match_group(
-            "aux_to_{}", units, "aux size", needed=bool(given.get("fw_aux_to_forget") or given.get("bw_aux_to_forget"))
-        )
+        has_aux_weights = bool(given.get("fw_aux_to_forget") or given.get("bw_aux_to_forget"))
+        match_group("aux_to_{}", units, "aux size", needed=has_aux_weights)
         sizes.match(shape("output_state"), "batches", output_size)
         sizes.match(shape("cell_state"), "batches", units)
         if shape("projection_weights"):
             sizes.match(shape("projection_weights"), output_size, units)
             sizes.match(shape("projection_bias"), output_size)
         else:
-            require(not shape("projection_bias"), Constraint.OPTIONAL_GROUP, "a projection bias has no weights")
+            detail = "a projection bias is given without projection weights"
+            require(not shape("projection_bias"), Constraint.OPTIONAL_GROUP, detail)
+            # Without a projection the output size is the number of units, so each is matched to the other's name.
             sizes.match((sizes[units], sizes[output_size]), output_size, units)
         return {
             "scratch": (sizes["batches"], product(len(gates), sizes[units])),

@@ -15,10 +15,13 @@ class Pad(Layer, frozen=True):
 
 
 class MirrorPad(Layer, frozen=True):
+    """Pads with the input's mirror image, which includes the edge cell only if it `repeats_edge`."""
+
     paddings: tuple[tuple[int, int], ...]
     repeats_edge: bool = False
 
     def infer(self, input: Dims) -> Dims:
+        skipped = 0 if self.repeats_edge else 1
         for extent, padding in zip(input, self.paddings, strict=True):
-            at_least(extent, max(padding) + (not self.repeats_edge), Constraint.PADDING_FITS, "a mirrored extent")
+            at_least(extent, max(padding) + skipped, Constraint.PADDING_FITS, "the extent that the padding mirrors")
         return Pad(self.paddings).infer(input)

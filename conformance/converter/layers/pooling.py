@@ -2,8 +2,8 @@
 
 from conformance.converter.dims import Dims, from_layout, to_layout
 from conformance.converter.layers.base import Layer
-from conformance.converter.layers.window import Slide
-from reference.hal import Constraint, require
+from conformance.converter.layers.window import WindowAxis
+from reference.hal import Constraint, InvalidModel
 
 
 class Pooling(Layer, frozen=True):
@@ -11,14 +11,15 @@ class Pooling(Layer, frozen=True):
 
     function: str
     window: tuple[int, int]
-    rows: Slide
-    columns: Slide
+    rows: WindowAxis
+    columns: WindowAxis
     nchw: bool = False
 
     def infer(self, input: Dims) -> Dims:
         batches, height, width, channels = from_layout(input, self.nchw)
-        for slide, taps in zip((self.rows, self.columns), self.window, strict=True):
-            detail = f"padding {slide.padding} fills a window of {taps}"
-            require(max(slide.padding or [0]) < taps, Constraint.PADDING_FITS, detail)
-        size = self.rows.positions(height, self.window[0]), self.columns.positions(width, self.window[1])
+        for axis, taps in zip((self.rows, self.columns), self.window, strict=True):
+            if axis.padding is not None and max(axis.padding) >= taps:
+                detail = f"a window of {taps} cells could lie wholly within the padding {axis.padding}"
+                raise InvalidModel(Constraint.PADDING_FITS, detail)
+        size = self.rows.output_extent(height, self.window[0]), self.columns.output_extent(width, self.window[1])
         return to_layout((batches, *size, channels), self.nchw)

@@ -15,12 +15,15 @@ class Reduce(Layer, frozen=True):
     def infer(self, input: Dims) -> Dims:
         if self.keep_dims:
             return tuple(1 if axis in self.axes else extent for axis, extent in enumerate(input))
-        return tuple(extent for axis, extent in enumerate(input) if axis not in self.axes) or (1,)
+        kept = tuple(extent for axis, extent in enumerate(input) if axis not in self.axes)
+        return kept or (1,)  # NNAPI has no tensor of rank 0
 
 
 class TopK(Layer, frozen=True):
+    """Gives the `k` greatest values along the last axis, and their indices."""
+
     k: int
 
     def infer(self, input: Dims) -> list[Dims]:
-        at_least(input[-1], self.k, Constraint.SLICE_IN_RANGE, "the last extent")
+        at_least(input[-1], self.k, Constraint.SLICE_IN_RANGE, "the last extent, from which k values are taken,")
         return [(*input[:-1], self.k)] * 2

@@ -17,15 +17,18 @@ class RegionPooling(Layer, frozen=True):
         sizes = Sizes()
         sizes.match(boxes, "regions", 4)
         sizes.match(batch_index, "regions")
-        return to_layout((sizes["regions"], *self.size, from_layout(input, self.nchw)[3]), self.nchw)
+        channels = from_layout(input, self.nchw)[3]
+        return to_layout((sizes["regions"], *self.size, channels), self.nchw)
 
 
 class HeatmapPeaks(Layer, frozen=True):
+    """HEATMAP_MAX_KEYPOINT: gives the score and the (x, y) of each keypoint in each region."""
+
     nchw: bool = False
 
     def infer(self, heatmaps: Dims, boxes: Dims) -> list[Dims]:
         sizes = Sizes()
         sizes.match(from_layout(heatmaps, self.nchw), "regions", "side", "side", "keypoints")
         sizes.match(boxes, "regions", 4)
-        at_least(sizes["side"], 2, Constraint.EXTENTS_AGREE, "a heatmap's side")
+        at_least(sizes["side"], 2, Constraint.EXTENTS_AGREE, "the side of the square heatmap")
         return [(sizes["regions"], sizes["keypoints"]), (sizes["regions"], sizes["keypoints"], 2)]

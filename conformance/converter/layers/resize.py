@@ -35,5 +35,5 @@ def _scaled(extent: Extent, scale: float) -> Extent:
         return None
     # Android's product is a float32: 10 x 0.7 is 7 there, and just under 7 in float64.
     scaled = math.floor(np.float32(min(extent * scale, 2**40)))
-    at_least(scaled, 1, Constraint.OUTPUT_SIZE, f"{extent} scaled by {scale}")
+    at_least(scaled, 1, Constraint.OUTPUT_SIZE, f"the extent {extent}, scaled by {scale} and rounded down,")
     return scaled

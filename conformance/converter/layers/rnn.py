@@ -5,6 +5,7 @@ from conformance.converter.layers.base import Layer
 from reference.hal import Constraint, require
 
 Named = dict[str, Dims | None]
+"""Shapes by their operands' names. An omitted operand's is None."""
 
 
 class Recurrent(Layer, frozen=True):
@@ -17,7 +18,8 @@ class Recurrent(Layer, frozen=True):
     merge_outputs: bool = False
 
     def __str__(self) -> str:
-        attributes = (f"{name}={getattr(self, name)}" for name in self.__struct_fields__[2:] if getattr(self, name))
+        fields = self.__struct_fields__[2:]  # all but the operands' names
+        attributes = (f"{name}={getattr(self, name)}" for name in fields if getattr(self, name))
         return f"{type(self).__name__}({', '.join(attributes)})"
 
     def match_cell(self, given: Named, prefix: str, sizes: Sizes) -> Named:
@@ -25,20 +27,31 @@ class Recurrent(Layer, frozen=True):
         raise NotImplementedError
 
     def infer(self, *shapes: Dims | None) -> list[Dims | None]:
-        given, sizes = dict(zip(self.input_names, shapes, strict=True)), Sizes()
+        given = dict(zip(self.input_names, shapes, strict=True))
+        sizes = Sizes()
         is_sequence = len(given["input"] or ()) == 3
-        leading = (["steps", "batches"] if self.time_major else ["batches", "steps"]) if is_sequence else ["batches"]
+        if not is_sequence:
+            leading = ["batches"]
+        elif self.time_major:
+            leading = ["steps", "batches"]
+        else:
+            leading = ["batches", "steps"]
         sizes.match(given["input"], *leading, "input size")
         sizes.match(given.get("aux_input"), *leading, "aux size")
         prefixes = ["fw_", "bw_"] if "aux_input" in given else [""]
         has_aux_weights = any(shape and "_aux_" in name for name, shape in given.items())
-        require(given.get("aux_input") or not has_aux_weights, Constraint.OPTIONAL_GROUP, "aux_input is missing")
+        detail = "auxiliary weights are given without aux_input"
+        require(given.get("aux_input") or not has_aux_weights, Constraint.OPTIONAL_GROUP, detail)
         for prefix in prefixes:
+            # An auxiliary input without weights is the backward cell's only input.
             reads_aux = prefix == "bw_" and given["aux_input"] and not has_aux_weights
-            sizes.match((sizes["aux size" if reads_aux else "input size"],), prefix + "input size")
-        # The second pass sees the extents that the first learnt from the other direction.
+            input_size = sizes["aux size" if reads_aux else "input size"]
+            sizes.match((input_size,), prefix + "input size")
+        outputs: Named = {}
+        # With two directions there is a second pass, in which each sees the extents that the other gave.
         for _ in prefixes:
-            outputs = {name: shape for p in prefixes for name, shape in self.match_cell(given, p, sizes).items()}
+            for prefix in prefixes:
+                outputs |= self.match_cell(given, prefix, sizes)
         widths = [sizes[prefix + "output size"] for prefix in prefixes]
         front = [sizes[name] for name in leading]
         outputs["output"] = (*front, total(*widths) if self.merge_outputs else widths[0])
@@ -47,6 +60,8 @@ class Recurrent(Layer, frozen=True):
 
 
 class Rnn(Recurrent, frozen=True):
+    """A plain recurrent cell, without gates."""
+
     def match_cell(self, given: Named, prefix: str, sizes: Sizes) -> Named:
         units = prefix + "output size"
         is_paired = (given.get("fw_aux_weights") is None) == (given.get("bw_aux_weights") is None)
@@ -60,6 +75,8 @@ class Rnn(Recurrent, frozen=True):
 
 
 class Svdf(Layer, frozen=True):
+    """A rank-limited filter over the last few inputs. Gives the new state, and the output."""
+
     rank: int
     activation: int
 
@@ -69,7 +86,8 @@ class Svdf(Layer, frozen=True):
         sizes.match(features, "filters", "input size")
         sizes.match(times, "filters", "memory size")
         sizes.match(state, "batches", "state size")
-        sizes.match((quotient(sizes["filters"], self.rank, "filters into units"),), "units")
+        units = quotient(sizes["filters"], self.rank, "the number of filters, {}, is not a multiple of the rank, {}")
+        sizes.match((units,), "units")
         sizes.match(bias, "units")
         sizes.match((product(sizes["filters"], sizes["memory size"]),), "state size")
         return [(sizes["batches"], sizes["state size"]), (sizes["batches"], sizes["units"])]

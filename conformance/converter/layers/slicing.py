@@ -7,6 +7,7 @@ from conformance.converter.layers.base import Layer
 from reference.hal import Constraint, Extent, InvalidModel, format_shape
 
 SIZES_TO_SCAN = 64
+"""For an unknown extent, a slice whose bounds reach further than this is taken to have an unknown length."""
 
 
 class Slice(Layer, frozen=True):
@@ -17,8 +18,8 @@ class Slice(Layer, frozen=True):
 
     def infer(self, input: Dims) -> Dims:
         for extent, begin, size in zip(input, self.begin, self.size, strict=True):
-            at_least(size, -1, Constraint.SLICE_IN_RANGE, "a size")
-            at_least(extent, begin + max(size, 0), Constraint.SLICE_IN_RANGE, "a sliced extent")
+            at_least(size, -1, Constraint.SLICE_IN_RANGE, "a slice's size")
+            at_least(extent, begin + max(size, 0), Constraint.SLICE_IN_RANGE, "the extent that the slice is taken from")
         axes = zip(input, self.begin, self.size, strict=True)
         return tuple(total(extent, -begin) if size == -1 else size for extent, begin, size in axes)
 
@@ -32,25 +33,33 @@ class Range(msgspec.Struct, frozen=True, repr_omit_defaults=True):
     shrinks: bool = False
 
     def length(self, extent: Extent) -> Extent:
+        """How many cells it takes from an axis of this extent. Bounds are clamped as Python clamps a slice's."""
         if extent is None:
             return self._length_for_every_extent()
         first, last = (0, extent) if self.stride > 0 else (extent - 1, -1)
+        low, high = min(first, last), max(first, last)
 
-        def place(index: int | None, masked: int) -> int:
+        def clamped(index: int | None, if_masked: int) -> int:
             if index is None:
-                return masked
-            return min(max(index + extent if index < 0 else index, min(first, last)), max(first, last))
+                return if_masked
+            from_the_front = index + extent if index < 0 else index
+            return min(max(from_the_front, low), high)
 
-        return max(0, -((place(self.begin, first) - place(self.end, last)) // self.stride))
+        distance = clamped(self.end, last) - clamped(self.begin, first)
+        return max(0, -(-distance // self.stride))  # rounded up
 
     def _length_for_every_extent(self) -> Extent:
         """Past its bounds and a stride, an extent can only lengthen the range, so a few extents decide."""
         reach = abs(self.begin or 0) + abs(self.end or 0) + abs(self.stride) + 2
-        lengths = {self.length(extent) for extent in range(1, reach + 1)} if reach < SIZES_TO_SCAN else set()
+        if reach >= SIZES_TO_SCAN:
+            return None
+        lengths = {self.length(extent) for extent in range(1, reach + 1)}
         return lengths.pop() if len(lengths) == 1 else None
 
 
 class StridedSlice(Layer, frozen=True):
+    """Takes a range of each axis, and drops the axes that shrink to one cell."""
+
     ranges: tuple[Range, ...]
 
     def infer(self, input: Dims) -> Dims:
@@ -59,7 +68,6 @@ class StridedSlice(Layer, frozen=True):
             if not cells.shrinks:
                 kept.append(cells.length(extent))
             elif cells.stride < 0 or cells.length(extent) not in (1, None):
-                raise InvalidModel(
-                    Constraint.UNIT_AXIS, f"axis {axis} of {format_shape(input)} cannot shrink to {cells}"
-                )
+                detail = f"axis {axis} of {format_shape(input)} is shrunk, but {cells} is not one cell taken forwards"
+                raise InvalidModel(Constraint.UNIT_AXIS, detail)
         return tuple(kept) or (1,)

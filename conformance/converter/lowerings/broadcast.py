@@ -8,6 +8,7 @@ from reference.hal import Call
 
 
 def combine(op: Call, emit: Emitter, a: Tensor, b: Tensor) -> Tensor:
+    """Apply the operator to two tensors, after giving them the same rank."""
     rank = max(rank_of(a), rank_of(b))
     return emit.one(Binary(op.operator.lower()), with_rank(emit, a, rank), with_rank(emit, b, rank))
 

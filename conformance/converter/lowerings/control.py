@@ -12,9 +12,11 @@ from reference.hal import Call
 @lowering("IF", any_rank=True)
 def if_(op: Call, emit: Emitter) -> Sequence[Tensor]:
     arguments = [tensor.shape for tensor in op.inputs]
-    branches = emit.subgraph(op.then_branch, arguments), emit.subgraph(op.else_branch, arguments)
-    shapes = tuple(widest([a.shape, b.shape]) for a, b in zip(branches[0].outputs, branches[1].outputs, strict=True))
-    return emit.several(ControlFlow("IF", branches, shapes), op.condition, *op.inputs)
+    then_graph = emit.subgraph(op.then_branch, arguments)
+    else_graph = emit.subgraph(op.else_branch, arguments)
+    pairs = zip(then_graph.outputs, else_graph.outputs, strict=True)
+    shapes = tuple(widest([if_true.shape, if_false.shape]) for if_true, if_false in pairs)
+    return emit.several(ControlFlow("IF", (then_graph, else_graph), shapes), op.condition, *op.inputs)
 
 
 @lowering("WHILE", any_rank=True)
@@ -27,5 +29,6 @@ def while_(op: Call, emit: Emitter) -> Sequence[Tensor]:
         if carried == shapes[: len(carried)]:
             break
         shapes[: len(carried)] = carried
-    loop = ControlFlow("WHILE", (emit.subgraph(op.condition, shapes), body), tuple(shapes[: len(op.outputs)]))
+    condition = emit.subgraph(op.condition, shapes)
+    loop = ControlFlow("WHILE", (condition, body), tuple(shapes[: len(op.outputs)]))
     return emit.several(loop, *op.inputs)

@@ -9,6 +9,8 @@ from conformance.converter.layers.lookup import Gather, HashtableLookup, LshProj
 from conformance.converter.lowerings._common import check_indices
 from reference.hal import Call
 
+DENSE, SPARSE = 2, 3  # of LSH_PROJECTION's types
+
 
 @lowering("GATHER")
 def gather(op: Call, emit: Emitter) -> Tensor:
@@ -30,9 +32,8 @@ def hashtable_lookup(op: Call, emit: Emitter) -> Sequence[Tensor]:
 
 @lowering("LSH_PROJECTION")
 def lsh_projection(op: Call, emit: Emitter) -> Tensor:
-    return emit.one(
-        LshProjection(dense=op.projection == 2, adds_offsets=op.projection == 3), op.seeds, op.input, op.weights
-    )
+    layer = LshProjection(dense=op.projection == DENSE, adds_offsets=op.projection == SPARSE)
+    return emit.one(layer, op.seeds, op.input, op.weights)
 
 
 @lowering("RANDOM_MULTINOMIAL")

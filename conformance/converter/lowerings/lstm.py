@@ -7,7 +7,7 @@ from conformance.converter.emitter import Emitter, lowering
 from conformance.converter.graph import Tensor
 from conformance.converter.layers.lstm import Lstm
 from conformance.converter.lowerings.rnn import recurrent
-from reference.hal import Call, Constraint, require
+from reference.hal import Call, Constraint, InvalidModel
 
 
 @lowering("LSTM UNIDIRECTIONAL_SEQUENCE_LSTM BIDIRECTIONAL_SEQUENCE_LSTM")
@@ -23,9 +23,13 @@ def quantized_16bit_lstm(op: Call, emit: Emitter) -> Sequence[Tensor]:
 @lowering("QUANTIZED_LSTM")
 def quantized_lstm(op: Call, emit: Emitter) -> Sequence[Tensor]:
     scales = op.input_gate_scale, op.forget_gate_scale, op.cell_gate_scale, op.output_gate_scale
-    require(min(scales[op.input_to_input is None :]) > 0, Constraint.PARAMETER_RANGE, f"the gates' scales are {scales}")
-    is_usable = any(math.isclose(op.cell_state.scale, 2.0**-bits, rel_tol=7e-4) for bits in range(9, 16))
-    require(is_usable, Constraint.QUANTIZATION, f"the cell state's scale is {op.cell_state.scale}")
+    in_use = scales[1:] if op.input_to_input is None else scales  # CIFG has no input gate
+    if not min(in_use) > 0:
+        raise InvalidModel(Constraint.PARAMETER_RANGE, f"the gates' scales must be positive, but are {in_use}")
+    cell_scale = op.cell_state.scale
+    if not any(math.isclose(cell_scale, 2.0**-bits, rel_tol=7e-4) for bits in range(9, 16)):
+        detail = f"the cell state's scale is {cell_scale}, but must be a power of two from 2^-15 to 2^-9"
+        raise InvalidModel(Constraint.QUANTIZATION, detail)
     return recurrent(
         op,
         emit,

@@ -14,6 +14,7 @@ from reference.hal import Call
 
 
 def axis_of(op: Call) -> int:
+    """The operation's axis, counted from the front of its input."""
     return positive_axis(op.axis, rank_of(op.input))
 
 

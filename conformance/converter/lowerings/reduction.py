@@ -12,12 +12,14 @@ from reference.hal import Call
 @lowering("MEAN REDUCE_ALL REDUCE_ANY REDUCE_MAX REDUCE_MIN REDUCE_PROD REDUCE_SUM")
 def reduce(op: Call, emit: Emitter) -> Tensor:
     axes = tuple(sorted({positive_axis(axis, rank_of(op.input)) for axis in op.axes}))
-    return emit.one(Reduce(op.operator.removeprefix("REDUCE_").lower(), axes, op.keep_dims > 0), op.input)
+    function = op.operator.removeprefix("REDUCE_").lower()
+    return emit.one(Reduce(function, axes, keep_dims=op.keep_dims > 0), op.input)
 
 
 @lowering("ARGMAX ARGMIN")
 def arg_extreme(op: Call, emit: Emitter) -> Tensor:
-    return emit.one(Reduce(op.operator.lower(), (positive_axis(op.axis, rank_of(op.input)),)), op.input)
+    axis = positive_axis(op.axis, rank_of(op.input))
+    return emit.one(Reduce(op.operator.lower(), (axis,)), op.input)
 
 
 @lowering("TOPK_V2")

@@ -27,7 +27,9 @@ def reshape(op: Call, emit: Emitter) -> Tensor:
 
 @lowering("SQUEEZE")
 def squeeze(op: Call, emit: Emitter) -> Tensor:
-    axes = op.axes and tuple(sorted({positive_axis(axis, rank_of(op.input)) for axis in op.axes}))
+    if op.axes is None:
+        return emit.one(Squeeze(), op.input)
+    axes = tuple(sorted({positive_axis(axis, rank_of(op.input)) for axis in op.axes}))
     return emit.one(Squeeze(axes), op.input)
 
 
@@ -38,7 +40,8 @@ def expand_dims(op: Call, emit: Emitter) -> Tensor:
 
 @lowering("TRANSPOSE")
 def transpose(op: Call, emit: Emitter) -> Tensor:
-    return emit.one(Transpose(op.permutation or tuple(reversed(range(rank_of(op.input))))), op.input)
+    permutation = op.permutation or tuple(reversed(range(rank_of(op.input))))
+    return emit.one(Transpose(permutation), op.input)
 
 
 @lowering("REVERSE")

@@ -11,14 +11,16 @@ from reference.hal import Activation, Call, Constraint, require
 
 
 def recurrent(op: Call, emit: Emitter, layer: type[Recurrent], **attributes: Any) -> Sequence[Tensor]:
-    """All outputs come from one layer, so any of them may be dynamic."""
+    """Lower an RNN or an LSTM to one `layer` of that class. It infers all outputs, so any of them may be dynamic."""
     inputs = tuple(parameter.name for parameter in op.step.inputs if not parameter.is_attribute)
     outputs = tuple(parameter.name for parameter in op.step.outputs)
     merges = getattr(op, "merge_outputs", False)
     if "aux_input" in inputs:
-        require(merges != ("bw_output" in outputs), Constraint.OPERAND_COUNT, "the outputs contradict merge_outputs")
+        detail = "there must be a backward output exactly when merge_outputs is false"
+        require(merges != ("bw_output" in outputs), Constraint.OPERAND_COUNT, detail)
     time_major = bool(getattr(op, "time_major", False))
-    cell = layer(inputs, outputs, getattr(op, "activation", Activation.TANH), time_major, merges, **attributes)
+    activation = getattr(op, "activation", Activation.TANH)
+    cell = layer(inputs, outputs, activation, time_major, merges, **attributes)
     return emit.several(cell, *(op[name] for name in inputs))
 
 

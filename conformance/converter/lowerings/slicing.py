@@ -15,13 +15,15 @@ def slice_(op: Call, emit: Emitter) -> Tensor:
 
 @lowering("STRIDED_SLICE")
 def strided_slice(op: Call, emit: Emitter) -> Tensor:
-    bounds = zip(*(with_length(op, name, rank_of(op.input)) for name in ("begin", "end", "strides")), strict=True)
+    rank = rank_of(op.input)
+    begins, ends, strides = (with_length(op, name, rank) for name in ("begin", "end", "strides"))
+    bounds = zip(begins, ends, strides, strict=True)
     ranges = tuple(
         Range(
-            None if op.begin_mask & 1 << axis else begin,
-            None if op.end_mask & 1 << axis else end,
+            None if op.begin_mask & (1 << axis) else begin,
+            None if op.end_mask & (1 << axis) else end,
             stride,
-            shrinks=bool(op.shrink_mask & 1 << axis),
+            shrinks=bool(op.shrink_mask & (1 << axis)),
         )
         for axis, (begin, end, stride) in enumerate(bounds)
     )
