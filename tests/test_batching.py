@@ -68,7 +68,8 @@ def test_a_refusal_is_the_same_when_its_trace_is_reused():
     problem = problem_of(example("ADD", a=tensor(2), b=tensor(3)))
     first, second = solve_all([problem, problem])
     assert isinstance(first, InvalidModel)
-    assert str(first) == str(second) == f"operation 0 (ADD): paired extents: 2 against 3 ({first.constraint.value})"
+    detail = "the inputs' extents 2 and 3 cannot be broadcast together"
+    assert str(first) == str(second) == f"operation 0 (ADD): {detail} ({first.constraint.value})"
 
 
 def test_a_long_model_keeps_few_programs(monkeypatch):

@@ -15,6 +15,7 @@ from reference.kernels.base import Op, Tensor
 
 
 def activate(activation: int, x: Tensor) -> Tensor:
+    """Apply the fused activation that has this code in the HAL."""
     match Activation(activation):
         case Activation.NONE:
             return x
@@ -42,6 +43,7 @@ def at_least_1d(x: Tensor) -> Tensor:
 
 
 def channels_last(op: Op, image: Tensor) -> Tensor:
+    """An image in NHWC order, whichever layout the operation has."""
     return lax.transpose(image, (0, 2, 3, 1)) if op.nchw else image
 
 
@@ -59,7 +61,8 @@ def in_either_layout(definition: Callable[[Op], Tensor]) -> Callable[[Op], Tenso
 
 def window_padding(op: Op, spans: tuple[Any, Any]) -> list[tuple[Any, Any]]:
     """The cells to add before and after an NHWC input's height and width, for a window that spans so many."""
-    sizes, strides = op.input.shape[1:3], (op.stride_h, op.stride_w)
+    sizes = op.input.shape[1:3]
+    strides = op.stride_h, op.stride_w
     if op.padding is None:
         pads = [(op.pad_top, op.pad_bottom), (op.pad_left, op.pad_right)]
     else:
@@ -68,7 +71,8 @@ def window_padding(op: Op, spans: tuple[Any, Any]) -> list[tuple[Any, Any]]:
     for size, span, stride, pad in zip(sizes, spans, strides, pads, strict=True):
         padded = size + sum(pad)
         # One stride short is an empty output; XLA gives that for any shortfall, Android a negative extent.
-        require(not surely_less(padded + stride, span), Constraint.WINDOW_FITS, f"a window of {span} on {padded}")
+        detail = f"the window spans {span} cells, but the padded input has only {padded}"
+        require(not surely_less(padded + stride, span), Constraint.WINDOW_FITS, detail)
         op.optional_if(surely_less(padded, span))
     op.accumulates(math.prod(spans))
     return pads
@@ -80,6 +84,7 @@ def overhangs(pads: list[tuple[Any, Any]], spans: tuple[Any, Any]) -> bool:
 
 
 def in_range(indices: Tensor, extent: Any) -> Tensor:
+    """For each index, whether an axis of this extent has it."""
     return (indices >= 0) & (indices < extent)
 
 
@@ -99,4 +104,5 @@ def halves(boxes: Tensor) -> Sequence[Tensor]:
 
 
 def is_ordered(boxes: Tensor) -> Tensor:
+    """For each box and each of its two axes, whether it starts no later than it ends."""
     return lax.le(*halves(boxes))

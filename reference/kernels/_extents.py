@@ -11,8 +11,11 @@ from reference.kernels._symbols import Tied, as_line, substituted, symbols_in
 from reference.kernels.base import Op, Tensor
 
 
-def require_equal(a: Any, b: Any, what: str, constraint: Constraint = Constraint.EXTENTS_AGREE) -> None:
-    """Two extents must be equal. If one is unknown, that ties it."""
+def require_equal(a: Any, b: Any, complaint: str, constraint: Constraint = Constraint.EXTENTS_AGREE) -> None:
+    """Two extents must be equal. If one is unknown, that ties it.
+
+    `complaint` is the message if they differ, with a `{}` for each.
+    """
     if a == b:
         return
     for one, other in ((a, b), (b, a)):
@@ -25,7 +28,7 @@ def require_equal(a: Any, b: Any, what: str, constraint: Constraint = Constraint
             raise Tied(symbol, size)
     elif symbols_in(a - b):
         raise InconclusiveDimensionOperation(f"which sizes make {a} equal to {b}")
-    raise InvalidModel(constraint, f"{what}: {a} against {b}")
+    raise InvalidModel(constraint, complaint.format(a, b))
 
 
 def require_at_least(extent: Any, least: int, constraint: Constraint, detail: str) -> None:
@@ -40,9 +43,10 @@ def require_at_least(extent: Any, least: int, constraint: Constraint, detail: st
 
 def require_shape(actual: Sequence[Any], wanted: Sequence[Any], name: str) -> None:
     """The tensor called `name` must have the wanted shape."""
-    require(len(actual) == len(wanted), Constraint.RANK, f"{name} is {list(actual)}, not {list(wanted)}")
-    for axis, (a, b) in enumerate(zip(actual, wanted, strict=True)):
-        require_equal(a, b, f"axis {axis} of {name}")
+    detail = f"{name} has shape {list(actual)}, but must have {list(wanted)}"
+    require(len(actual) == len(wanted), Constraint.RANK, detail)
+    for axis, (extent, wanted_extent) in enumerate(zip(actual, wanted, strict=True)):
+        require_equal(extent, wanted_extent, f"axis {axis} of {name} has extent {{}}, but must have {{}}")
 
 
 def require_shapes(op: Op, **wanted: Sequence[Any]) -> None:
@@ -54,7 +58,8 @@ def require_shapes(op: Op, **wanted: Sequence[Any]) -> None:
 
 def require_length(values: Sequence[Any], length: int, name: str) -> None:
     """The attribute called `name` must have this many entries."""
-    require(len(values) == length, Constraint.EXTENTS_AGREE, f"{name} has {len(values)} entries, not {length}")
+    detail = f"{name} has {len(values)} entries, but must have {length}"
+    require(len(values) == length, Constraint.EXTENTS_AGREE, detail)
 
 
 def require_pairs(paddings: Sequence[Sequence[int]], length: int) -> None:
@@ -76,8 +81,11 @@ def is_empty(tensor: Tensor) -> bool:
     return 0 in tensor.shape
 
 
-def exact_quotient(extent: Any, divisor: Any, what: str) -> Any:
-    """The extent divided by a divisor, which must leave nothing over. An unknown is tied to the sizes that do."""
+def exact_quotient(extent: Any, divisor: Any, complaint: str) -> Any:
+    """The extent divided by a divisor, which must leave nothing over. An unknown is tied to the sizes that do.
+
+    `complaint` is the message if something is left, with a `{}` for the extent and one for the divisor.
+    """
     if extent % divisor == 0:
         return extent // divisor
     if symbols_in(divisor):
@@ -95,12 +103,12 @@ def exact_quotient(extent: Any, divisor: Any, what: str) -> Any:
         if substituted(extent, symbols[0], divisor * symbols[0]) % divisor != 0:
             raise InconclusiveDimensionOperation(f"which sizes make {divisor} divide {extent}")
         raise Tied(symbols[0], divisor * symbols[0])
-    raise InvalidModel(Constraint.DIVISIBLE, f"{what}: {extent} by {divisor}")
+    raise InvalidModel(Constraint.DIVISIBLE, complaint.format(extent, divisor))
 
 
 def axis_of(axis: int, rank: int) -> int:
     """An axis counted from the front. A negative one counts from the end."""
-    require(-rank <= axis < rank, Constraint.AXIS_IN_RANGE, f"axis {axis} of rank {rank}")
+    require(-rank <= axis < rank, Constraint.AXIS_IN_RANGE, f"a tensor of rank {rank} has no axis {axis}")
     return axis % rank
 
 
@@ -108,5 +116,5 @@ def broadcastable(a: Tensor, b: Tensor) -> tuple[Tensor, Tensor]:
     """The two tensors, whose extents must pair off from the end as equal or as 1."""
     for x, y in zip(reversed(a.shape), reversed(b.shape), strict=False):
         if x != 1 and y != 1:
-            require_equal(x, y, "paired extents", Constraint.BROADCASTABLE)
+            require_equal(x, y, "the inputs' extents {} and {} cannot be broadcast together", Constraint.BROADCASTABLE)
     return a, b

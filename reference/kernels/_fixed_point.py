@@ -19,6 +19,7 @@ def centred(op: Op, name: str) -> Tensor:
 
 
 def saturate(x: Tensor, bits: int = 16) -> Tensor:
+    """Clamp to the range of a signed integer of this many bits."""
     return clamp(x, -(2 ** (bits - 1)), 2 ** (bits - 1) - 1)
 
 
@@ -26,7 +27,9 @@ def rescale(integers: Any, multiplier: Any) -> Tensor:
     """Multiply by a real number held as a 31-bit fraction and a shift. It rounds twice: ties up, then away from 0."""
     fraction, exponent = np.frexp(multiplier)
     mantissa = np.floor(fraction * 2**31 + 0.5).astype(np.int64)
-    shifted = saturate(integers * 2.0 ** np.maximum(exponent, 0) if np.any(exponent > 0) else integers, 32)
+    if np.any(exponent > 0):
+        integers = integers * 2.0 ** np.maximum(exponent, 0)
+    shifted = saturate(integers, 32)
     high = lax.shift_right_arithmetic(shifted.astype(jnp.int64) * mantissa + 2**30, np.int64(31))
     return round_away(high.astype(jnp.float64) * 2.0 ** np.minimum(exponent, 0))
 
@@ -39,10 +42,10 @@ def with_bias_and_activation(op: Op, products: Tensor) -> Tensor:
         return activate(op.activation, total)
     filter_scales = np.array(filter.channel_quant.scales if filter.channel_quant else filter.scale, np.float32)
     steps = rescale(total, np.float64(np.float32(input.scale) * filter_scales) / output.scale)
-    low, high = (
-        np.clip(
-            math.copysign(np.floor(abs(bound) / output.scale + 0.5), bound) + output.zero_point, *output.type.bounds
-        )
-        for bound in Activation(op.activation).bounds
-    )
+
+    def stored(bound: float) -> Any:
+        rounded = math.copysign(np.floor(abs(bound) / output.scale + 0.5), bound)
+        return np.clip(rounded + output.zero_point, *output.type.bounds)
+
+    low, high = map(stored, Activation(op.activation).bounds)
     return clamp(steps + output.zero_point, low, high)

@@ -20,10 +20,12 @@ def _fixed(value: float, fraction_bits: int = 15) -> int:
 
 
 def _times(a: Array | int, b: Array | int) -> Array:
+    """The product with a 15-bit fraction, ties up."""
     return np.asarray((np.multiply(a, b) + 2**14) // 2**15)
 
 
 def _halved(a: Array, times: int) -> Array:
+    """`a / 2**times`, ties away from zero."""
     return np.asarray(np.sign(a) * ((np.abs(a) + (1 << (times - 1))) >> times))
 
 
@@ -43,7 +45,7 @@ def _exp_of_minus(magnitude: Array, integer_bits: int) -> Array:
 
 
 def _two_over_one_plus(a: Array) -> Array:
-    """Three Newton steps, with 13 fraction bits."""
+    """`2 / (1 + a)` by three Newton steps, with 13 fraction bits."""
     half_denominator = (a + ONE + 1) // 2
     x = _fixed(48 / 17, 13) + _times(half_denominator, _fixed(-32 / 17, 13))
     for _ in range(3):
@@ -60,5 +62,6 @@ def sigmoid_table() -> Array:
 
 @cache
 def tanh_table(integer_bits: int) -> Array:
+    """For inputs with this many integer bits."""
     ratio = _two_over_one_plus(_exp_of_minus(np.abs(EVERY_INPUT), integer_bits + 1))
     return np.asarray(np.sign(EVERY_INPUT) * np.minimum(4 * (ratio - _fixed(1, 13)), ONE), np.int16)

@@ -15,6 +15,8 @@ State = tuple[Tensor, ...]
 
 
 class Cell(Protocol):
+    """An RNN's or an LSTM's cell. `prefix` picks its operands: "fw_" or "bw_" if there are two cells, or else ""."""
+
     def __call__(self, op: Op, prefix: str, x: Tensor, aux: Tensor | None) -> tuple[State, Callable[..., State]]:
         """Given one step's operands, the initial state and the function from (state, x, aux) to the next state."""
 
@@ -38,6 +40,7 @@ def unroll(op: Op, cell: Cell, prefix: str, inputs: Tensor, aux: Tensor | None =
 
 
 def unroll_forward(op: Op, cell: Cell) -> list[Tensor]:
+    """A unidirectional operator's outputs: the sequence, and the last state if it has outputs for that."""
     output, state = unroll(op, cell, "", op.input)
     return [output, *state] if op.output_count > 1 else [output]
 
@@ -46,7 +49,8 @@ def unroll_both_ways(op: Op, cell: Cell, aux_weights: list[Tensor | None]) -> li
     """An auxiliary input with weights feeds both cells. Without weights, it is the backward cell's only input."""
     cross_linked = any(weights is not None for weights in aux_weights)
     complete = op.aux_input is not None and all(weights is not None for weights in aux_weights)
-    require(complete or not cross_linked, Constraint.OPTIONAL_GROUP, "only part of the auxiliary inputs is given")
+    detail = "auxiliary weights must be given for both directions, and together with aux_input"
+    require(complete or not cross_linked, Constraint.OPTIONAL_GROUP, detail)
     if op.aux_input is not None:
         require_shape(op.aux_input.shape[:2], op.input.shape[:2], "aux_input")
         op.optional_if(op.aux_input.shape != op.input.shape)

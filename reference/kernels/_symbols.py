@@ -29,7 +29,8 @@ class Tied(Exception):
     """Raised by a kernel that must be traced again, with `value` in place of `symbol`."""
 
     def __init__(self, symbol: Any, value: Any) -> None:
-        self.symbol, self.value = symbol, value
+        self.symbol = symbol
+        self.value = value
 
 
 def new_symbols(count: int) -> list[Any]:

@@ -174,7 +174,7 @@ class Kernel:
 
     def setup(self, op: Call) -> Setup:
         """The static argument with which `jitted` computes this operation."""
-        attributes = tuple((p.name, op[p.name]) for p, _ in op.given if p.is_attribute)
+        attributes = tuple((parameter.name, op[parameter.name]) for parameter, _ in op.given if parameter.is_attribute)
         encodings = []
         if self.stored:
             operands = [*op.tensors(), *zip(op.step.outputs, op.outputs, strict=True)]
@@ -204,7 +204,8 @@ def kernel(
             except (InvalidModel, LimitExceeded, Tied, InconclusiveDimensionOperation) as objection:
                 return Results(notes=Notes(objection=copy(objection)))
             if isinstance(given, Counted):
-                op.results.count, given = given.rows, given.padded
+                op.results.count = given.rows
+                given = given.padded
             op.results.outputs = jax.tree.leaves(given)
             return op.results
 

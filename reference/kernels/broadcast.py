@@ -13,10 +13,13 @@ Binary = Callable[[Tensor, Tensor], Tensor]
 
 
 def of_each_pair(operator: str, function: Binary, effect: Effect = Effect.PICKS) -> None:
+    """Register a kernel that applies `function` to its two inputs, broadcast together."""
     kernel(operator, effect)(lambda op: function(*broadcastable(op.a, op.b)))
 
 
 def arithmetic(operator: str, function: Binary) -> None:
+    """Register a broadcasting kernel that has a fused activation. An int32 result that overflows is undefined."""
+
     @kernel(operator)
     def definition(op: Op) -> Tensor:
         a, b = broadcastable(op.a, op.b)
@@ -45,7 +48,9 @@ of_each_pair("GREATER_EQUAL", jnp.greater_equal)
 def div(op: Op) -> Tensor:
     a, b = broadcastable(op.a, op.b)
     op.undefined_if(b == 0)
-    return jnp.where(b == 0, 0, a // b) if a.dtype == jnp.int32 else activate(op.activation, a / b)
+    if a.dtype == jnp.int32:
+        return jnp.where(b == 0, 0, a // b)
+    return activate(op.activation, a / b)
 
 
 @kernel("PRELU")

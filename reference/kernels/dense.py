@@ -13,7 +13,7 @@ from reference.kernels.base import Op, Tensor, kernel
 def fully_connected(op: Op) -> Tensor:
     units, input_size = op.filter.shape
     require_shapes(op, bias=[units])
-    batches = exact_quotient(op.input.size, input_size, "the input's elements into rows")
+    batches = exact_quotient(op.input.size, input_size, "the input's {} elements do not divide into rows of {}")
     op.accumulates(input_size)
     rows = centred(op, "input").reshape(batches, input_size)
     return with_bias_and_activation(op, matmul_t(rows, centred(op, "filter")))
@@ -21,7 +21,8 @@ def fully_connected(op: Op) -> Tensor:
 
 @kernel("BATCH_MATMUL")
 def batch_matmul(op: Op) -> Tensor:
-    a, b = op.a.mT if op.adjoint_a else op.a, op.b.mT if op.adjoint_b else op.b
+    a = op.a.mT if op.adjoint_a else op.a
+    b = op.b.mT if op.adjoint_b else op.b
     require_shape(b.shape[:-1], (*a.shape[:-2], a.shape[-1]), "b, without its columns,")
     op.accumulates(a.shape[-1])
     return jnp.matmul(a, b, precision=lax.Precision.HIGHEST)

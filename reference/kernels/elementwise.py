@@ -12,6 +12,7 @@ from reference.kernels.base import Effect, Op, Tensor, kernel
 
 
 def of_each_element(operator: str, function: Callable[[Tensor], Tensor], effect: Effect = Effect.ROUNDS) -> None:
+    """Register a kernel that applies `function` to its one input."""
     kernel(operator, effect)(lambda op: function(op.input))
 
 

@@ -16,7 +16,8 @@ def concatenation(op: Op) -> Tensor:
     axis = axis_of(op.axis, len(first))
     op.optional_if(op.axis < 0)
     for piece in op.inputs:
-        require(piece.ndim == len(first), Constraint.RANK, f"inputs of rank {len(first)} and {piece.ndim}")
+        detail = f"the first input has rank {len(first)}, but another has rank {piece.ndim}"
+        require(piece.ndim == len(first), Constraint.RANK, detail)
         require_shape(piece.shape, (*first[:axis], piece.shape[axis], *first[axis + 1 :]), "an input")
     return lax.concatenate(op.inputs, axis)
 
@@ -32,8 +33,10 @@ def pack(op: Op) -> Tensor:
 def split(op: Op) -> Sequence[Tensor]:
     axis = axis_of(op.axis, op.input.ndim)
     op.optional_if(op.axis < 0)
-    require(op.count == op.output_count, Constraint.OPERAND_COUNT, f"{op.count} splits for {op.output_count} outputs")
-    return lax.split(op.input, [exact_quotient(op.input.shape[axis], op.count, "an axis into splits")] * op.count, axis)
+    detail = f"the input is split into {op.count} parts, but there are {op.output_count} outputs"
+    require(op.count == op.output_count, Constraint.OPERAND_COUNT, detail)
+    part = exact_quotient(op.input.shape[axis], op.count, "an axis of extent {} does not split into {} equal parts")
+    return lax.split(op.input, [part] * op.count, axis)
 
 
 @kernel("TILE", Effect.COPIES)

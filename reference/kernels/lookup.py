@@ -18,6 +18,7 @@ SPARSE_WITHOUT_OFFSETS, DENSE, SPARSE = 1, 2, 3
 
 
 def look_up(op: Op, table: Tensor, indices: Tensor, axis: int) -> Tensor:
+    """The table's slices at these indices along an axis. An index out of range makes the model invalid."""
     op.check(in_range(indices, table.shape[axis]), Constraint.INDEX_IN_RANGE)
     return jnp.take(table, indices, axis, mode="clip")
 
@@ -38,7 +39,8 @@ def hashtable_lookup(op: Op) -> list[Tensor]:
     require_shapes(op, keys=op.values.shape[:1])
     op.undefined_if(op.keys[1:] <= op.keys[:-1])
     matches = op.lookups[:, None] == op.keys
-    hits, rows = matches.any(1), rows_of(op.values, matches.argmax(1))
+    hits = matches.any(1)
+    rows = rows_of(op.values, matches.argmax(1))
     if op.encoding["values"].zero_point:
         op.undefined_if(~hits)  # the HAL's "zero values" may as well be the zero point
     return [jnp.where(lax.expand_dims(hits, range(1, rows.ndim)), rows, 0), hits]
@@ -50,14 +52,16 @@ def lsh_projection(op: Op) -> Tensor:
     functions, bits = op.seeds.shape
     require_shapes(op, weights=op.input.shape[:1])
     spare_bits = 0 if op.projection == DENSE else (int(functions) - 1).bit_length()
-    require(bits + spare_bits <= 32 or op.projection == DENSE, Constraint.OUTPUT_SIZE, f"signatures of {bits} bits")
+    detail = f"a signature of {bits} bits and its hash function's number do not fit in 32 bits"
+    require(bits + spare_bits <= 32 or op.projection == DENSE, Constraint.OUTPUT_SIZE, detail)
     op.optional_if((op.weights is None) == (op.projection == DENSE) or bits > 32)
     scores = fingerprints(op.seeds.astype(jnp.float32), op.input.astype(op.encoding["input"].type.dtype))
     signs = (scores if op.weights is None else scores * op.weights).sum(-1) > 0
     if op.projection == DENSE:
         return signs.ravel()
     signatures = (signs << jnp.arange(bits)[::-1]).sum(-1)
-    return signatures + (jnp.arange(functions) << bits) * (op.projection == SPARSE)
+    has_offsets = op.projection == SPARSE
+    return signatures + (jnp.arange(functions) << bits) * has_offsets
 
 
 def fingerprints(seeds: Tensor, rows: Tensor) -> Tensor:

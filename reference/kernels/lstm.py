@@ -36,7 +36,7 @@ def check_cell(op: Op, prefix: str, x: Tensor, aux: Tensor | None = None) -> Non
     shapes: dict[str, tuple[int, ...]] = {}
     if op.has(prefix + "projection_bias"):
         has_stray_bias = op[prefix + "projection_bias"] is not None and projection is None
-        require(not has_stray_bias, Constraint.OPTIONAL_GROUP, "a projection bias without weights")
+        require(not has_stray_bias, Constraint.OPTIONAL_GROUP, "a projection bias is given without projection weights")
         shapes = {"projection_weights": (output_size, units), "projection_bias": (output_size,)}
     shapes |= {"output_state": (batches, output_size), "cell_state": (batches, units)}
     require_shapes(op, **{prefix + name: shape for name, shape in shapes.items()})
@@ -51,13 +51,15 @@ def check_gates(
     if not op.has(names["forget"]):
         return
     given = {gate for gate, name in names.items() if op[name] is not None}
-    is_complete = given == names.keys() & gates_of(op, prefix)
-    detail = f"{prefix}{pattern.format('*')} is given for gates {sorted(given)}"
+    in_use = names.keys() & gates_of(op, prefix)
+    is_complete = given == in_use
+    detail = f"{prefix}{pattern.format('*')} is given for the gates {sorted(given)}, but must be for {sorted(in_use)}"
     require(is_complete or (optional and not given), Constraint.OPTIONAL_GROUP, detail)
     require_shapes(op, **dict.fromkeys(names.values(), shape))
 
 
 def lstm_cell(op: Op, prefix: str, x: Tensor, aux: Tensor | None) -> tuple[State, Callable[..., State]]:
+    """The Cell of the float LSTMs. Its state is (output, cell state)."""
     check_cell(op, prefix, x, aux)
 
     def clip(x: Tensor, limit: float) -> Tensor:
@@ -75,11 +77,12 @@ def lstm_cell(op: Op, prefix: str, x: Tensor, aux: Tensor | None) -> tuple[State
             if (norm := op[f"{prefix}{name}_norm"]) is not None:
                 deviation = total - total.mean(1, keepdims=True)
                 total = norm * deviation * lax.rsqrt((deviation**2).mean(1, keepdims=True) + 1e-8)
-            return activate(op.activation if name == "cell" else Activation.SIGMOID, total + op[f"{prefix}{name}_bias"])
+            activation = op.activation if name == "cell" else Activation.SIGMOID
+            return activate(activation, total + op[f"{prefix}{name}_bias"])
 
         forget = gate("forget", cell)
-        admit = gate("input", cell) if "input" in gates_of(op, prefix) else 1 - forget
-        new_cell = clip(forget * cell + admit * gate("cell", cell), op.cell_clip)
+        input_gate = gate("input", cell) if "input" in gates_of(op, prefix) else 1 - forget
+        new_cell = clip(forget * cell + input_gate * gate("cell", cell), op.cell_clip)
         hidden = gate("output", new_cell) * activate(op.activation, new_cell)
         if (weights := op[prefix + "projection_weights"]) is not None:
             bias = op[prefix + "projection_bias"]

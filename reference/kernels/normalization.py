@@ -11,6 +11,7 @@ from reference.kernels.base import Op, Tensor, kernel
 
 
 def summed_axis(op: Op) -> int:
+    """The operation's axis, counted from the front. It also notes that each result sums over that axis."""
     axis = axis_of(op.axis, op.input.ndim)
     op.accumulates(op.input.shape[axis])
     return axis
@@ -37,10 +38,12 @@ def l2_normalization(op: Op) -> Tensor:
 @kernel("LOCAL_RESPONSE_NORMALIZATION")
 def local_response_normalization(op: Op) -> Tensor:
     op.optional_if(op.bias == 0)  # the HAL forbids it, but Android computes it
-    axis, rank = summed_axis(op), op.input.ndim
+    axis = summed_axis(op)
+    rank = op.input.ndim
     radius = op.input.shape[axis] if surely_less(op.input.shape[axis], op.radius) else op.radius
     reach = [radius if each == axis else 0 for each in range(rank)]
-    window, pads = [2 * cells + 1 for cells in reach], [(cells, cells) for cells in reach]
+    window = [2 * cells + 1 for cells in reach]
+    pads = [(cells, cells) for cells in reach]
     squares = lax.reduce_window(op.input**2, op.input.dtype.type(0), lax.add, window, [1] * rank, pads)
     return op.input / (op.bias + op.alpha * squares) ** op.beta
 

@@ -11,6 +11,7 @@ from reference.kernels.base import Effect, Op, Tensor, kernel
 
 
 def bordered(op: Op, value: Any) -> Tensor:
+    """The input, padded with this value as its `paddings` say."""
     require_pairs(op.paddings, op.input.ndim)
     return lax.pad(op.input, value.astype(op.input.dtype), [(before, after, 0) for before, after in op.paddings])
 
@@ -34,7 +35,8 @@ def mirror_pad(op: Op) -> Tensor:
     skipped = 0 if op.symmetric else 1  # a reflection does not repeat the edge itself
     for axis, (extent, (before, after)) in enumerate(zip(op.input.shape, op.paddings, strict=True)):
         widest = max(before, after)
-        require_at_least(extent, widest + skipped, Constraint.PADDING_FITS, f"a mirror of {widest} on {extent}")
+        detail = f"an axis of extent {extent} is too short to mirror {widest} cells of padding"
+        require_at_least(extent, widest + skipped, Constraint.PADDING_FITS, detail)
         if widest:
             head = lax.slice_in_dim(result, skipped, skipped + before, axis=axis)
             tail = lax.slice_in_dim(result, extent - skipped - after, extent - skipped, axis=axis)

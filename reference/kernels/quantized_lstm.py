@@ -16,7 +16,8 @@ from reference.kernels.lstm import PEEPHOLE_GATES, check_cell, gates_of
 
 
 @reused
-def through(table: Array, x: Tensor) -> Tensor:
+def look_up(table: Array, x: Tensor) -> Tensor:
+    """A gate table's entry for each value, which is first saturated to 16 bits."""
     return rows_of(table, saturate(x).astype(jnp.int32) + 2**15).astype(jnp.float64)
 
 
@@ -32,12 +33,15 @@ def quantized_16bit_lstm(op: Op) -> list[Tensor]:
     operands = jnp.hstack([centred(op, "input"), centred(op, "output_state")])
 
     def gate(name: str) -> Tensor:
-        total = matmul_t(operands, jnp.hstack([centred(op, f"recurrent_to_{name}"), centred(op, f"input_to_{name}")]))
+        weights = jnp.hstack([centred(op, f"recurrent_to_{name}"), centred(op, f"input_to_{name}")])
+        total = matmul_t(operands, weights)
         total = rescale(total + op[f"{name}_bias"], op.encoding[f"{name}_bias"].scale * 2**12)
-        return through(tanh_table(3) if name == "cell" else sigmoid_table(), total)
+        return look_up(tanh_table(3) if name == "cell" else sigmoid_table(), total)
 
-    cell = saturate(round_away(times(gate("input"), gate("cell")) / 2**4) + times(gate("forget"), op.cell_state))
-    output = times(gate("output"), through(tanh_table(3), 2 * cell))
+    added = round_away(times(gate("input"), gate("cell")) / 2**4)
+    kept = times(gate("forget"), op.cell_state)
+    cell = saturate(added + kept)
+    output = times(gate("output"), look_up(tanh_table(3), 2 * cell))
     return [cell, saturate(round_away(output / 2**8), 8) + 128]
 
 
@@ -47,7 +51,8 @@ def quantized_lstm(op: Op) -> list[Tensor]:
     scale = {name: np.float32(encoding.scale) for name, encoding in op.encoding.items()}
     cell_bits = round(math.log2(scale["cell_state"])) + 15
     is_power_of_two = abs(math.log2(scale["cell_state"]) + 15 - cell_bits) < 1e-3
-    require(is_power_of_two and 0 <= cell_bits <= 6, Constraint.QUANTIZATION, f"a cell scale of {scale['cell_state']}")
+    detail = f"the cell state's scale is {scale['cell_state']}, but must be a power of two from 2^-15 to 2^-9"
+    require(is_power_of_two and 0 <= cell_bits <= 6, Constraint.QUANTIZATION, detail)
     for name in gates_of(op):
         require(op[f"{name}_gate_scale"] > 0, Constraint.PARAMETER_RANGE, f"{name}_gate_scale is not positive")
     # In these forms Android's code departs from the HAL's text, which the kernel follows.
@@ -56,29 +61,32 @@ def quantized_lstm(op: Op) -> list[Tensor]:
 
     def gate(name: str, cell: Tensor) -> Tensor:
         def term(products: Tensor, weights: str, operand: str) -> Tensor:
-            return rescale(products, np.float64(scale[weights] * scale[operand] / np.float32(op[f"{name}_gate_scale"])))
+            """Products of the named weights and operand, in the gate's own scale."""
+            multiplier = scale[weights] * scale[operand] / np.float32(op[f"{name}_gate_scale"])
+            return rescale(products, np.float64(multiplier))
 
         from_input, recurrent, peephole = f"input_to_{name}", f"recurrent_to_{name}", f"cell_to_{name}"
         norm, bias = op[f"{name}_norm"], op[f"{name}_bias"]
-        total = saturate(
-            term(matmul_t(centred(op, "input"), op[from_input]) + (bias if norm is None else 0), from_input, "input")
-        )
-        total = saturate(total + term(matmul_t(centred(op, "output_state"), op[recurrent]), recurrent, "output_state"))
+        # With layer normalization, the bias is added after it instead.
+        products = matmul_t(centred(op, "input"), op[from_input]) + (bias if norm is None else 0)
+        total = saturate(term(products, from_input, "input"))
+        products = matmul_t(centred(op, "output_state"), op[recurrent])
+        total = saturate(total + term(products, recurrent, "output_state"))
         if name in PEEPHOLE_GATES and op[peephole] is not None:
             total = saturate(total + term(op[peephole] * cell, peephole, "cell_state"))
         if norm is not None:
-            total = rescale(
-                round_away((standardize(total) * norm + bias) / 2**10), np.float64(scale[f"{name}_norm"]) * 2**12
-            )
-        return through(tanh_table(3) if name == "cell" else sigmoid_table(), total)
+            normalized = round_away((standardize(total) * norm + bias) / 2**10)
+            total = rescale(normalized, np.float64(scale[f"{name}_norm"]) * 2**12)
+        return look_up(tanh_table(3) if name == "cell" else sigmoid_table(), total)
 
     forget = gate("forget", op.cell_state)
-    admit = gate("input", op.cell_state) if "input" in gates_of(op) else ONE - forget
-    kept, added = forget * op.cell_state / 2**15, admit * gate("cell", op.cell_state) / 2 ** (15 + cell_bits)
+    input_gate = gate("input", op.cell_state) if "input" in gates_of(op) else ONE - forget
+    kept = forget * op.cell_state / 2**15
+    added = input_gate * gate("cell", op.cell_state) / 2 ** (15 + cell_bits)
     cell = saturate(round_away(kept) + round_away(added))
     if (limit := np.floor(op.cell_clip / scale["cell_state"])) > 0:
         cell = clamp(cell, -limit, limit)
-    hidden = rescale(gate("output", cell) * through(tanh_table(cell_bits), cell), 2**-30 / op.hidden_scale)
+    hidden = rescale(gate("output", cell) * look_up(tanh_table(cell_bits), cell), 2**-30 / op.hidden_scale)
     output = saturate(hidden + op.hidden_zero_point, 8)
     if op.projection_weights is not None:
         total = matmul_t(output - op.hidden_zero_point, op.projection_weights)
@@ -94,7 +102,8 @@ def quantized_lstm(op: Op) -> list[Tensor]:
 def standardize(x: Tensor) -> Tensor:
     """Each row less its mean and over its deviation, with 10 fraction bits."""
     mean = jnp.trunc(x.sum(1, keepdims=True) * 2**10 / x.shape[1])
-    variance = jnp.maximum(1, jnp.floor(((x * x).sum(1, keepdims=True) * (2**20 // x.shape[1]) - mean * mean) / 2**20))
+    mean_square = (x * x).sum(1, keepdims=True) * (2**20 // x.shape[1])
+    variance = jnp.maximum(1, jnp.floor((mean_square - mean * mean) / 2**20))
     # Android's reciprocal square root keeps this many more bits, and so rounds twice.
     guard = 1 << jnp.maximum(0, 12 - ((lax.clz(variance.astype(jnp.int32)) - 1) >> 1))
     return round_away(jnp.floor((x * 2**10 - mean) * guard / jnp.sqrt(variance) + 0.5) / guard)

@@ -13,6 +13,8 @@ from reference.kernels.base import Effect, Op, Tensor, kernel
 
 
 def reduction(operator: str, function: Callable[..., Tensor], effect: Effect = Effect.PICKS) -> None:
+    """Register a kernel that reduces its input with `function`, over the axes that the operation lists."""
+
     @kernel(operator, effect)
     def definition(op: Op) -> Tensor:
         axes = sorted({axis_of(axis, op.input.ndim) for axis in op.axes})
@@ -44,7 +46,9 @@ def argmin(op: Op) -> Tensor:
 @kernel("TOPK_V2", Effect.PICKS)
 def topk_v2(op: Op) -> list[Tensor]:
     """Of equal values the later comes first."""
-    last, length = op.input.ndim - 1, op.input.shape[-1]
-    require_at_least(length, op.k, Constraint.SLICE_IN_RANGE, f"the top {op.k} of {length}")
+    last = op.input.ndim - 1
+    length = op.input.shape[-1]
+    detail = f"k is {op.k}, but the last axis has only {length} values"
+    require_at_least(length, op.k, Constraint.SLICE_IN_RANGE, detail)
     ascending = lax.sort((op.input, lax.broadcasted_iota(jnp.int32, op.input.shape, last)), num_keys=2)
     return [lax.slice_in_dim(lax.rev(each, [last]), 0, op.k, axis=last) for each in ascending]

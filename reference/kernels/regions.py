@@ -15,7 +15,8 @@ from reference.kernels.base import Effect, Op, Tensor, kernel
 
 def regions(op: Op) -> tuple[Tensor, Tensor]:
     """Each region's feature map, and its box in that map's cells."""
-    (batches, height, width, _), rois = op.input.shape, op.boxes.shape[0]
+    batches, height, width, _ = op.input.shape
+    rois = op.boxes.shape[0]
     require_shapes(op, boxes=[rois, 4], batch_index=[rois])
     boxes = op.boxes / np.array([op.stride_w, op.stride_h] * 2)
     op.check(in_range(op.batch_index, batches), Constraint.INDEX_IN_RANGE)
@@ -46,6 +47,7 @@ def roi_align(op: Op) -> Tensor:
 def sampling_weights(start: Tensor, end: Tensor, bins: int, samples: int, cells: int) -> Tensor:
     """[region, bin, cell]: each cell's share in a bin's mean of evenly spaced, linearly interpolated samples."""
     bin_size = jnp.maximum(end - start, 1) / bins
+    # With `samples` of 0, a bin has one for each cell that it spans. The array has room for the most it could have.
     count = samples or jnp.ceil(bin_size.astype(jnp.float32))
     sample = jnp.arange(samples or -(-cells // bins))
     at = jnp.minimum(start + bin_size * (jnp.arange(bins)[:, None] + (sample + 0.5) / count), cells - 1)
@@ -76,8 +78,8 @@ def cells_of_bins(first: Tensor, last: Tensor, bins: int, cells: int) -> Tensor:
 def heatmap_max_keypoint(op: Op) -> list[Tensor]:
     heatmaps = channels_last(op, op.input)
     rois, size, width, _ = heatmaps.shape
-    require_equal(size, width, "the heatmap's height and width")
-    require_at_least(size, 2, Constraint.EXTENTS_AGREE, "a heatmap of one cell")
+    require_equal(size, width, "the heatmap must be square, but is {} by {}")
+    require_at_least(size, 2, Constraint.EXTENTS_AGREE, "the heatmap must be at least 2 by 2")
     require_shapes(op, boxes=[rois, 4])
     op.check(is_ordered(op.boxes), Constraint.BOX_ORDER)
     op.accumulates(16)
@@ -91,7 +93,9 @@ def peak_of(heatmap: Tensor) -> tuple[Tensor, Tensor]:
     y, x = jnp.divmod(heatmap.argmax(), heatmap.shape[1])
     near = lax.dynamic_slice(jnp.pad(heatmap, 1, "reflect"), (y, x), (3, 3))
     slope = jnp.array([near[1, 2] - near[1, 0], near[2, 1] - near[0, 1]]) / 2
-    xx, yy = near[1, 0] - 2 * near[1, 1] + near[1, 2], near[0, 1] - 2 * near[1, 1] + near[2, 1]
+    # The second derivatives, and then one Newton step of at most 1.5 cells.
+    xx = near[1, 0] - 2 * near[1, 1] + near[1, 2]
+    yy = near[0, 1] - 2 * near[1, 1] + near[2, 1]
     xy = (near[2, 2] - near[2, 0] - near[0, 2] + near[0, 0]) / 4
     determinant = xx * yy - xy * xy
     offset = jnp.array([xy * slope[1] - yy * slope[0], xy * slope[0] - xx * slope[1]]) / determinant

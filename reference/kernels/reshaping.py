@@ -13,14 +13,15 @@ from reference.kernels.base import Effect, Op, Tensor, kernel
 
 @kernel("RESHAPE", Effect.COPIES, symbolic=False)
 def reshape(op: Op) -> Tensor:
-    detail = f"{list(op.input.shape)} to {list(op.shape)}"
-    require(op.shape.count(-1) <= 1 and 0 not in op.shape, Constraint.OUTPUT_SIZE, f"shape is {list(op.shape)}")
+    detail = f"the new shape is {list(op.shape)}, but it may have no 0 and at most one -1"
+    require(op.shape.count(-1) <= 1 and 0 not in op.shape, Constraint.OUTPUT_SIZE, detail)
     limits.check(len(op.shape), limits.RANK, "a tensor's rank")
     stated = math.prod(extent for extent in op.shape if extent != -1)
+    refusal = f"{list(op.input.shape)} cannot be reshaped to {list(op.shape)}"
     if -1 in op.shape:
-        exact_quotient(op.input.size, stated, detail)
+        exact_quotient(op.input.size, stated, refusal + ", because its {} elements do not divide by {}")
     else:
-        require_equal(op.input.size, stated, detail, Constraint.OUTPUT_SIZE)
+        require_equal(op.input.size, stated, refusal + ", because it has {} elements, not {}", Constraint.OUTPUT_SIZE)
     return op.input.reshape(op.shape)
 
 
@@ -31,7 +32,8 @@ def squeeze(op: Op) -> Tensor:
     axes = {axis_of(axis, op.input.ndim) for axis in op.axes}
     op.optional_if(min(op.axes) < 0 or len(axes) < len(op.axes))
     for axis in axes:
-        require_equal(op.input.shape[axis], 1, f"axis {axis}", Constraint.UNIT_AXIS)
+        complaint = f"axis {axis} is squeezed, but its extent is {{}}, not {{}}"
+        require_equal(op.input.shape[axis], 1, complaint, Constraint.UNIT_AXIS)
     return at_least_1d(lax.squeeze(op.input, sorted(axes)))
 
 
@@ -45,7 +47,7 @@ def transpose(op: Op) -> Tensor:
     if op.permutation is None:
         op.optional_if(op.input.ndim != 2)
         return op.input.transpose()
-    detail = f"{list(op.permutation)} for rank {op.input.ndim}"
+    detail = f"{list(op.permutation)} is not a permutation of the input's {op.input.ndim} axes"
     require(sorted(op.permutation) == list(range(op.input.ndim)), Constraint.PERMUTATION, detail)
     return lax.transpose(op.input, op.permutation)
 
@@ -58,8 +60,9 @@ def reverse(op: Op) -> Tensor:
 
 @kernel("CHANNEL_SHUFFLE", Effect.COPIES)
 def channel_shuffle(op: Op) -> Tensor:
-    shape, axis = op.input.shape, axis_of(op.axis, op.input.ndim)
-    group_size = exact_quotient(shape[axis], op.groups, "channels into groups")
+    shape = op.input.shape
+    axis = axis_of(op.axis, op.input.ndim)
+    group_size = exact_quotient(shape[axis], op.groups, "{} channels do not divide into {} groups")
     grouped = op.input.reshape(*shape[:axis], op.groups, group_size, *shape[axis + 1 :])
     return grouped.swapaxes(axis, axis + 1).reshape(shape)
 
@@ -67,19 +70,18 @@ def channel_shuffle(op: Op) -> Tensor:
 @kernel("DEPTH_TO_SPACE", Effect.COPIES)
 @in_either_layout
 def depth_to_space(op: Op) -> Tensor:
-    (batches, height, width, depth), block = op.input.shape, op.block
-    channels = exact_quotient(depth, block * block, "channels into blocks")
+    batches, height, width, depth = op.input.shape
+    block = op.block
+    channels = exact_quotient(depth, block * block, "{} channels do not divide among the {} cells of a block")
     blocks = op.input.reshape(batches, height, width, block, block, channels)
     return blocks.swapaxes(2, 3).reshape(batches, height * block, width * block, channels)
 
 
 def cut_into_blocks(image: Tensor, block_h: int, block_w: int) -> Tensor:
-    """[batch, row, row in block, column, column in block, channel]"""
+    """An NHWC image as [batch, row, row in block, column, column in block, channel]."""
     batches, height, width, channels = image.shape
-    rows, columns = (
-        exact_quotient(height, block_h, "height into blocks"),
-        exact_quotient(width, block_w, "width into blocks"),
-    )
+    rows = exact_quotient(height, block_h, "a height of {} does not divide into blocks of {}")
+    columns = exact_quotient(width, block_w, "a width of {} does not divide into blocks of {}")
     return image.reshape(batches, rows, block_h, columns, block_w, channels)
 
 
@@ -102,8 +104,9 @@ def space_to_batch_nd(op: Op) -> Tensor:
 @in_either_layout
 def batch_to_space_nd(op: Op) -> Tensor:
     require_length(op.block, 2, "block")
-    (blocks, height, width, channels), (block_h, block_w) = op.input.shape, op.block
-    batches = exact_quotient(blocks, block_h * block_w, "batches into blocks")
+    blocks, height, width, channels = op.input.shape
+    block_h, block_w = op.block
+    batches = exact_quotient(blocks, block_h * block_w, "{} batches do not divide among the {} cells of a block")
     interleaved = op.input.reshape(block_h, block_w, batches, height, width, channels).transpose(2, 3, 0, 4, 1, 5)
     return interleaved.reshape(batches, height * block_h, width * block_w, channels)
 

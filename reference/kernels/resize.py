@@ -11,6 +11,7 @@ from reference.kernels.base import Effect, Op, Tensor, kernel
 
 
 def output_size(op: Op) -> list[int]:
+    """The output's height and width, whether the operation gives them or gives scales."""
     if op.height is None:
         size = [scaled(op, op.input.shape[1], op.scale_h), scaled(op, op.input.shape[2], op.scale_w)]
     else:
@@ -20,9 +21,10 @@ def output_size(op: Op) -> list[int]:
 
 
 def scaled(op: Op, extent: int, scale: float) -> int:
+    """An extent times a scale, rounded down. The case is optional where float32 and exact arithmetic disagree."""
     exact = min(int(extent) * scale, 2**40)
     rounded = math.floor(np.float32(exact))
-    require(rounded, Constraint.OUTPUT_SIZE, f"{extent} scaled by {scale} is less than one cell")
+    require(rounded, Constraint.OUTPUT_SIZE, f"an extent of {extent} scaled by {scale} is less than one cell")
     op.optional_if(rounded != math.floor(exact))
     return rounded
 
@@ -37,6 +39,7 @@ def positions(op: Op, old: int, new: int, dtype: type = np.float32) -> Array:
 
 
 def take(image: Tensor, cells: Array, axis: int) -> Tensor:
+    """The image's rows or columns at these positions, where one outside the image stands for its edge."""
     return jnp.take(image, cells.clip(0, image.shape[axis] - 1).astype(np.int32), axis, mode="clip")
 
 
@@ -48,7 +51,8 @@ def resize_bilinear(op: Op) -> Tensor:
         at = positions(op, image.shape[axis], new, np.float64) - 0.5 * op.half_pixel_centers
         fraction = np.expand_dims(at % 1, tuple(range(1, 4 - axis))).astype(image.dtype)
         op.accumulates(image.shape[axis] ** 2)  # a position's error grows with the position
-        image = take(image, np.floor(at), axis) * (1 - fraction) + take(image, np.floor(at) + 1, axis) * fraction
+        before = np.floor(at)
+        image = take(image, before, axis) * (1 - fraction) + take(image, before + 1, axis) * fraction
     return image
 
 
@@ -61,7 +65,7 @@ def resize_nearest_neighbor(op: Op) -> Tensor:
             np.floor(positions(op, image.shape[axis], new, dtype) + 0.5 * op.align_corners)
             for dtype in (np.float32, np.float64)
         )
-        if (rounded != exact).any():
+        if (rounded != exact).any():  # which cell is nearest depends on the precision
             op.undefined_if(True)
         image = take(image, rounded, axis)
     return image

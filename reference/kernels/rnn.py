@@ -11,10 +11,12 @@ from reference.kernels.base import Op, Tensor, kernel
 
 
 def rnn_cell(op: Op, prefix: str, x: Tensor, aux: Tensor | None) -> tuple[State, Callable[..., State]]:
+    """The Cell of the plain RNNs. Its state is its last output."""
     weights, recurrent_weights = op[prefix + "weights"], op[prefix + "recurrent_weights"]
     bias, initial = op[prefix + "bias"], op[prefix + "state"]
     aux_weights = None if aux is None else op[prefix + "aux_weights"]
-    (batches, input_size), units = x.shape, weights.shape[0]
+    batches, input_size = x.shape
+    units = weights.shape[0]
     shapes: dict[str, tuple[int, ...]] = {"weights": (units, input_size), "recurrent_weights": (units, units)}
     if aux is not None:
         shapes["aux_weights"] = (units, aux.shape[1])
@@ -24,11 +26,9 @@ def rnn_cell(op: Op, prefix: str, x: Tensor, aux: Tensor | None) -> tuple[State,
 
     def step(state: State, x: Tensor, aux: Tensor | None) -> State:
         total = matmul_t(x, weights) + matmul_t(state[0], recurrent_weights) + bias
-        return (
-            activate(
-                op.activation, total if aux is None or aux_weights is None else total + matmul_t(aux, aux_weights)
-            ),
-        )
+        if aux is not None and aux_weights is not None:
+            total += matmul_t(aux, aux_weights)
+        return (activate(op.activation, total),)
 
     return (initial,), step
 
@@ -36,7 +36,8 @@ def rnn_cell(op: Op, prefix: str, x: Tensor, aux: Tensor | None) -> tuple[State,
 @kernel("RNN")
 def rnn(op: Op) -> State:
     initial, step = rnn_cell(op, "", op.input, None)
-    return step(initial, op.input, None) * 2
+    (output,) = step(initial, op.input, None)
+    return output, output  # the new state is the output
 
 
 @kernel("UNIDIRECTIONAL_SEQUENCE_RNN")
@@ -52,8 +53,9 @@ def bidirectional_sequence_rnn(op: Op) -> list[Tensor]:
 @kernel("SVDF")
 def svdf(op: Op) -> list[Tensor]:
     """The state is Android's, one cell per filter longer than the HAL's text says: the last is for the new entry."""
-    (batches, input_size), (filters, memory_size) = op.input.shape, op.time_weights.shape
-    units = exact_quotient(filters, op.rank, "filters into units")
+    batches, input_size = op.input.shape
+    filters, memory_size = op.time_weights.shape
+    units = exact_quotient(filters, op.rank, "the number of filters, {}, is not a multiple of the rank, {}")
     require_shapes(op, feature_weights=[filters, input_size], bias=[units], state=[batches, filters * memory_size])
     op.accumulates(input_size + memory_size * op.rank)
     past = op.state.reshape(batches, filters, memory_size)[..., :-1]
