@@ -47,10 +47,12 @@ def warm_up(job: Job) -> None:
 
 
 def in_a_fork(job: Job, log: BinaryIO, timeout: float) -> bytes:
+    """Run a job in a fork, and give its Outcome as JSON. If the fork dies, the outcome quotes the end of `log`."""
     log.seek(0)
     log.truncate()
     reading, writing = os.pipe()
-    if not (child := os.fork()):
+    child = os.fork()
+    if child == 0:
         # The suite stops an endless loop sooner, unless it has been killed itself.
         signal.alarm(int(min(2 * timeout + 1, LONGEST_ALARM)))
         answer_and_exit(job, writing, log)
@@ -66,6 +68,7 @@ def in_a_fork(job: Job, log: BinaryIO, timeout: float) -> bytes:
 
 
 def answer_and_exit(job: Job, descriptor: int, log: BinaryIO) -> NoReturn:
+    """The fork's whole life: run the job, write its Outcome to `descriptor`, and exit without any clean-up."""
     try:
         for stream in (1, 2):
             os.dup2(log.fileno(), stream)
@@ -79,6 +82,7 @@ def answer_and_exit(job: Job, descriptor: int, log: BinaryIO) -> NoReturn:
 
 
 def run(job: Job) -> Outcome:
+    """Load the job's model, feed it and invoke it. A failure's outcome says at which stage LiteRT refused."""
     stage = Stage.PREPARING
     try:
         resolver = OpResolverType.BUILTIN if job.xnnpack else OpResolverType.BUILTIN_REF
@@ -93,7 +97,8 @@ def run(job: Job) -> Outcome:
         interpreter.invoke()
         shapes = {place: tuple(tensor["shape"].tolist()) for place, tensor in tensors_of(interpreter).items()}
         filled = [place for place in job.outputs if min(shapes[place], default=1) > 0]
-        return Outcome(Stage.DONE, "", shapes, {place: interpreter.get_tensor(place).tobytes() for place in filled})
+        values = {place: interpreter.get_tensor(place).tobytes() for place in filled}
+        return Outcome(Stage.DONE, "", shapes, values)
     except limits.LimitExceeded as error:
         return Outcome(Stage.PREPARING, str(error))
     except (RuntimeError, ValueError) as error:
@@ -101,6 +106,7 @@ def run(job: Job) -> Outcome:
 
 
 def tensors_of(interpreter: Any) -> dict[int, Any]:
+    """Each tensor's details, by its index. Raises LimitExceeded if one is too large."""
     tensors = {tensor["index"]: tensor for tensor in interpreter.get_tensor_details()}
     for tensor in tensors.values():
         limits.check(math.prod(tensor["shape"].tolist()), limits.TENSOR_ELEMENTS, "elements in one tensor")

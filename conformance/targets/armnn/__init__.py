@@ -9,4 +9,5 @@ __all__ = ["open_armnn"]
 
 
 def open_armnn(timeout: float) -> Target:
+    """The target, with its worker compiled and started. Raises TargetUnavailable."""
     return ArmnnTarget(Worker([str(compiled_worker())], timeout))

@@ -16,10 +16,12 @@ LOG_TAIL = 1000
 
 
 def unavailable(reason: str) -> TargetUnavailable:
+    """The error for a missing or broken Arm NN, which says what to install."""
     return TargetUnavailable(f"the armnn target needs Arm NN 20.08 and a compiler (`{INSTALL}`), but {reason}")
 
 
 def compiled_worker() -> Path:
+    """The path of the worker program, which is compiled if the cache lacks it. Raises TargetUnavailable."""
     worker = cache_folder() / f"armnn-worker-{_fingerprint()}"
     try:
         if not worker.exists():
@@ -34,7 +36,8 @@ def _fingerprint() -> str:
     library = Path(_compiler("-print-file-name=libarmnn.so").strip())
     if not (library.is_absolute() and library.exists()):
         raise unavailable("libarmnn.so is not found")
-    toolchain = _compiler("--version"), FLAGS, library.resolve(), library.stat().st_size, library.stat().st_mtime
+    stat = library.stat()
+    toolchain = _compiler("--version"), FLAGS, library.resolve(), stat.st_size, stat.st_mtime
     sources = [source.read_text() for source in sorted(SOURCES.glob("*.?pp"))]
     return hashlib.sha256(repr((toolchain, sources)).encode()).hexdigest()[:16]
 

@@ -21,6 +21,8 @@ BACKEND = ArmnnBackend()
 
 
 class ArmnnTarget(Target):
+    """Lowers a model with our converter, and has Arm NN's reference backend infer its shapes and run it."""
+
     def __init__(self, worker: Worker) -> None:
         self.worker = worker
         self._recent: LRUCache[bytes, Answer] = LRUCache(REMEMBERED_ANSWERS)
@@ -41,7 +43,8 @@ class ArmnnTarget(Target):
             return _declined(error)
         wants_values = request.want == "values" and request.inputs is not None
         # One model comes under several HAL versions in a row, and is the same graph in each.
-        key = hashlib.blake2b(request_to_json(request.replace(hal=max(Hal), name=""))).digest()
+        without_version = request.replace(hal=max(Hal), name="")
+        key = hashlib.blake2b(request_to_json(without_version)).digest()
         if key not in self._recent:
             self._recent[key] = self._run(graph, wants_values)
         return self._recent[key]

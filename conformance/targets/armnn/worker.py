@@ -50,10 +50,13 @@ class Worker(Child):
 
 
 def command(name: str, **fields: object) -> str:
-    return " ".join([name, *(f"{key}={_value(value)}" for key, value in fields.items() if value is not None)])
+    """One command's text. A field that is None is left out."""
+    pairs = (f"{key}={_value(value)}" for key, value in fields.items() if value is not None)
+    return " ".join([name, *pairs])
 
 
 def tensor_text(tensor: Operand) -> str:
+    """A tensor as the worker reads it. Raises Unsupported for a type or a rank that Arm NN lacks."""
     if tensor.type not in DATA_TYPES:
         raise Unsupported(f"Arm NN has no {tensor.type}")
     channels = tensor.channel_quant
@@ -63,6 +66,7 @@ def tensor_text(tensor: Operand) -> str:
 
 
 def shape_text(shape: Shape) -> str:
+    """A shape as the worker reads it, such as `1,?,3`. Raises Unsupported for a rank that Arm NN lacks."""
     if shape is None:
         return "*"
     if len(shape) > MAX_RANK:
@@ -71,6 +75,7 @@ def shape_text(shape: Shape) -> str:
 
 
 def parse_shape(text: str) -> Shape:
+    """The inverse of `shape_text`."""
     if text == "*":
         return None
     return tuple(None if extent == "?" else int(extent) for extent in text.split(",") if extent)

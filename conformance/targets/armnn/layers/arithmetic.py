@@ -12,8 +12,9 @@ from conformance.converter.layers.normalization import (
 )
 from conformance.converter.layers.reduction import Reduce
 from conformance.targets.armnn.layers.registry import counterpart, translates
-from conformance.targets.armnn.network import Site, Slot
+from conformance.targets.armnn.network import NodeBuilder, Slot
 
+# For each of our functions: Arm NN's layer, and the function that its descriptor names, if it has one.
 UNARY = {
     "abs": ("ElementwiseUnary", "Abs"),
     "exp": ("ElementwiseUnary", "Exp"),
@@ -47,60 +48,64 @@ EXTREMES = {"argmax": "Max", "argmin": "Min"}
 
 
 @translates(Clamp)
-def clamp(layer: Clamp, site: Site) -> list[Slot]:
+def clamp(layer: Clamp, builder: NodeBuilder) -> list[Slot]:
     function = "ReLu" if layer.high == math.inf else "BoundedReLu"
-    return site.finish("Activation", site.input(), function=function, a=layer.high, b=layer.low)
+    return builder.finish("Activation", builder.input(), function=function, a=layer.high, b=layer.low)
 
 
 @translates(Unary)
-def unary(layer: Unary, site: Site) -> list[Slot]:
+def unary(layer: Unary, builder: NodeBuilder) -> list[Slot]:
     """Arm NN's TanH is a * tanh(b * x), and its Elu takes alpha as a."""
     name, function = counterpart(UNARY, layer.function)
-    return site.finish(name, site.input(), function=function, a=1 if layer.alpha is None else layer.alpha, b=1)
+    return builder.finish(name, builder.input(), function=function, a=1 if layer.alpha is None else layer.alpha, b=1)
 
 
 @translates(Binary)
-def binary(layer: Binary, site: Site) -> list[Slot]:
+def binary(layer: Binary, builder: NodeBuilder) -> list[Slot]:
     name, function = counterpart(BINARY, layer.function)
-    return site.finish(name, *site.inputs(), function=function)
+    return builder.finish(name, *builder.inputs(), function=function)
 
 
 @translates(Reduce)
-def reduce(layer: Reduce, site: Site) -> list[Slot]:
+def reduce(layer: Reduce, builder: NodeBuilder) -> list[Slot]:
     if layer.function == "mean":
-        return site.finish("Mean", site.input(), axes=layer.axes, keep_dims=layer.keep_dims)
-    return site.finish("ArgMinMax", site.input(), function=counterpart(EXTREMES, layer.function), axis=layer.axes[0])
+        return builder.finish("Mean", builder.input(), axes=layer.axes, keep_dims=layer.keep_dims)
+    return builder.finish(
+        "ArgMinMax", builder.input(), function=counterpart(EXTREMES, layer.function), axis=layer.axes[0]
+    )
 
 
 @translates(Softmax)
-def softmax(layer: Softmax, site: Site) -> list[Slot]:
-    return site.finish("LogSoftmax" if layer.logarithmic else "Softmax", site.input(), axis=layer.axis, beta=layer.beta)
+def softmax(layer: Softmax, builder: NodeBuilder) -> list[Slot]:
+    return builder.finish(
+        "LogSoftmax" if layer.logarithmic else "Softmax", builder.input(), axis=layer.axis, beta=layer.beta
+    )
 
 
 @translates(InstanceNormalization)
-def instance_normalization(layer: InstanceNormalization, site: Site) -> list[Slot]:
+def instance_normalization(layer: InstanceNormalization, builder: NodeBuilder) -> list[Slot]:
     attributes = dict(gamma=layer.gamma, beta=layer.beta, epsilon=layer.epsilon, nchw=layer.nchw)
-    return site.finish("InstanceNormalization", site.input(), **attributes)
+    return builder.finish("InstanceNormalization", builder.input(), **attributes)
 
 
 @translates(L2Normalization)
-def l2_normalization(layer: L2Normalization, site: Site) -> list[Slot]:
-    return _across_channels(site, "L2Normalization", layer.axis)
+def l2_normalization(layer: L2Normalization, builder: NodeBuilder) -> list[Slot]:
+    return _across_channels(builder, "L2Normalization", layer.axis)
 
 
 @translates(LocalResponseNormalization)
-def local_response_normalization(layer: LocalResponseNormalization, site: Site) -> list[Slot]:
+def local_response_normalization(layer: LocalResponseNormalization, builder: NodeBuilder) -> list[Slot]:
     attributes = dict(size=2 * layer.radius + 1, bias=layer.bias, alpha=layer.alpha, beta=layer.beta)
-    return _across_channels(site, "Normalization", layer.axis, **attributes)
+    return _across_channels(builder, "Normalization", layer.axis, **attributes)
 
 
-def _across_channels(site: Site, name: str, axis: int, **attributes: float) -> list[Slot]:
+def _across_channels(builder: NodeBuilder, name: str, axis: int, **attributes: float) -> list[Slot]:
     """These layers work on an image's channels, so any other axis is made the channels of an image."""
-    input = site.input()
+    input = builder.input()
     if len(input.shape) == 4 and axis in (1, 3):
-        return site.finish(name, input, nchw=axis == 1, **attributes)
-    shape = math.prod(input.shape[:axis]), input.shape[axis], math.prod(input.shape[axis + 1 :]), 1
-    image = site.prepare("Reshape", site.tensor(0), input, shape=shape)
-    return site.finish(
-        "Reshape", site.prepare(name, site.outputs[0], image, nchw=True, **attributes), shape=input.shape
-    )
+        return builder.finish(name, input, nchw=axis == 1, **attributes)
+    before = math.prod(input.shape[:axis])
+    after = math.prod(input.shape[axis + 1 :])
+    image = builder.prepare("Reshape", builder.tensor(0), input, shape=(before, input.shape[axis], after, 1))
+    normalized = builder.prepare(name, builder.outputs[0], image, nchw=True, **attributes)
+    return builder.finish("Reshape", normalized, shape=input.shape)

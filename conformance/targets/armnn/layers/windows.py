@@ -6,83 +6,88 @@ from typing import TypeAlias
 import numpy as np
 
 from conformance.converter import Unsupported
-from conformance.converter.dims import agreed, quotient
+from conformance.converter.dims import agreed, exactly, quotient
 from conformance.converter.layers.convolution import Convolution, DepthwiseConvolution, TransposedConvolution
 from conformance.converter.layers.dense import FullyConnected
 from conformance.converter.layers.pooling import Pooling
 from conformance.converter.layers.resize import Resize
 from conformance.targets.armnn.layers.registry import translates
-from conformance.targets.armnn.network import Site, Slot
+from conformance.targets.armnn.network import NodeBuilder, Slot
 from reference.hal import Array, ChannelQuantization, Operand
 
-Sliding: TypeAlias = Convolution | DepthwiseConvolution | TransposedConvolution | Pooling
+Windowed: TypeAlias = Convolution | DepthwiseConvolution | TransposedConvolution | Pooling
 POOLS = {"average": "Average", "l2": "L2", "max": "Max"}
 
 
 @translates(Convolution)
-def convolution(layer: Convolution, site: Site) -> list[Slot]:
-    input, filter, bias = site.input(), _values(site, 1), _values(site, 2)
+def convolution(layer: Convolution, builder: NodeBuilder) -> list[Slot]:
+    input = builder.input()
+    filter, bias = _values(builder, 1), _values(builder, 2)
     window = _window(layer, input.shape, filter.shape[1:3])
     filter = _in_layout(filter, layer.nchw)
     if layer.groups == 1:
-        return site.finish("Convolution2d", input, **window, **_weights(site, filter, bias))
+        return builder.finish("Convolution2d", input, **window, **_weights(builder, filter, bias))
 
     # Arm NN has no groups: each has a convolution of its own.
     axis = 1 if layer.nchw else 3
-    quotient(input.shape[axis], layer.groups, "input channels into groups")
-    size = quotient(agreed("the numbers of filters and of biases", len(filter), len(bias)), layer.groups, "filters")
-    assert size
-    like_input = [site.tensor(0).replace(shape=None, data=None)] * layer.groups
+    quotient(input.shape[axis], layer.groups, "{} input channels do not divide into {} groups")
+    filters = agreed("the numbers of filters and of biases", len(filter), len(bias))
+    group_size = quotient(filters, layer.groups, "{} output channels do not divide into {} groups")
+    assert group_size
+    like_input = [builder.tensor(0).replace(shape=None, data=None)] * layer.groups
+    pieces = builder.network.add("Splitter", [input], like_input, axis=axis, count=layer.groups)
     results = []
-    for group, piece in enumerate(site.network.add("Splitter", [input], like_input, axis=axis, count=layer.groups)):
-        own = slice(group * size, (group + 1) * size)
-        weights = _weights(site, filter[own], bias[own], own)
-        results.append(site.prepare("Convolution2d", site.outputs[0], piece, **window, **weights))
-    return site.finish("Concat", *results, axis=axis)
+    for group, piece in enumerate(pieces):
+        own = slice(group * group_size, (group + 1) * group_size)
+        weights = _weights(builder, filter[own], bias[own], own)
+        results.append(builder.prepare("Convolution2d", builder.outputs[0], piece, **window, **weights))
+    return builder.finish("Concat", *results, axis=axis)
 
 
 @translates(DepthwiseConvolution)
-def depthwise_convolution(layer: DepthwiseConvolution, site: Site) -> list[Slot]:
+def depthwise_convolution(layer: DepthwiseConvolution, builder: NodeBuilder) -> list[Slot]:
     """Arm NN's filter is [multiplier, channels, height, width]."""
-    input, filter = site.input(), _values(site, 1)
+    input, filter = builder.input(), _values(builder, 1)
     one, height, width, filters = filter.shape
     channels = input.shape[1 if layer.nchw else 3]
-    agreed("the filter's first extent and 1", one, 1)
-    agreed("the output channels", filters, channels * layer.multiplier)
+    exactly(one, 1, "the filter's first extent")
+    agreed("the filter's channels and the input's channels times the multiplier", filters, channels * layer.multiplier)
     filter = filter.reshape(height, width, channels, layer.multiplier).transpose(3, 2, 0, 1)
     window = _window(layer, input.shape, (height, width))
-    return site.finish("DepthwiseConvolution2d", input, **window, **_weights(site, filter, _values(site, 2)))
+    return builder.finish("DepthwiseConvolution2d", input, **window, **_weights(builder, filter, _values(builder, 2)))
 
 
 @translates(TransposedConvolution)
-def transposed_convolution(layer: TransposedConvolution, site: Site) -> list[Slot]:
-    input, filter = site.input(), _values(site, 1)
-    if min(*layer.rows.padding or (0,), *layer.columns.padding or (0,)) < 0:
+def transposed_convolution(layer: TransposedConvolution, builder: NodeBuilder) -> list[Slot]:
+    input, filter = builder.input(), _values(builder, 1)
+    if any(axis.padding and min(axis.padding) < 0 for axis in (layer.rows, layer.columns)):
         raise Unsupported("Arm NN's padding cannot be negative")
     output = layer.output_shape or input.shape
-    agreed("output_shape's length and 4", len(output), 4)
+    exactly(len(output), 4, "the length of output_shape")
     window = _window(layer, output, filter.shape[1:3])
-    weights = _weights(site, _in_layout(filter, layer.nchw), _values(site, 2))
-    return site.finish("TransposeConvolution2d", input, output_shape=layer.output_shape, **window, **weights)
+    weights = _weights(builder, _in_layout(filter, layer.nchw), _values(builder, 2))
+    return builder.finish("TransposeConvolution2d", input, output_shape=layer.output_shape, **window, **weights)
 
 
 @translates(FullyConnected)
-def fully_connected(layer: FullyConnected, site: Site) -> list[Slot]:
-    return site.finish("FullyConnected", site.input(), **_weights(site, _values(site, 1), _values(site, 2)))
+def fully_connected(layer: FullyConnected, builder: NodeBuilder) -> list[Slot]:
+    return builder.finish(
+        "FullyConnected", builder.input(), **_weights(builder, _values(builder, 1), _values(builder, 2))
+    )
 
 
 @translates(Pooling)
-def pooling(layer: Pooling, site: Site) -> list[Slot]:
-    window = _window(layer, site.input().shape, layer.window)
-    return site.finish("Pooling2d", site.input(), function=POOLS[layer.function], window=layer.window, **window)
+def pooling(layer: Pooling, builder: NodeBuilder) -> list[Slot]:
+    window = _window(layer, builder.input().shape, layer.window)
+    return builder.finish("Pooling2d", builder.input(), function=POOLS[layer.function], window=layer.window, **window)
 
 
 @translates(Resize)
-def resize(layer: Resize, site: Site) -> list[Slot]:
-    scaled = layer.infer(site.input().shape)  # Arm NN resizes only to a size, never by a scale
-    return site.finish(
+def resize(layer: Resize, builder: NodeBuilder) -> list[Slot]:
+    scaled = layer.infer(builder.input().shape)  # Arm NN resizes only to a size, never by a scale
+    return builder.finish(
         "Resize",
-        site.input(),
+        builder.input(),
         size=scaled[2:] if layer.nchw else scaled[1:3],
         bilinear=layer.method == "bilinear",
         nchw=layer.nchw,
@@ -91,19 +96,20 @@ def resize(layer: Resize, site: Site) -> list[Slot]:
     )
 
 
-def _window(layer: Sliding, image: Sequence[int], taps: Sequence[int]) -> dict[str, object]:
-    """Arm NN has only explicit padding."""
-    slides, size = (layer.rows, layer.columns), image[2:] if layer.nchw else image[1:3]
+def _window(layer: Windowed, image: Sequence[int], taps: Sequence[int]) -> dict[str, object]:
+    """The descriptor's fields for a window of `taps` on an image of this shape. Arm NN has only explicit padding."""
+    axes = layer.rows, layer.columns
+    height, width = image[2:] if layer.nchw else image[1:3]
     return dict(
-        paddings=[slide.padding_for(*along) for slide, *along in zip(slides, size, taps, strict=True)],
-        strides=[slide.stride for slide in slides],
-        dilations=[slide.dilation for slide in slides],
+        paddings=[layer.rows.padding_for(height, taps[0]), layer.columns.padding_for(width, taps[1])],
+        strides=[axis.stride for axis in axes],
+        dilations=[axis.dilation for axis in axes],
         nchw=layer.nchw,
     )
 
 
-def _values(site: Site, at: int) -> Array:
-    return np.asarray(site.constant(at).data)
+def _values(builder: NodeBuilder, at: int) -> Array:
+    return np.asarray(builder.constant(at).data)
 
 
 def _in_layout(filter: Array, nchw: bool) -> Array:
@@ -111,13 +117,15 @@ def _in_layout(filter: Array, nchw: bool) -> Array:
     return filter.transpose(0, 3, 1, 2) if nchw else filter
 
 
-def _weights(site: Site, filter: Array, bias: Array, channels: slice = slice(None)) -> dict[str, Operand]:
+def _weights(builder: NodeBuilder, filter: Array, bias: Array, channels: slice = slice(None)) -> dict[str, Operand]:
     """The node's filter and bias with these values. Arm NN wants the bias's scales spelt out, and exact."""
-    input_scale, like_filter, like_bias = site.tensor(0).scale, site.tensor(1), site.tensor(2)
+    input_scale = builder.tensor(0).scale
+    like_filter, like_bias = builder.tensor(1), builder.tensor(2)
     if like_filter.channel_quant:
         scales = like_filter.channel_quant.scales[channels]
         like_filter = like_filter.replace(channel_quant=ChannelQuantization(0, scales))
-        like_bias = like_bias.replace(channel_quant=ChannelQuantization(0, tuple(input_scale * s for s in scales)))
+        bias_scales = tuple(input_scale * scale for scale in scales)
+        like_bias = like_bias.replace(channel_quant=ChannelQuantization(0, bias_scales))
     else:
         like_bias = like_bias.replace(scale=input_scale * like_filter.scale)
     return dict(filter=like_filter.holding(filter), bias=like_bias.holding(bias))
