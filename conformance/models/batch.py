@@ -40,7 +40,7 @@ from reference.hal.structure import COMPUTED
 from reference.solution import Problem, Refusal, Solution
 
 # An operator that becomes several operations is counted under the one that is none of these.
-GLUE = ("DEQUANTIZE", "QUANTIZE", "RESHAPE", "SQUEEZE")
+AUXILIARY_OPERATORS = ("DEQUANTIZE", "QUANTIZE", "RESHAPE", "SQUEEZE")
 
 
 @dataclass(frozen=True)
@@ -61,40 +61,49 @@ class ModelBatch:
     def make(self, wants_values: bool, store: Path | None = None) -> Made:
         imported = import_tflite(self.path)
         try:
-            study = Study(self, imported, wants_values, store)
-            cases = [*study.operator_cases(), *study.whole_cases(), *study.conversion_time_cases()]
+            solved = SolvedModel(self, imported, wants_values, store)
+            cases = [*solved.operator_cases(), *solved.whole_cases(), *solved.conversion_time_cases()]
         except (InvalidModel, LimitExceeded) as refusal:
             raise BadInput(f"{self.path}: {_in_file_terms(refusal, imported)}") from None
-        notes = [f"{self.path}: {note}" for note in study.notes(cases)]
-        operators = {study.id_of(origin): str(origin) for origin in imported.origins}
+        notes = [f"{self.path}: {note}" for note in solved.notes(cases)]
+        operators = {solved.id_of(origin): str(origin) for origin in imported.origins}
         return Made(sorted(cases, key=lambda case: case.name), len(imported.origins) + 1, notes, operators)
 
 
-class Study:
+class SolvedModel:
     """One model, solved on one set of inputs. The reference is told none of the shapes that the file declares."""
 
     def __init__(self, batch: ModelBatch, imported: Imported, wants_values: bool, store: Path | None) -> None:
-        self.batch, self.imported, self.wants_values, self.store = batch, imported, wants_values, store
+        self.batch = batch
+        self.imported = imported
+        self.wants_values = wants_values
+        self.store = store
         self.whole = ExampleId(str(batch), "whole")
         self.undeclared = _without_ranks(imported.model)
         self.inputs = read_inputs(batch.inputs, imported.inputs) if batch.inputs else self._seeded_inputs()
         (self.solution,) = self._solve([Example(self.undeclared, self.inputs)])
-        self.declared = imported.model.declaring(
-            {at: _declaration(o, self.solution.inferable[at]) for at, o in _computed(imported.model).items()}
-        )
+        shapes = {
+            at: _declaration(operand, self.solution.inferable[at]) for at, operand in _computed(imported.model).items()
+        }
+        self.declared = imported.model.declaring(shapes)
 
     def whole_cases(self) -> Iterator[Case]:
-        models = {"declared": self.declared, **_hidden_ways(self.declared), "unknown-ranks": self.undeclared}
+        """The whole model, with the shapes that it computes declared, of unknown extents, and of unknown ranks."""
+        models = {
+            "declared": self.declared,
+            "unknown-extents": _without_extents(self.declared),
+            "unknown-ranks": self.undeclared,
+        }
         return _cases(self.whole, models, self.inputs, self.solution)
 
     def operator_cases(self) -> Iterator[Case]:
-        """Each is fed what the reference computed for the earlier ones, so that no error is passed on."""
-        solution = replace(self.solution, operands=_with_some_data(self.solution.operands))
-        model = self.declared.declaring({at: declarable(o.shape) for at, o in enumerate(solution.operands)})
-        parts = [_part(model, solution, origin) for origin in self.imported.origins]
+        """Each operator alone, fed what the reference computed for the earlier ones, so that no error is passed on."""
+        solution = replace(self.solution, operands=_with_zeros_for_missing_data(self.solution.operands))
+        model = self.declared.declaring({at: declarable(operand.shape) for at, operand in enumerate(solution.operands)})
+        parts = [_operator_alone(model, solution, origin) for origin in self.imported.origins]
         for origin, part, solved in zip(self.imported.origins, parts, self._solve(parts), strict=True):
-            models = {"declared": part.model, **_hidden_ways(part.model)}
-            yield from _cases(self.id_of(origin), models, part.inputs, solved, _subject(part.model))
+            models = {"declared": part.model, "unknown-extents": _without_extents(part.model)}
+            yield from _cases(self.id_of(origin), models, part.inputs, solved, _main_operator(part.model))
 
     def conversion_time_cases(self) -> Iterator[Case]:
         """If an input has -1: what is known of the shapes before there are any inputs."""
@@ -103,16 +112,20 @@ class Study:
         (whole,) = solve_stored([Problem(self.undeclared, None, wants_values=False)], self.store)
         if not isinstance(whole, Solution) or not whole.is_conclusive:
             return
-        parts = {self.id_of(origin): _part(self.undeclared, whole, origin).model for origin in self.imported.origins}
+        parts = {
+            self.id_of(origin): _operator_alone(self.undeclared, whole, origin).model
+            for origin in self.imported.origins
+        }
         models = {name: part for name, part in parts.items() if _has_unknown_input(part)}
         models[self.whole] = self.undeclared
         outcomes = solve_stored([Problem(model, None, wants_values=False) for model in models.values()], self.store)
         for (name, model), solved in zip(models.items(), outcomes, strict=True):
             if isinstance(solved, Solution):
-                subject = "" if model is self.undeclared else _subject(model)
+                subject = "" if model is self.undeclared else _main_operator(model)
                 yield from _cases(name, {"conversion-time": model}, None, solved, subject)
 
     def notes(self, cases: Sequence[Case]) -> Iterator[str]:
+        """What the user is told besides the verdicts: the lowest HAL version, wrong shapes, unchecked values."""
         yield self._lowest_hal()
         for origin in self.imported.origins:
             if contradiction := self._contradiction(origin):
@@ -121,7 +134,7 @@ class Study:
         unchecked = {case.id.example for case in cases if case.id and case.hal is max(Hal) and _lacks_values(case)}
         origins = [origin for origin in self.imported.origins if self.id_of(origin) in unchecked]
         if origins and self.wants_values:
-            others = f" and {len(origins) - 1} later ones" * (len(origins) > 1)
+            others = f" and {len(origins) - 1} later ones" if len(origins) > 1 else ""
             yield f"the HAL defines no values on these inputs for {origins[0]}{others}: only shapes are checked"
 
     def _lowest_hal(self) -> str:
@@ -129,13 +142,16 @@ class Study:
         note = f"the lowest HAL version that can express it is {since}"
         if since is Hal.V1_0:
             return note
-        newest = (s.position for s in plan_of(self.declared).steps if Call(s, self.solution.operands).since is since)
-        position = next(newest, None)
-        return f"{note}, for {'its inputs or outputs' if position is None else self.imported.origin_of(position)}"
+        for step in plan_of(self.declared).steps:
+            if Call(step, self.solution.operands).since is since:
+                return f"{note}, for {self.imported.origin_of(step.position)}"
+        return f"{note}, for its inputs or outputs"
 
     def _contradiction(self, origin: Origin) -> str | None:
+        """How an operator's computed shape differs from the file's, if it does."""
         model = self.imported.model
-        for index in (index for position in origin.operations for index in model.operations[position].outputs):
+        outputs = [index for position in origin.operations for index in model.operations[position].outputs]
+        for index in outputs:
             declared, actual = model.operands[index], self.solution.operands[index]
             if not declared.admits(actual.shape):
                 return f"{origin} gives {format_shape(actual.shape)}, but is declared {format_shape(declared.shape)}"
@@ -178,8 +194,8 @@ def _without_ranks(model: Model) -> Model:
     return model.declaring(dict.fromkeys(_computed(model)))
 
 
-def _hidden_ways(model: Model) -> dict[str, Model]:
-    return {"unknown-extents": model.declaring({at: hidden(o.shape) for at, o in _computed(model).items()})}
+def _without_extents(model: Model) -> Model:
+    return model.declaring({at: hidden(operand.shape) for at, operand in _computed(model).items()})
 
 
 def _declaration(operand: Operand, actual: Shape) -> Shape:
@@ -187,28 +203,35 @@ def _declaration(operand: Operand, actual: Shape) -> Shape:
     return operand.shape if operand.shape and operand.admits(actual) else declarable(actual)
 
 
-def _with_some_data(operands: Sequence[Operand]) -> tuple[Operand, ...]:
+def _with_zeros_for_missing_data(operands: Sequence[Operand]) -> tuple[Operand, ...]:
     """A run that wants only shapes has computed no intermediates, and needs none: zeros stand in."""
     blank = {
-        at: o.shape
-        for at, o in enumerate(operands)
-        if o.lifetime in COMPUTED and o.data is None and is_complete(o.shape)
+        at: operand.shape
+        for at, operand in enumerate(operands)
+        if operand.lifetime in COMPUTED and operand.data is None and is_complete(operand.shape)
     }
     sizes = list(map(math.prod, blank.values()))
     limits.check(max(sizes, default=0), limits.TENSOR_ELEMENTS, "elements in one tensor")
     limits.check(sum(sizes), limits.TOTAL_ELEMENTS, "elements in all tensors")
-    return tuple(o.holding(np.zeros(blank[at], o.type.dtype)) if at in blank else o for at, o in enumerate(operands))
+    filled = list(operands)
+    for at, shape in blank.items():
+        filled[at] = operands[at].holding(np.zeros(shape, operands[at].type.dtype))
+    return tuple(filled)
 
 
-def _part(model: Model, solution: Solution, origin: Origin) -> Example:
+def _operator_alone(model: Model, solution: Solution, origin: Origin) -> Example:
+    """The operations that stand for one of the file's operators, as a model with its inputs."""
     case = excerpt(Case("", Hal.AIDL3, model), solution, origin.operations.start, origin.operations.stop)
     part = Example(case.model, case.inputs or ())
+    if part.inputs:
+        return part
     # A HAL model must have an input.
-    return part if part.inputs else with_constants_as_inputs(part, scalars=False) or part
+    return with_constants_as_inputs(part, scalars=False) or part
 
 
-def _subject(model: Model) -> str:
-    return min((operation.type for operation in model.operations), key=GLUE.__contains__)
+def _main_operator(model: Model) -> str:
+    operators = [operation.type for operation in model.operations]
+    return next((operator for operator in operators if operator not in AUXILIARY_OPERATORS), operators[0])
 
 
 def _since(model: Model, solution: Solution) -> Hal:
@@ -233,4 +256,5 @@ def _lacks_values(case: Case) -> bool:
 
 
 def _in_file_terms(refusal: Refusal, imported: Imported) -> str:
+    """A refusal's message, naming the file's operator instead of the HAL operation that stands for it."""
     return re.sub(r"^operation (\d+) \(\w+\)", lambda found: str(imported.origin_of(int(found[1]))), str(refusal))

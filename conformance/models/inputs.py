@@ -20,7 +20,8 @@ DAMAGE = (ValueError, EOFError, MemoryError, NotImplementedError, TokenError, zi
 
 def seeded_inputs(inputs: Sequence[ModelInput], seed: int) -> Iterator[list[Array]]:
     """One set of arrays for each size that is worth trying."""
-    for shapes in dict.fromkeys(tuple(_shape(each, *sizes) for each in inputs) for sizes in SIZES):
+    candidates = [tuple(_shape(each, batches, size) for each in inputs) for batches, size in SIZES]
+    for shapes in dict.fromkeys(candidates):
         sizes = list(map(math.prod, shapes))
         if max(sizes) <= limits.TENSOR_ELEMENTS:
             limits.check(sum(sizes), limits.TOTAL_ELEMENTS, "elements in all inputs")
@@ -29,9 +30,17 @@ def seeded_inputs(inputs: Sequence[ModelInput], seed: int) -> Iterator[list[Arra
 
 
 def _shape(input: ModelInput, batches: int, size: int) -> tuple[int, ...]:
-    """A converter writes 1 where the signature has -1. Any other extent there was chosen, and is kept."""
-    extents = enumerate(zip(input.operand.shape or (), input.default_shape, strict=True))
-    return tuple(default if known or default != 1 else size if axis else batches for axis, (known, default) in extents)
+    """The shape to feed, with `batches` or `size` where the model takes any extent.
+
+    A converter writes 1 in the shape where the signature has -1. Any other extent there was chosen, and is kept.
+    """
+    shape = []
+    for axis, (declared, default) in enumerate(zip(input.operand.shape or (), input.default_shape, strict=True)):
+        if declared or default != 1:
+            shape.append(default)
+        else:
+            shape.append(batches if axis == 0 else size)
+    return tuple(shape)
 
 
 def _draw(input: ModelInput, shape: tuple[int, ...], random: np.random.Generator) -> Array:
@@ -70,7 +79,8 @@ def _arrays_in(path: Path) -> dict[str, Array]:
 def _in_order(arrays: dict[str, Array], inputs: Sequence[ModelInput]) -> list[Array]:
     names = [each.name for each in inputs]
     unnamed = [f"arr_{number}" for number in range(len(arrays))]  # as np.savez calls them
-    if set(arrays) == set(unnamed) != set(names):
+    is_positional = set(arrays) == set(unnamed) and set(arrays) != set(names)
+    if is_positional:
         if len(arrays) != len(names):
             raise BadInput(f"it has {len(arrays)} arrays, and the model has {len(names)} inputs: {', '.join(names)}")
         return [arrays[name] for name in unnamed]
@@ -85,7 +95,8 @@ def _in_order(arrays: dict[str, Array], inputs: Sequence[ModelInput]) -> list[Ar
 
 def _fitted(array: Array, input: ModelInput) -> Array:
     """NumPy's wide types are narrowed. Real numbers are not quantized, which would be a guess."""
-    type, array = input.operand.type, np.atleast_1d(array)
+    type = input.operand.type
+    array = np.atleast_1d(array)
     if not input.operand.admits(array.shape):
         wanted = format_shape(input.operand.shape)
         raise BadInput(f"input {input.name!r} must have shape {wanted}, not {format_shape(array.shape)}")

@@ -9,7 +9,8 @@ from pathlib import Path
 from cases.formats.reading import BadInput
 from conformance.tflite.importing import IMPORTERS
 from conformance.tflite.importing.flatbuffer import OMITTED, FileGraph, FileOperator, Unreadable, unpack
-from conformance.tflite.importing.node import HalBuilder, SourceOperator
+from conformance.tflite.importing.hal_builder import HalBuilder
+from conformance.tflite.importing.source_operator import SourceOperator
 from conformance.tflite.importing.tensors import operand_of
 from reference.hal import SIGNATURES, InvalidModel, Lifetime, LimitExceeded, Model, Operand, limits, plan_of
 
@@ -32,6 +33,8 @@ class Origin:
 
 @dataclass(frozen=True)
 class ModelInput:
+    """One input of the model, with the name that the file gives it."""
+
     name: str
     operand: Operand
     default_shape: tuple[int, ...]
@@ -40,11 +43,14 @@ class ModelInput:
 
 @dataclass(frozen=True)
 class Imported:
+    """A HAL model, and what ties its inputs and its operations to the file's."""
+
     model: Model
     inputs: list[ModelInput]
     origins: list[Origin]
 
     def origin_of(self, operation: int) -> Origin:
+        """The file's operator that the HAL operation at this position stands for."""
         return next(origin for origin in self.origins if operation in origin.operations)
 
 
@@ -65,18 +71,21 @@ def import_tflite(path: Path) -> Imported:
 
 
 class Translation:
+    """Turns a file's graph into a HAL model, one operator at a time."""
+
     def __init__(self, file: FileGraph) -> None:
-        self.file, self.graph = file, HalBuilder()
+        self.file = file
+        self.graph = HalBuilder()
         self.operands: dict[int, Operand] = {}
-        """For each tensor that has a value so far."""
+        """The operand of each tensor that has a value so far, by the tensor's index."""
 
     def run(self) -> Imported:
-        _refuse_foreign(self.file.operators)
+        _refuse_unsupported(self.file.operators)
         inputs = [self._input(index, name) for index, name in self.file.inputs.items()]
         origins = [origin for origin in map(self._operator, self.file.operators) if origin.operations]
         outputs = dict.fromkeys(map(self._output, self.file.outputs))
         model, _ = self.graph.finish([self.graph.refs[operand] for operand in outputs])
-        plan_of(model)
+        plan_of(model)  # refuses a malformed model
         return Imported(model, inputs, origins)
 
     def _input(self, index: int, name: str) -> ModelInput:
@@ -97,6 +106,7 @@ class Translation:
             raise Unreadable(f"tensor {index}: {error}") from None
 
     def _read(self, index: int) -> Operand | None:
+        """The operand that holds a tensor, or None for an omitted input. A constant is made when first read."""
         if index == OMITTED or index in self.operands:
             return self.operands.get(index)
         tensor = self.file.tensors[index]
@@ -129,6 +139,7 @@ class Translation:
         return Origin(operator.position, operator.builtin, range(start, len(self.graph.operations)))
 
     def _write(self, indices: Sequence[int], declared: Sequence[Operand], results: Sequence[Operand]) -> None:
+        """Note which operand holds each of an operator's output tensors, and declare the file's shape for it."""
         if len(results) != len(indices):
             raise Unreadable(f"it has {len(indices)} outputs, not {len(results)}")
         for index, like, result in zip(indices, declared, results, strict=True):
@@ -139,16 +150,18 @@ class Translation:
                 self.operands[index] = self.graph.declare(result, like.shape)
 
 
-def _refuse_foreign(operators: Sequence[FileOperator]) -> None:
-    """Names them all at once, so that nobody has to find them one by one."""
-    foreign: dict[str, list[FileOperator]] = defaultdict(list)
+def _refuse_unsupported(operators: Sequence[FileOperator]) -> None:
+    """Refuse the builtins that have no importer, all at once, so that nobody has to find them one by one."""
+    unsupported: dict[str, list[FileOperator]] = defaultdict(list)
     for operator in operators:
         if operator.builtin not in IMPORTERS:
-            foreign[operator.builtin].append(operator)
-    faults = [
-        f"{first} {'is not read from .tflite files' if builtin in SIGNATURES else 'has no NNAPI equivalent'}"
-        + f" (and {len(others)} more like it)" * bool(others)
-        for builtin, (first, *others) in foreign.items()
-    ]
+            unsupported[operator.builtin].append(operator)
+    faults = []
+    for builtin, (first, *others) in unsupported.items():
+        reason = "is not read from .tflite files" if builtin in SIGNATURES else "has no NNAPI equivalent"
+        repeats = f" (and {len(others)} more like it)" if others else ""
+        faults.append(f"{first} {reason}{repeats}")
+    if len(faults) > NAMED_OPERATORS:
+        faults = [*faults[:NAMED_OPERATORS], "..."]
     if faults:
-        raise Unreadable("; ".join(faults[:NAMED_OPERATORS]) + "; ..." * (len(faults) > NAMED_OPERATORS))
+        raise Unreadable("; ".join(faults))

@@ -61,14 +61,17 @@ class Export:
         main: Plan | None = None,
         graph: Subgraph | None = None,
     ) -> None:
-        self.main, self.litert, self.graph = main or plan, litert, graph or Subgraph()
+        self.main = main or plan
+        self.litert = litert
+        self.graph = graph or Subgraph()
         self.graph.subgraph = self._subgraph
-        self._operands, self._nodes_run = operands, 0
+        self._operands = operands
+        self._nodes_run = 0
         self.indices: dict[int, int] = {}
         """For each operand that has a value, the index of its tensor."""
         for index, operand in enumerate(operands):
             if operand.lifetime in GIVEN:
-                self._give(index, operand)
+                self._add_given(index, operand)
         self.graph.inputs = [self._tensor(index) for index in plan.graph.inputs if index in self.indices]
         self._has_values = all(tensor.data is not None for tensor in self.graph.inputs)
         for step in plan.steps:
@@ -90,10 +93,12 @@ class Export:
                     self.graph.revise(self._tensor(index), shape=self._operands[index].shape)
 
     def _infer_shapes(self) -> None:
-        """Have the reference kernels run the nodes that they have not run yet, and note what comes out."""
-        graph, nodes = self.graph, self.graph.nodes[self._nodes_run :]
+        """Have LiteRT's reference kernels run the nodes that they have not run yet, and note what comes out."""
+        graph = self.graph
+        nodes = graph.nodes[self._nodes_run :]
         written = {tensor.index: tensor for node in nodes for tensor in node.outputs}
-        read = {t.index: t for node in nodes for t in node.inputs if t and t.lifetime is not Lifetime.CONSTANT}
+        all_inputs = (tensor for node in nodes for tensor in node.inputs if tensor)
+        read = {tensor.index: tensor for tensor in all_inputs if tensor.lifetime is not Lifetime.CONSTANT}
         inputs = [tensor for index, tensor in read.items() if index not in written]
         outputs = [graph.tensors[index] for index in self.indices.values() if index in written]
         pending = Subgraph(tensors=graph.tensors, nodes=nodes, inputs=inputs, outputs=outputs)
@@ -103,7 +108,7 @@ class Export:
                 graph.revise(output, data=None)
         self._nodes_run = len(graph.nodes)
 
-    def _give(self, index: int, operand: Operand) -> None:
+    def _add_given(self, index: int, operand: Operand) -> None:
         if not is_complete(operand.shape):
             raise Inexpressible(f"operand {index} is {format_shape(operand.shape)}, and TFLite needs a whole shape")
         fields = dict(shape=operand.shape, lifetime=operand.lifetime, data=operand.data)
@@ -113,6 +118,7 @@ class Export:
         return self.graph.tensors[self.indices[index]]
 
     def _write(self, step: Step) -> None:
+        """Export one operation, after asking LiteRT for the shapes of any inputs that earlier nodes compute."""
         if step.operation.type not in EXPORTERS:
             raise Inexpressible("TFLite has no such builtin")
         read = [index for index in step.operation.inputs if index in self.indices]
@@ -123,23 +129,23 @@ class Export:
         for index in read:
             operands[index] = self._tensor(index)
             if min(shape_of(self._tensor(index)), default=0) < 0:
-                raise Inexpressible(f"LiteRT infers {format_shape(operands[index].shape)} for operand {index}")
+                shape = format_shape(operands[index].shape)
+                raise Inexpressible(f"LiteRT infers {shape} for operand {index}, which has a negative extent")
         op = Call(step, operands)
         self._check_attributes(op)
         results = EXPORTERS[op.operator](op, self.graph)
-        for index, result in zip(
-            step.operation.outputs, [results] if isinstance(results, Tensor) else results, strict=True
-        ):
+        if isinstance(results, Tensor):
+            results = [results]
+        for index, result in zip(step.operation.outputs, results, strict=True):
             self.indices[index] = result.index
 
     def _check_attributes(self, op: Call) -> None:
         if not op.has_all_attributes or (op.step.signature.runs_subgraphs and not self._has_values):
             raise Inexpressible("it depends on values that are not given")
         scalars = (operand for parameter, operand in op.given if parameter.is_attribute and not operand.type.is_tensor)
-        if self.graph.in_loop and any(
-            scalar.lifetime not in (Lifetime.CONSTANT, Lifetime.SUBGRAPH) for scalar in scalars
-        ):
-            raise Inexpressible("an option may change from one iteration to the next")
+        may_vary = any(scalar.lifetime not in (Lifetime.CONSTANT, Lifetime.SUBGRAPH) for scalar in scalars)
+        if self.graph.in_loop and may_vary:
+            raise Inexpressible("TFLite's options are fixed, but an attribute may change between iterations")
 
     def _subgraph(self, number: int, arguments: Sequence[Tensor], is_loop: bool) -> Subgraph:
         plan = self.main.referenced[number]

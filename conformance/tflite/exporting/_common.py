@@ -16,6 +16,7 @@ Defined = TypeVar("Defined", bound=Exporter)
 EXPORTERS: dict[str, Exporter] = {}
 UNSIGNED, SIGNED = OperandType.TENSOR_QUANT8_ASYMM, OperandType.TENSOR_QUANT8_ASYMM_SIGNED
 FLOAT32 = Operand(OperandType.TENSOR_FLOAT32)
+# The HAL's operators that TFLite calls otherwise.
 OTHER_NAMES = {
     "ARGMAX": "ARG_MAX",
     "ARGMIN": "ARG_MIN",
@@ -25,6 +26,8 @@ OTHER_NAMES = {
 
 
 def exporter(operators: str) -> Callable[[Defined], Defined]:
+    """Registers a function as the exporter of these HAL operators, whose names are separated by spaces."""
+
     def register(function: Defined) -> Defined:
         EXPORTERS.update(dict.fromkeys(operators.split(), function))
         return function
@@ -33,6 +36,7 @@ def exporter(operators: str) -> Callable[[Defined], Defined]:
 
 
 def builtin_of(op: Call) -> str:
+    """TFLite's name for the operation's operator."""
     return OTHER_NAMES.get(op.operator, op.operator)
 
 
@@ -42,16 +46,18 @@ def attribute(op: Call, name: str) -> Tensor:
 
 
 def axis_of(axis: int, rank: int) -> int:
-    require(-rank <= axis < rank, Constraint.AXIS_IN_RANGE, f"axis {axis} of rank {rank}")
+    """An axis counted from the front. A negative one counts from the end, and one out of range is refused."""
+    require(-rank <= axis < rank, Constraint.AXIS_IN_RANGE, f"a tensor of rank {rank} has no axis {axis}")
     return axis % rank
 
 
 def transposed(graph: Subgraph, tensor: Tensor, order: Sequence[int]) -> Tensor:
+    """Add a TRANSPOSE, whose output axis i is the tensor's axis `order[i]`."""
     return graph.add("TRANSPOSE", tensor, graph.constant(order))
 
 
 def at_least_1d(graph: Subgraph, tensor: Tensor, rank: int) -> Tensor:
-    """Where TFLite gives a scalar, NNAPI gives [1]."""
+    """A result of this rank, as the HAL has it: where TFLite gives a scalar, NNAPI gives shape [1]."""
     return tensor if rank else graph.add("EXPAND_DIMS", tensor, graph.constant(0))
 
 
@@ -63,14 +69,15 @@ def in_either_layout(definition: ImageExporter) -> Exporter:
         if not op.nchw:
             return definition(op, graph, op.input)
         order = (0, 2, 3, 1)
-        image = transposed(graph, op.input, order).replace(shape=tuple(op.input.shape[axis] for axis in order))
+        shape = tuple(op.input.shape[axis] for axis in order)
+        image = transposed(graph, op.input, order).replace(shape=shape)
         return transposed(graph, definition(op, graph, image), (0, 3, 1, 2))
 
     return export
 
 
 def along_last_axis(op: Call, graph: Subgraph, apply: Callable[[Tensor], Tensor]) -> Tensor:
-    """For a builtin that has no axis parameter."""
+    """Apply a builtin that works on the last axis to the operation's axis, which is swapped there and back."""
     order = list(range(rank_of(op.input)))
     axis = axis_of(op.axis, len(order))
     if axis == order[-1]:
@@ -80,10 +87,12 @@ def along_last_axis(op: Call, graph: Subgraph, apply: Callable[[Tensor], Tensor]
 
 
 def as_float(graph: Subgraph, tensor: Tensor, like: Operand = FLOAT32) -> Tensor:
+    """The tensor in the float type of `like`, with a CAST if it has another."""
     return tensor if tensor.type is like.type else graph.add("CAST", tensor, like=like)
 
 
 def requantized(graph: Subgraph, tensor: Tensor, like: Operand) -> Tensor:
+    """The tensor in the type and quantization of `like`, with a QUANTIZE if it is quantized otherwise."""
     if not tensor.type.is_quantized or (tensor.type, tensor.quantization) == (like.type, like.quantization):
         return tensor
     return graph.add("QUANTIZE", tensor, like=like)

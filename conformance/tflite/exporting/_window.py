@@ -10,6 +10,7 @@ SAME, VALID = 0, 1
 
 
 def explicit_pads(op: Call) -> list[tuple[int, int]]:
+    """The operation's padding as [(top, bottom), (left, right)]."""
     return [(op.pad_top, op.pad_bottom), (op.pad_left, op.pad_right)]
 
 
@@ -34,4 +35,5 @@ def padded(op: Call, graph: Subgraph, image: Tensor, value: float | None = None)
 
 
 def strides(op: Call) -> dict[str, Any]:
+    """The operation's strides, as a builtin's options."""
     return dict(stride_w=op.stride_w, stride_h=op.stride_h)

@@ -27,7 +27,9 @@ def extreme(op: Call, graph: Subgraph) -> Tensor:
 @exporter("SELECT")
 def select(op: Call, graph: Subgraph) -> Tensor:
     # TFLite also takes a condition of lower rank.
-    require(op.condition.shape == op.a.shape, Constraint.EXTENTS_AGREE, "the condition is not shaped like the values")
+    require(
+        op.condition.shape == op.a.shape, Constraint.EXTENTS_AGREE, "the condition's shape differs from the inputs'"
+    )
     result = graph.add("SELECT", op.condition, *encoded_like_the_output(op, graph), like=op.outputs[0])
     # For a single element LiteRT infers nothing, and keeps the shape that the file has.
     return graph.revise(result, shape=op.a.shape) if math.prod(op.a.shape) == 1 else result
@@ -39,5 +41,5 @@ def prelu(op: Call, graph: Subgraph) -> Tensor:
 
 
 def encoded_like_the_output(op: Call, graph: Subgraph) -> list[Tensor]:
-    """These builtins pick stored values, whatever they stand for."""
+    """Both inputs in the output's quantization, for the builtins that pick stored values without rescaling them."""
     return [requantized(graph, tensor, op.outputs[0]) for tensor in (op.a, op.b)]

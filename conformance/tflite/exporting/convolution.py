@@ -18,6 +18,8 @@ from reference.hal import Call, ChannelQuantization, Constraint, Operand, Paddin
 
 
 class Operands(NamedTuple):
+    """A convolution's inputs and its output's encoding, in types that TFLite takes together."""
+
     image: Tensor
     filter: Tensor
     bias: Tensor
@@ -40,9 +42,11 @@ def in_tflite_types(op: Call, graph: Subgraph, image: Tensor) -> Operands:
 
 
 def convolve(op: Call, graph: Subgraph, image: Tensor, builtin: str, **options: Any) -> Tensor:
+    """Add a forward convolution. Padding that is neither SAME nor VALID becomes a PAD before it."""
     dilation_h, dilation_w = getattr(op, "dilation_h", 1), getattr(op, "dilation_w", 1)
     _, height, width, _ = op.filter.shape
-    scheme = scheme_of(op, graph, image, ((height - 1) * dilation_h + 1, (width - 1) * dilation_w + 1))
+    spans = (height - 1) * dilation_h + 1, (width - 1) * dilation_w + 1
+    scheme = scheme_of(op, graph, image, spans)
     image, filter, bias, output = in_tflite_types(op, graph, image)
     result = graph.add(
         builtin,
@@ -64,17 +68,21 @@ def convolve(op: Call, graph: Subgraph, image: Tensor, builtin: str, **options: 
 @in_either_layout
 def conv_2d(op: Call, graph: Subgraph, image: Tensor) -> Tensor:
     # TFLite takes the number of groups to be whatever makes the channels agree.
-    channels, wanted = graph.extents(image)[3], op.filter.shape[3] * getattr(op, "groups", 1)
-    require(channels == wanted, Constraint.EXTENTS_AGREE, f"{channels} channels for filters of {wanted}")
+    channels = graph.extents(image)[3]
+    wanted = op.filter.shape[3] * getattr(op, "groups", 1)
+    detail = f"the input has {channels} channels, but the filters take {wanted}"
+    require(channels == wanted, Constraint.EXTENTS_AGREE, detail)
     return convolve(op, graph, image, "CONV_2D")
 
 
 @exporter("DEPTHWISE_CONV_2D")
 @in_either_layout
 def depthwise_conv_2d(op: Call, graph: Subgraph, image: Tensor) -> Tensor:
-    # Likewise the multiplier.
-    channels, wanted = op.filter.shape[3], graph.extents(image)[3] * op.multiplier
-    require(channels == wanted, Constraint.EXTENTS_AGREE, f"{channels} filters for {wanted} output channels")
+    # TFLite takes the multiplier to be whatever makes the channels agree.
+    channels = op.filter.shape[3]
+    wanted = graph.extents(image)[3] * op.multiplier
+    detail = f"the filter has {channels} channels, but the input's channels times the multiplier are {wanted}"
+    require(channels == wanted, Constraint.EXTENTS_AGREE, detail)
     return convolve(op, graph, image, "DEPTHWISE_CONV_2D", depth_multiplier=op.multiplier)
 
 
@@ -101,22 +109,28 @@ def transpose_conv_2d(op: Call, graph: Subgraph, image: Tensor) -> Tensor:
 
 
 def output_shape(op: Call, graph: Subgraph) -> Tensor:
+    """The operation's `output_shape` as a tensor, in NHWC order."""
     if not op.nchw:
         return attribute(op, "output_shape")
-    require(len(op.output_shape) == 4, Constraint.EXTENTS_AGREE, f"output_shape is {list(op.output_shape)}")
+    detail = f"output_shape is {list(op.output_shape)}, but must have 4 entries"
+    require(len(op.output_shape) == 4, Constraint.EXTENTS_AGREE, detail)
     return graph.constant(graph.values(attribute(op, "output_shape"))[[0, 2, 3, 1]])
 
 
 def uncropped_shape(op: Call, graph: Subgraph, image: Tensor) -> Tensor:
-    """TFLite must be told the output's shape. A negative tail padding adds cells."""
+    """The output's shape before explicit padding is cropped, which TFLite must be told.
+
+    A negative tail padding adds cells.
+    """
     batches, *sizes, _ = graph.extents(image)
     axes = zip(sizes, op.filter.shape[1:3], (op.stride_h, op.stride_w), explicit_pads(op), strict=True)
     scattered = [(size - 1) * stride + taps + max(0, -tail) for size, taps, stride, (_, tail) in axes]
-    require(max(scattered) < 2**31, Constraint.OUTPUT_SIZE, f"an output of {scattered}")
+    require(max(scattered) < 2**31, Constraint.OUTPUT_SIZE, f"the output's size, {scattered}, does not fit an int32")
     return graph.constant([batches, *scattered, op.filter.shape[0]])
 
 
 def cropped(op: Call, graph: Subgraph, image: Tensor, shape: list[int]) -> Tensor:
+    """A transposed convolution's result, of this shape, with its explicit padding sliced off."""
     kept = [size - head - max(0, tail) for size, (head, tail) in zip(shape[1:3], explicit_pads(op), strict=True)]
-    require(min(kept) > 0, Constraint.OUTPUT_SIZE, "the padding crops away everything")
+    require(min(kept) > 0, Constraint.OUTPUT_SIZE, "the padding crops away the whole output")
     return graph.add("SLICE", image, graph.constant([0, op.pad_top, op.pad_left, 0]), graph.constant([-1, *kept, -1]))

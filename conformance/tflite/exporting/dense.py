@@ -14,6 +14,6 @@ def fully_connected(op: Call, graph: Subgraph) -> Tensor:
 
 @exporter("BATCH_MATMUL")
 def batch_matmul(op: Call, graph: Subgraph) -> Tensor:
-    # TFLite would broadcast them.
-    require(op.a.shape[:-2] == op.b.shape[:-2], Constraint.EXTENTS_AGREE, "the batch extents differ")
+    # TFLite would broadcast the batch extents.
+    require(op.a.shape[:-2] == op.b.shape[:-2], Constraint.EXTENTS_AGREE, "the batch extents of a and b differ")
     return graph.add("BATCH_MATMUL", op.a, op.b, like=op.outputs[0], adj_x=op.adjoint_a, adj_y=op.adjoint_b)

@@ -31,6 +31,6 @@ def rsqrt(op: Call, graph: Subgraph) -> Tensor:
 def elu(op: Call, graph: Subgraph) -> Tensor:
     """TFLite's alpha is 1, and PRELU scales just the negative half."""
     if op.alpha < 0:
-        raise Inexpressible("a negative alpha bends the positive half instead")
+        raise Inexpressible("TFLite's ELU has no alpha, and a PRELU after it cannot supply a negative one")
     result = graph.add("ELU", op.input)
     return result if op.alpha == 1 else graph.add("PRELU", result, graph.constant([op.alpha], op.input))

@@ -25,7 +25,8 @@ class AlignedBuffer:
     """Stands in for the schema's buffer, which aligns its bytes too loosely for the kernels' vector loads."""
 
     def __init__(self, schema: Any, data: bytes) -> None:
-        self.schema, self.data = schema, data
+        self.schema = schema
+        self.data = data
 
     def Pack(self, builder: Any) -> Any:  # noqa: N802
         builder.Prep(BUFFER_ALIGNMENT, len(self.data))
@@ -36,6 +37,8 @@ class AlignedBuffer:
 
 
 class Packer:
+    """Builds one file out of the schema's objects, collecting buffers and operator codes as it meets them."""
+
     def __init__(self) -> None:
         # Imported here because LiteRT is optional.
         from ai_edge_litert import schema_py_generated
@@ -56,11 +59,13 @@ class Packer:
     def _operator_code(self, builtin: str) -> Any:
         codes = self.schema.BuiltinOperator
         code = getattr(codes, builtin)
-        short = min(code, codes.PLACEHOLDER_FOR_GREATER_OP_CODES)
+        short = min(code, codes.PLACEHOLDER_FOR_GREATER_OP_CODES)  # the older field holds only one byte
         return self.schema.OperatorCodeT(builtinCode=code, deprecatedBuiltinCode=short)
 
     def _subgraph(self, graph: Subgraph) -> int:
-        number, subgraph = len(self.model.subgraphs), self.schema.SubGraphT()
+        """Add a subgraph, and those that its operators refer to. Gives its index in the file."""
+        number = len(self.model.subgraphs)
+        subgraph = self.schema.SubGraphT()
         self.model.subgraphs.append(subgraph)
         places = graph.places()
         subgraph.tensors = [self._tensor(graph.tensors[index]) for index in places]
@@ -115,4 +120,5 @@ def _camel_case(name: str) -> str:
 
 
 def pack(graph: Subgraph) -> bytes:
+    """The bytes of a .tflite file whose main graph this is."""
     return Packer().pack(graph)

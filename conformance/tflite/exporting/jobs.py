@@ -13,7 +13,8 @@ def run_subgraph(litert: Litert, graph: Subgraph, xnnpack: bool = False) -> list
 
     An input without values is fed zeros. Raises LitertFailed.
     """
-    outcome, places = litert.run(_job(graph, xnnpack)), graph.places()
+    outcome = litert.run(_job(graph, xnnpack))
+    places = graph.places()
     tensors = list(graph.tensors)
     for index, place in places.items():
         tensors[index] = tensors[index].replace(shape=outcome.shapes[place])

@@ -30,10 +30,13 @@ def lsh_projection(op: Call, graph: Subgraph) -> Tensor:
     """TFLite's sparse projection is the HAL's later one, which puts the hash function's number above its bits."""
     functions, bits = graph.extents(op.seeds)
     # The builtin reads seeds and weights as float32, whatever their type.
-    given = [as_float(graph, op.seeds), op.input, *([as_float(graph, op.weights)] if op.weights else [])]
+    given = [as_float(graph, op.seeds), op.input]
+    if op.weights:
+        given.append(as_float(graph, op.weights))
     if op.projection == DENSE:
         return graph.add("LSH_PROJECTION", *given, like=op.outputs[0], type=TFLITE_DENSE)
-    require(functions << bits <= 2**32, Constraint.OUTPUT_SIZE, f"{functions} signatures of {bits} bits")
+    detail = f"the signatures of {functions} hash functions of {bits} bits each do not fit in 32 bits"
+    require(functions << bits <= 2**32, Constraint.OUTPUT_SIZE, detail)
     signatures = graph.add("LSH_PROJECTION", *given, like=op.outputs[0], type=TFLITE_SPARSE)
     if op.projection == SPARSE:
         return signatures

@@ -15,10 +15,12 @@ BASIC_KERNEL = 1
 
 
 def per_gate(op: Call, pattern: str) -> list[Tensor | None]:
+    """For each gate, the operand whose name is `pattern` with the gate's name filled in."""
     return [op[pattern.format(gate)] for gate in GATES]
 
 
-def cell(op: Call, prefix: str = "") -> list[Tensor | None]:
+def cell_weights(op: Call, prefix: str = "") -> list[Tensor | None]:
+    """One cell's weights and biases, in the order of TFLite's inputs."""
     return [
         *per_gate(op, prefix + "input_to_{}"),
         *per_gate(op, prefix + "recurrent_to_{}"),
@@ -29,20 +31,24 @@ def cell(op: Call, prefix: str = "") -> list[Tensor | None]:
     ]
 
 
-def states(op: Call, graph: Subgraph, prefix: str = "") -> list[Tensor]:
+def state_variables(op: Call, graph: Subgraph, prefix: str = "") -> list[Tensor]:
+    """New variables that start as one cell's output state and cell state."""
     return [graph.variable(op[prefix + name]) for name in ("output_state", "cell_state")]
 
 
-def controls(op: Call) -> dict[str, Any]:
+def lstm_options(op: Call) -> dict[str, Any]:
+    """The options that every float LSTM builtin has."""
     if op.activation == Activation.SIGMOID:
-        raise Inexpressible("TFLite has no fused sigmoid")
+        raise Inexpressible("TFLite has no fused sigmoid activation")
     return dict(fused_activation_function=op.activation, cell_clip=op.cell_clip, proj_clip=op.projection_clip)
 
 
 @exporter("LSTM")
 def lstm(op: Call, graph: Subgraph) -> list[Tensor]:
-    output_state, cell_state = states(op, graph)
-    output = graph.add("LSTM", op.input, *cell(op), output_state, cell_state, *per_gate(op, "{}_norm"), **controls(op))
+    output_state, cell_state = state_variables(op, graph)
+    output = graph.add(
+        "LSTM", op.input, *cell_weights(op), output_state, cell_state, *per_gate(op, "{}_norm"), **lstm_options(op)
+    )
     # TFLite keeps its scratch buffer to itself, and only the shape is specified.
     gates = [cell_state for weights in per_gate(op, "input_to_{}") if weights]
     return [graph.add("CONCATENATION", *gates, axis=1), output_state, cell_state, output]
@@ -50,9 +56,10 @@ def lstm(op: Call, graph: Subgraph) -> list[Tensor]:
 
 @exporter("UNIDIRECTIONAL_SEQUENCE_LSTM")
 def unidirectional_sequence_lstm(op: Call, graph: Subgraph) -> list[Tensor]:
-    variables = states(op, graph)
-    inputs = [op.input, *cell(op), *variables, *per_gate(op, "{}_norm")]
-    return with_states(op, [graph.add(op.operator, *inputs, time_major=op.time_major, **controls(op))], variables)
+    variables = state_variables(op, graph)
+    inputs = [op.input, *cell_weights(op), *variables, *per_gate(op, "{}_norm")]
+    sequence = graph.add(op.operator, *inputs, time_major=op.time_major, **lstm_options(op))
+    return with_states(op, [sequence], variables)
 
 
 @exporter("BIDIRECTIONAL_SEQUENCE_LSTM")
@@ -70,15 +77,15 @@ def bidirectional_sequence_lstm(op: Call, graph: Subgraph) -> list[Tensor]:
 
 def both_ways(op: Call, graph: Subgraph, forward: str, backward: str, merge: bool) -> tuple[list[Tensor], list[Tensor]]:
     """The sequences and the final states of the cells whose parameters have these prefixes."""
-    variables = states(op, graph, forward) + states(op, graph, backward)
+    variables = state_variables(op, graph, forward) + state_variables(op, graph, backward)
     auxiliary = [op.aux_input, *per_gate(op, forward + "aux_to_{}"), *per_gate(op, backward + "aux_to_{}")]
     sequences = graph.add_several(
         op.operator,
-        [op.input, *cell(op, forward), *cell(op, backward), *variables, *auxiliary],
+        [op.input, *cell_weights(op, forward), *cell_weights(op, backward), *variables, *auxiliary],
         [op.input] * (1 if merge else 2),
         merge_outputs=merge,
         time_major=op.time_major,
-        **controls(op),
+        **lstm_options(op),
     )
     return sequences, variables
 
@@ -86,8 +93,8 @@ def both_ways(op: Call, graph: Subgraph, forward: str, backward: str, merge: boo
 @exporter("QUANTIZED_LSTM")
 def quantized_lstm(op: Call, graph: Subgraph) -> list[Tensor]:
     """The integer kernel reads its weights while it prepares, and its inner scales from five tensors without data."""
-    weights = [tensor and graph.constant(graph.values(tensor), tensor) for tensor in cell(op)]
-    variables = states(op, graph)
+    weights = [None if tensor is None else graph.constant(graph.values(tensor), tensor) for tensor in cell_weights(op)]
+    variables = state_variables(op, graph)
     output = graph.add(
         "LSTM",
         op.input,
@@ -101,7 +108,8 @@ def quantized_lstm(op: Call, graph: Subgraph) -> list[Tensor]:
     )
     inner = [Operand(OperandType.TENSOR_QUANT16_SYMM, scale=op[f"{gate}_gate_scale"]) for gate in GATES]
     inner.append(Operand(SIGNED, scale=op.hidden_scale, zero_point=op.hidden_zero_point))
-    graph.nodes[-1] = replace(graph.nodes[-1], intermediates=tuple(graph.tensor(like, shape=(0,)) for like in inner))
+    intermediates = tuple(graph.tensor(like, shape=(0,)) for like in inner)
+    graph.nodes[-1] = replace(graph.nodes[-1], intermediates=intermediates)
     return [*variables, output]
 
 
@@ -112,13 +120,14 @@ def quantized_16bit_lstm(op: Call, graph: Subgraph) -> list[Tensor]:
     def stacked(pattern: str) -> Any:
         blocks = [graph.values(op[pattern.format(gate)]) for gate in ("input", "cell", "forget", "output")]
         alike = all(block.shape == (op.cell_state.shape[1], *blocks[0].shape[1:]) for block in blocks)
-        require(alike, Constraint.EXTENTS_AGREE, f"the shapes of {pattern.format('*')}")
+        detail = f"the operands {pattern.format('*')} must have one shape, with a row for each unit of the cell state"
+        require(alike, Constraint.EXTENTS_AGREE, detail)
         return np.concatenate(blocks)
 
     # Android puts the recurrent weights first, though the kernel puts the input before the state.
     weights = graph.constant(np.hstack([stacked("recurrent_to_{}"), stacked("input_to_{}")]), op.input_to_input)
     bias = graph.constant(stacked("{}_bias"), op.input_bias)
-    output_state, cell_state = states(op, graph)
+    output_state, cell_state = state_variables(op, graph)
     scratch = [op.input, op.cell_state.replace(scale=2**-12)]
     output, cell_out, *_ = graph.add_several(
         "LSTM",

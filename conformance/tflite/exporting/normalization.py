@@ -27,7 +27,7 @@ def l2_normalization(op: Call, graph: Subgraph) -> Tensor:
 @exporter("LOCAL_RESPONSE_NORMALIZATION")
 def local_response_normalization(op: Call, graph: Subgraph) -> Tensor:
     """The builtin takes only rank 4, and any bias."""
-    require(op.bias != 0, Constraint.PARAMETER_RANGE, "bias is 0")
+    require(op.bias != 0, Constraint.PARAMETER_RANGE, "the bias is 0, which the HAL forbids")
     added = list(range(4 - rank_of(op.input)))
 
     def apply(rows: Tensor) -> Tensor:

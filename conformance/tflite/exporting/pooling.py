@@ -18,7 +18,8 @@ def pool_2d(op: Call, graph: Subgraph, image: Tensor) -> Tensor:
     if scheme is not None:
         return pooled(op, graph, image, scheme, op.activation)
     fits = all(max(pads) < span for pads, span in zip(explicit_pads(op), window, strict=True))
-    require(fits, Constraint.PADDING_FITS, f"padding {explicit_pads(op)} for a window of {window}")
+    detail = f"a window of {window} could lie wholly within the padding {explicit_pads(op)}"
+    require(fits, Constraint.PADDING_FITS, detail)
     if op.operator == "MAX_POOL_2D":
         lowest = -math.inf if image.type.is_float else image.type.bounds[0]
         return pooled(op, graph, padded(op, graph, image, lowest), VALID, op.activation)
@@ -26,11 +27,13 @@ def pool_2d(op: Call, graph: Subgraph, image: Tensor) -> Tensor:
         raise Inexpressible("a quantized average would count padding that is neither SAME nor VALID")
     # Zeros dilute each window's mean by as much as they dilute that of an image of ones.
     ones = graph.constant(np.ones((1, *graph.extents(image)[1:3], 1)), image)
-    diluted, dilution = (pooled(op, graph, padded(op, graph, each), VALID, Activation.NONE) for each in (image, ones))
+    diluted = pooled(op, graph, padded(op, graph, image), VALID, Activation.NONE)
+    dilution = pooled(op, graph, padded(op, graph, ones), VALID, Activation.NONE)
     return graph.add("DIV", diluted, dilution, fused_activation_function=op.activation)
 
 
 def pooled(op: Call, graph: Subgraph, image: Tensor, scheme: int, activation: int) -> Tensor:
+    """Add the operation's pool over this image, with one of TFLite's padding schemes."""
     return graph.add(
         op.operator,
         image,

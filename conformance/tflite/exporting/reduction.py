@@ -9,9 +9,13 @@ INT32_CODE = 2  # in TFLite's TensorType
 
 @exporter("MEAN REDUCE_ALL REDUCE_ANY REDUCE_MAX REDUCE_MIN REDUCE_PROD REDUCE_SUM")
 def reduce(op: Call, graph: Subgraph) -> Tensor:
-    rank, keep_dims = rank_of(op.input), op.keep_dims > 0
+    rank = rank_of(op.input)
+    keep_dims = op.keep_dims > 0
     result = graph.add(builtin_of(op), op.input, attribute(op, "axes"), keep_dims=keep_dims)
-    return result if keep_dims else at_least_1d(graph, result, rank - len({axis % rank for axis in op.axes}))
+    if keep_dims:
+        return result
+    reduced = {axis % rank for axis in op.axes}
+    return at_least_1d(graph, result, rank - len(reduced))
 
 
 @exporter("ARGMAX ARGMIN")

@@ -31,13 +31,13 @@ def transpose(op: Call, graph: Subgraph) -> Tensor:
     if op.permutation is None:
         return graph.add("TRANSPOSE", op.input, graph.constant(range(rank_of(op.input))[::-1]))
     # TFLite would count a negative entry from the end.
-    require(min(op.permutation) >= 0, Constraint.PERMUTATION, f"it is {list(op.permutation)}")
+    require(min(op.permutation) >= 0, Constraint.PERMUTATION, f"{list(op.permutation)} names a negative axis")
     return graph.add("TRANSPOSE", op.input, attribute(op, "permutation"))
 
 
 @exporter("REVERSE")
 def reverse(op: Call, graph: Subgraph) -> Tensor:
-    # TFLite takes several.
+    # TFLite would reverse several axes.
     require(len(op.axes) == 1, Constraint.EXTENTS_AGREE, f"axes has {len(op.axes)} entries, not 1")
     return graph.add("REVERSE_V2", op.input, attribute(op, "axes"))
 
@@ -46,7 +46,8 @@ def reverse(op: Call, graph: Subgraph) -> Tensor:
 def channel_shuffle(op: Call, graph: Subgraph) -> Tensor:
     """No builtin has this name, but it is a GATHER in a fixed order."""
     channels = graph.extents(op.input)[axis_of(op.axis, rank_of(op.input))]
-    require(channels % op.groups == 0, Constraint.DIVISIBLE, f"{channels} channels into {op.groups} groups")
+    detail = f"{channels} channels do not divide into {op.groups} groups"
+    require(channels % op.groups == 0, Constraint.DIVISIBLE, detail)
     order = np.arange(channels).reshape(op.groups, -1).T.ravel()
     return graph.add("GATHER", op.input, graph.constant(order), axis=op.axis)
 

@@ -16,6 +16,8 @@ def resize(op: Call, graph: Subgraph, image: Tensor) -> Tensor:
 
 def scaled_size(op: Call, graph: Subgraph, image: Tensor) -> list[float]:
     """TFLite takes only a size. Android works it out in float32."""
-    size = np.floor(np.array(graph.extents(image)[1:3], np.float32) * np.array([op.scale_h, op.scale_w], np.float32))
-    require(size.min() > 0 and size.max() < 2**31, Constraint.OUTPUT_SIZE, f"the scales give a size of {size}")
+    scales = np.array([op.scale_h, op.scale_w], np.float32)
+    size = np.floor(np.array(graph.extents(image)[1:3], np.float32) * scales)
+    detail = f"the scales give a size of {size}, but each extent must be positive and fit an int32"
+    require(size.min() > 0 and size.max() < 2**31, Constraint.OUTPUT_SIZE, detail)
     return list(size)

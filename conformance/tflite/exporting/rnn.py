@@ -5,21 +5,23 @@ from conformance.tflite.exporting.subgraph import Subgraph, Tensor
 from reference.hal import Call, Constraint, require
 
 
-def cell(op: Call, prefix: str = "") -> list[Tensor]:
+def cell_weights(op: Call, prefix: str = "") -> list[Tensor]:
+    """One cell's weights and bias, in the order of TFLite's inputs."""
     return [op[prefix + name] for name in ("weights", "recurrent_weights", "bias")]
 
 
 @exporter("RNN")
 def rnn(op: Call, graph: Subgraph) -> list[Tensor]:
     state = graph.variable(op.state)
-    return [state, graph.add("RNN", op.input, *cell(op), state, fused_activation_function=op.activation)]
+    return [state, graph.add("RNN", op.input, *cell_weights(op), state, fused_activation_function=op.activation)]
 
 
 @exporter("UNIDIRECTIONAL_SEQUENCE_RNN")
 def unidirectional_sequence_rnn(op: Call, graph: Subgraph) -> list[Tensor]:
     state = graph.variable(op.state)
     options = dict(time_major=op.time_major, fused_activation_function=op.activation)
-    return [graph.add(op.operator, op.input, *cell(op), state, **options), state][: len(op.outputs)]
+    sequence = graph.add(op.operator, op.input, *cell_weights(op), state, **options)
+    return [sequence, state][: len(op.outputs)]
 
 
 @exporter("BIDIRECTIONAL_SEQUENCE_RNN")
@@ -28,7 +30,7 @@ def bidirectional_sequence_rnn(op: Call, graph: Subgraph) -> list[Tensor]:
     auxiliary = [op.aux_input, op.fw_aux_weights, op.bw_aux_weights]
     sequences = graph.add_several(
         op.operator,
-        [op.input, *cell(op, "fw_"), forward, *cell(op, "bw_"), backward, *auxiliary],
+        [op.input, *cell_weights(op, "fw_"), forward, *cell_weights(op, "bw_"), backward, *auxiliary],
         [op.input] * (1 if op.merge_outputs else 2),
         time_major=op.time_major,
         merge_outputs=op.merge_outputs,

@@ -13,7 +13,7 @@ def slice_(op: Call, graph: Subgraph) -> Tensor:
 @exporter("STRIDED_SLICE")
 def strided_slice(op: Call, graph: Subgraph) -> Tensor:
     rank = rank_of(op.input)
-    # TFLite would take whole the axes that these do not reach.
+    # TFLite would accept shorter lists, and take all of each remaining axis.
     lengths = {len(op.begin), len(op.end), len(op.strides)}
     require(lengths == {rank}, Constraint.EXTENTS_AGREE, f"begin, end and strides must each have {rank} entries")
     shrunk = [axis for axis in range(rank) if op.shrink_mask >> axis & 1]

@@ -24,6 +24,8 @@ class Tensor(Operand, frozen=True):
 
 @dataclass(frozen=True)
 class BuiltinCall:
+    """One operator of the file. An omitted input is None, and `options` has the schema's fields in snake case."""
+
     builtin: str
     inputs: tuple[Tensor | None, ...]
     outputs: tuple[Tensor, ...]
@@ -33,10 +35,14 @@ class BuiltinCall:
 
 @dataclass
 class Subgraph:
+    """The tensors and the nodes that exporters add to."""
+
     subgraph: "Callable[[int, Sequence[Tensor], bool], Subgraph] | None" = None
     """Writes a referenced subgraph, given its arguments and whether it is part of a loop."""
     in_loop: bool = False
+    """It runs within a WHILE, so only a constant's values hold for every iteration."""
     shapes_vary: bool = False
+    """It runs within a WHILE that may change its inputs' shapes."""
     tensors: list[Tensor] = field(default_factory=list)
     nodes: list[BuiltinCall] = field(default_factory=list)
     inputs: list[Tensor] = field(default_factory=list)
@@ -49,10 +55,12 @@ class Subgraph:
         return self.tensors[-1]
 
     def revise(self, tensor: Tensor, **fields: Any) -> Tensor:
+        """Change some fields of a tensor that is already in the graph, and give it as it now is."""
         self.tensors[tensor.index] = self.tensors[tensor.index].replace(**fields)
         return self.tensors[tensor.index]
 
     def constant(self, values: Any, like: Operand = INT32) -> Tensor:
+        """A new constant that stores these values, in the type and quantization of `like`."""
         data = np.asarray(values, like.type.dtype)
         return self.tensor(like, shape=data.shape, lifetime=Lifetime.CONSTANT, data=data)
 
@@ -65,6 +73,7 @@ class Subgraph:
     def add_several(
         self, builtin: str, inputs: Sequence[Tensor | None], likes: Sequence[Operand], **options: Any
     ) -> list[Tensor]:
+        """A node with an output for each of `likes`, whose type and quantization it takes."""
         outputs = [self.tensor(like) for like in likes]
         self.nodes.append(BuiltinCall(builtin, tuple(inputs), tuple(outputs), options))
         return outputs
@@ -85,20 +94,24 @@ class Subgraph:
     def extents(self, tensor: Tensor) -> tuple[int, ...]:
         """An operand's shape, for building into the file."""
         if self.shapes_vary and tensor.lifetime is not Lifetime.CONSTANT:
-            raise Inexpressible("it needs a shape that may change from one iteration to the next")
+            raise Inexpressible(
+                "TFLite needs a fixed shape here, but this one may change from one iteration to the next"
+            )
         return shape_of(tensor)
 
     def values(self, tensor: Tensor) -> Array:
         """An operand's values, for building into the file."""
         if tensor.data is None or (self.in_loop and tensor.lifetime is not Lifetime.CONSTANT):
-            raise Inexpressible("it needs a constant where the model has a value that is only known later")
+            raise Inexpressible("TFLite needs a constant here, but the value is only known when the model runs")
         return tensor.data
 
 
 def shape_of(tensor: Tensor) -> tuple[int, ...]:
+    """The shape of a tensor whose extents are all known."""
     assert is_complete(tensor.shape)
     return tensor.shape
 
 
 def rank_of(tensor: Tensor) -> int:
+    """The rank of a tensor whose extents are all known."""
     return len(shape_of(tensor))

@@ -3,7 +3,7 @@
 import importlib
 import pkgutil
 
-from conformance.tflite.importing.node import IMPORTERS
+from conformance.tflite.importing.registry import IMPORTERS
 
 for _module in pkgutil.iter_modules(__path__):
     importlib.import_module(f"{__name__}.{_module.name}")

@@ -5,13 +5,15 @@ from typing import Any
 import numpy as np
 
 from conformance.tflite.importing.flatbuffer import Unreadable
-from conformance.tflite.importing.node import SourceOperator, importer
+from conformance.tflite.importing.registry import importer
+from conformance.tflite.importing.source_operator import SourceOperator
 from reference.hal import Operand, OperandType, Padding
 
 PADDINGS = {0: Padding.SAME, 1: Padding.VALID}
 
 
 def window(node: SourceOperator) -> dict[str, Any]:
+    """The HAL's padding, stride and activation attributes, from a convolution's or a pool's options."""
     options = node.options
     if options["padding"] not in PADDINGS:
         raise Unreadable(f"its padding is {options['padding']}, neither SAME nor VALID")
@@ -20,15 +22,19 @@ def window(node: SourceOperator) -> dict[str, Any]:
 
 
 def dilations(node: SourceOperator) -> dict[str, int]:
-    """Only the form of HAL 1.2 has them."""
+    """The HAL's dilation attributes. They are left out when both are 1, since only the form of HAL 1.2 has them."""
     width, height = node.options["dilation_w_factor"], node.options["dilation_h_factor"]
     return {} if width == height == 1 else dict(dilation_w=width, dilation_h=height)
 
 
 def weighted(node: SourceOperator, input: Operand, filter: Operand, bias: Operand | None, units: int) -> dict[str, Any]:
-    """The HAL wants a bias, with exactly the scale of the products, and float weights for a float input."""
+    """The HAL's input, filter and bias, for a filter with `units` output channels.
+
+    The HAL wants a bias, with exactly the scale of the products, and float weights for a float input.
+    """
     if input.type.is_float:
-        filter, like = node.real(filter), Operand(input.type)
+        filter = node.real(filter)
+        like = Operand(input.type)
     else:
         with np.errstate(over="ignore"):
             like = Operand(OperandType.TENSOR_INT32, scale=float(np.float32(input.scale * filter.scale)))
@@ -40,6 +46,7 @@ def weighted(node: SourceOperator, input: Operand, filter: Operand, bias: Operan
 
 
 def input_channels(node: SourceOperator) -> int | None:
+    """The first input's last extent, if the file declares it."""
     shape = node.input().shape
     return shape[-1] if shape else None
 
@@ -56,8 +63,9 @@ def conv_2d(node: SourceOperator) -> Operand:
 
 @importer("DEPTHWISE_CONV_2D")
 def depthwise_conv_2d(node: SourceOperator) -> Operand:
-    """Likewise the multiplier, which old converters wrote wrongly."""
-    units, channels = node.extent(1, 3, rank=4), input_channels(node)
+    """The multiplier is whatever makes the channels agree, as in TFLite: old converters wrote the option wrongly."""
+    units = node.extent(1, 3, rank=4)
+    channels = input_channels(node)
     operands = weighted(node, node.input(0), node.input(1), node.optional(2), units)
     multiplier = units // channels if channels else node.options["depth_multiplier"]
     return node.add("DEPTHWISE_CONV_2D", **operands, **window(node), **dilations(node), multiplier=multiplier)
@@ -79,7 +87,8 @@ def pool_2d(node: SourceOperator) -> Operand:
 def fully_connected(node: SourceOperator) -> Operand:
     if node.options["weights_format"]:
         raise Unreadable("NNAPI has no shuffled weights")
-    input, units, depth = node.input(0), node.extent(1, 0, rank=2), node.extent(1, 1)
+    input = node.input(0)
+    units, depth = node.extent(1, 0, rank=2), node.extent(1, 1)
     if input.shape and len(input.shape) not in (2, 3, 4):
         input = node.add("RESHAPE", input, input=input, shape=[-1, depth])
     operands = weighted(node, input, node.input(1), node.optional(2), units)
@@ -95,7 +104,7 @@ def fully_connected(node: SourceOperator) -> Operand:
 def as_a_convolution(
     node: SourceOperator, units: int, depth: int, input: Operand, filter: Operand, bias: Operand
 ) -> Operand:
-    """Only the HAL's convolutions have scales per channel."""
+    """A fully connected layer as a 1x1 convolution, because only the HAL's convolutions have scales per channel."""
     pixels = node.add(
         "CONV_2D",
         input=node.add("RESHAPE", input, input=input, shape=[-1, 1, 1, depth]),

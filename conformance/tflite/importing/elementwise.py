@@ -2,7 +2,8 @@
 
 from functools import reduce
 
-from conformance.tflite.importing.node import FLOAT, SourceOperator, hal_name, importer, real_like
+from conformance.tflite.importing.registry import hal_name, importer
+from conformance.tflite.importing.source_operator import FLOAT, SourceOperator, real_like
 from reference.hal import Operand
 
 
@@ -50,7 +51,7 @@ def prelu(node: SourceOperator) -> Operand:
 
 @importer("LEAKY_RELU")
 def leaky_relu(node: SourceOperator) -> Operand:
-    """On a quantized input the float slope has no typing, and so the operation is computed in floats."""
+    """A PRELU with one slope. The HAL has no float slope for a quantized input, which is then computed in floats."""
     slope = node.constant([node.options["alpha"]], real_like(node.input()))
     return node.add("PRELU", input=node.input(), alpha=slope)
 

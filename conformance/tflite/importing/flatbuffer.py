@@ -36,6 +36,8 @@ class Unreadable(Exception):
 
 @dataclass(frozen=True)
 class FileTensor:
+    """A tensor as the file has it. `type` is the schema's name, such as "INT8", and only a constant has `data`."""
+
     type: str
     shape: tuple[int, ...]
     signature: tuple[int | None, ...]
@@ -49,6 +51,8 @@ class FileTensor:
 
 @dataclass(frozen=True)
 class FileOperator:
+    """An operator as the file has it. Its inputs and outputs are indices of tensors, or OMITTED."""
+
     position: int
     builtin: str
     inputs: tuple[int, ...]
@@ -62,6 +66,8 @@ class FileOperator:
 
 @dataclass(frozen=True)
 class FileGraph:
+    """The main graph. It has only the tensors that are used, by their indices in the file."""
+
     tensors: dict[int, FileTensor]
     operators: list[FileOperator]
     inputs: dict[int, str]
@@ -70,7 +76,7 @@ class FileGraph:
 
 
 def unpack(content: bytes) -> FileGraph:
-    """Raises Unreadable or LimitExceeded."""
+    """The main graph of the file that has these bytes. Raises Unreadable or LimitExceeded."""
     if content[4:8] != IDENTIFIER:
         raise Unreadable(f"not a .tflite model: it lacks the identifier {IDENTIFIER.decode()}")
     try:
@@ -81,8 +87,11 @@ def unpack(content: bytes) -> FileGraph:
 
 
 class Unpacker:
+    """Reads an untrusted file through the schema's generated readers, checking its indices and sizes."""
+
     def __init__(self, content: bytes) -> None:
-        self.content, self.model = content, tflite.Model.GetRootAs(content)
+        self.content = content
+        self.model = tflite.Model.GetRootAs(content)
         self._listed = 0
 
     def graph(self) -> FileGraph:
@@ -95,7 +104,8 @@ class Unpacker:
         used = {*inputs, *outputs}
         for operator in operators:
             used.update(set(operator.inputs) - {OMITTED}, operator.outputs)
-        tensors = {at: self._tensor(at, main.Tensors(_within(at, main.TensorsLength(), "tensor"))) for at in used}
+        count = main.TensorsLength()
+        tensors = {at: self._tensor(at, main.Tensors(_within(at, count, "tensor"))) for at in used}
         names = {at: (main.Tensors(at).Name() or b"")[:1000].decode(errors="replace") for at in inputs}
         return FileGraph(tensors, operators, names, outputs)
 
@@ -109,11 +119,11 @@ class Unpacker:
     def _operator(self, position: int, operator: Any) -> FileOperator:
         index = _within(operator.OpcodeIndex(), self.model.OperatorCodesLength(), "operator code")
         inputs, outputs = self._numbers(operator.InputsAsNumpy()), self._numbers(operator.OutputsAsNumpy())
-        return FileOperator(
-            position, _builtin(self.model.OperatorCodes(index)), inputs, outputs, self._options(operator)
-        )
+        builtin = _builtin(self.model.OperatorCodes(index))
+        return FileOperator(position, builtin, inputs, outputs, self._options(operator))
 
     def _options(self, operator: Any) -> dict[str, Any]:
+        """Every field of an operator's options table, found by calling each getter that the table's reader has."""
         options: dict[str, Any] = defaultdict(int)
         reader = getattr(tflite, OPTION_TABLES.get(operator.BuiltinOptionsType(), "NONE"), None)
         if reader is None or (table := operator.BuiltinOptions()) is None:
@@ -122,8 +132,9 @@ class Unpacker:
         fields.Init(table.Bytes, table.Pos)
         for name, getter in vars(reader).items():
             if inspect.isfunction(getter) and getter.__code__.co_argcount == 1:
-                key, value = re.sub(r"\B([A-Z])", r"_\1", name.removesuffix("AsNumpy")).lower(), getter(fields)
-                options[key] = self._numbers(value) if name.endswith("AsNumpy") else value
+                snake_case = re.sub(r"\B([A-Z])", r"_\1", name.removesuffix("AsNumpy")).lower()
+                value = getter(fields)
+                options[snake_case] = self._numbers(value) if name.endswith("AsNumpy") else value
         return options
 
     def _tensor(self, index: int, tensor: Any) -> FileTensor:
@@ -135,7 +146,8 @@ class Unpacker:
         declared = tuple(None if UNKNOWN in pair else pair[0] for pair in extents)
         shape = tuple(map(abs, shape))
         limits.check(math.prod(extent or 1 for extent in shape), limits.TENSOR_ELEMENTS, f"elements in tensor {index}")
-        type, quantization = TYPES.get(tensor.Type(), f"type {tensor.Type()}"), tensor.Quantization()
+        type = TYPES.get(tensor.Type(), f"type {tensor.Type()}")
+        quantization = tensor.Quantization()
         if tensor.Sparsity():
             type = f"sparse {type}"
         return FileTensor(
@@ -168,7 +180,7 @@ class Unpacker:
 
 def _within(index: int, count: int, what: str) -> int:
     if not 0 <= index < count:
-        raise Unreadable(f"it refers to {what} {index}, but has {count}")
+        raise Unreadable(f"it refers to {what} {index}, but has only {count}")
     return index
 
 

@@ -3,22 +3,27 @@
 import itertools
 
 from conformance.tflite.importing.flatbuffer import Unreadable
-from conformance.tflite.importing.node import SourceOperator, importer
+from conformance.tflite.importing.registry import importer
+from conformance.tflite.importing.source_operator import SourceOperator
 from reference.hal import Operand
 from reference.hal.signature import Role, Typing
 
 
 @importer("CONCATENATION")
 def concatenation(node: SourceOperator) -> Operand:
-    return node.activated(node.add("CONCATENATION", inputs=node.all_inputs(), axis=node.axis(node.options["axis"])))
+    joined = node.add("CONCATENATION", inputs=node.all_inputs(), axis=node.axis(node.options["axis"]))
+    return node.activated(joined)
 
 
 @importer("PACK")
 def pack(node: SourceOperator) -> Operand:
-    pieces, axis = node.all_inputs(), node.options["axis"]
+    pieces = node.all_inputs()
     if node.is_scalar(0):
         return node.reshaped(node.add("PACK", inputs=pieces, axis=0))
-    return node.add("PACK", inputs=pieces, axis=axis + len(node.shape()) + 1 if axis < 0 else axis)
+    axis = node.options["axis"]
+    if axis < 0:
+        axis += len(node.shape()) + 1
+    return node.add("PACK", inputs=pieces, axis=axis)
 
 
 @importer("SPLIT")
@@ -36,11 +41,13 @@ def unpack(node: SourceOperator) -> list[Operand]:
 @importer("SPLIT_V")
 def split_v(node: SourceOperator) -> list[Operand]:
     """One size may be -1, for what the others leave."""
-    axis, axes = node.axis(node.integer(2)), range(len(node.shape()))
+    axis = node.axis(node.integer(2))
+    axes = range(len(node.shape()))
     if axis not in axes:
-        raise Unreadable(f"it has no axis {axis}")
+        raise Unreadable(f"its input has no axis {axis}")
     sizes = node.integers(1, count=len(node.outputs))
-    sizes = [node.extent(0, axis) - sum(sizes) - 1 if size == -1 else size for size in sizes]
+    stated = sum(sizes) + 1  # without the -1
+    sizes = [node.extent(0, axis) - stated if size == -1 else size for size in sizes]
     return [
         node.add(
             "SLICE",
@@ -67,7 +74,7 @@ def fill(node: SourceOperator) -> Operand:
 @importer("GATHER")
 def gather(node: SourceOperator) -> Operand:
     if node.options["batch_dims"]:
-        raise Unreadable("NNAPI's has no batch_dims")
+        raise Unreadable("NNAPI's GATHER has no batch_dims")
     axis = node.axis(node.options["axis"])
     gathered = node.add("GATHER", input=node.input(0), axis=axis, indices=node.input(1))
     return node.add("SQUEEZE", input=gathered, axes=[axis]) if node.is_scalar(1) else gathered
@@ -86,10 +93,12 @@ def slice_(node: SourceOperator) -> Operand:
 
 @importer("STRIDED_SLICE")
 def strided_slice(node: SourceOperator) -> Operand:
-    """TFLite takes whole the axes that are not listed, and ignores the end of one that is shrunk. The HAL does not."""
-    options, shape, begin = node.options, node.input().shape or (), node.integers(1)
+    """TFLite takes all of an axis that is not listed, and ignores the end of one that is shrunk. The HAL does not."""
+    options = node.options
+    shape = node.input().shape or ()
+    begin = node.integers(1)
     if options["ellipsis_mask"] or options["new_axis_mask"]:
-        raise Unreadable("NNAPI's has no ellipsis_mask or new_axis_mask")
+        raise Unreadable("NNAPI's STRIDED_SLICE has no ellipsis_mask or new_axis_mask")
     end, strides = (node.integers(number, count=len(begin)) for number in (2, 3))
     if options["offset"]:
         end = [first + length for first, length in zip(begin, end, strict=True)]
@@ -97,11 +106,15 @@ def strided_slice(node: SourceOperator) -> Operand:
     for axis in range(len(begin), len(shape)):
         begin, end, strides = [*begin, 0], [*end, 0], [*strides, 1]
         masks = {name: mask | 1 << axis for name, mask in masks.items()}
-    for axis in (axis for axis in range(len(begin)) if options["shrink_axis_mask"] >> axis & 1):
+    shrunk = [axis for axis in range(len(begin)) if options["shrink_axis_mask"] >> axis & 1]
+    for axis in shrunk:
         first = 0 if masks["begin_mask"] >> axis & 1 else begin[axis]
         if first < 0 and axis < len(shape):
             first += shape[axis] or 0
         begin[axis], end[axis], strides[axis] = first, first + 1, 1
-        masks["end_mask"] = masks["end_mask"] & ~(1 << axis) | (first == -1) << axis
+        if first == -1:  # the last cell, where an end of 0 would mean the start of the axis
+            masks["end_mask"] |= 1 << axis
+        else:
+            masks["end_mask"] &= ~(1 << axis)
     bounds = dict(begin=begin, end=end, strides=strides, shrink_mask=options["shrink_axis_mask"])
     return node.add("STRIDED_SLICE", input=node.input(), **bounds, **masks)

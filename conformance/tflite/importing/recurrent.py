@@ -3,19 +3,21 @@
 from typing import Any
 
 from conformance.tflite.importing.flatbuffer import Unreadable
-from conformance.tflite.importing.node import SourceOperator, importer
+from conformance.tflite.importing.registry import importer
+from conformance.tflite.importing.source_operator import SourceOperator
 from reference.hal import SIGNATURES, Operand
 
 
 def tensors(node: SourceOperator) -> dict[str, Any]:
-    """Both list them in the same order."""
+    """The operator's inputs by the HAL's names, with quantized weights decoded. Both list them in the same order."""
     if not node.input().type.is_float:
-        raise Unreadable("it is read only with a float input")
+        raise Unreadable("it can be imported only with a float input")
     names = [name for name, parameter in SIGNATURES[node.builtin].parameters.items() if not parameter.is_attribute]
     return {name: node.real(operand) for name, operand in zip(names, node.inputs, strict=False) if operand}
 
 
-def lstm_controls(node: SourceOperator) -> dict[str, Any]:
+def lstm_attributes(node: SourceOperator) -> dict[str, Any]:
+    """The attributes that the HAL's float LSTMs share."""
     options = node.options
     return dict(activation=node.activation, cell_clip=options["cell_clip"], projection_clip=options["proj_clip"])
 
@@ -39,10 +41,10 @@ def svdf(node: SourceOperator) -> Operand:
 @importer("LSTM")
 def lstm(node: SourceOperator) -> Operand:
     if node.options["kernel_type"]:
-        raise Unreadable("only its full kernel is read, not the basic one")
-    return node.add_several("LSTM", node.outputs[:1] * 4, **tensors(node), **lstm_controls(node))[-1]
+        raise Unreadable("it uses the basic kernel, and only the full one can be imported")
+    return node.add_several("LSTM", node.outputs[:1] * 4, **tensors(node), **lstm_attributes(node))[-1]
 
 
 @importer("UNIDIRECTIONAL_SEQUENCE_LSTM")
 def unidirectional_sequence_lstm(node: SourceOperator) -> Operand:
-    return node.add(node.builtin, **tensors(node), **lstm_controls(node), time_major=node.options["time_major"])
+    return node.add(node.builtin, **tensors(node), **lstm_attributes(node), time_major=node.options["time_major"])

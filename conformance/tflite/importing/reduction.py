@@ -1,6 +1,7 @@
 """Summaries along axes, and normalization by them."""
 
-from conformance.tflite.importing.node import SourceOperator, hal_name, importer
+from conformance.tflite.importing.registry import hal_name, importer
+from conformance.tflite.importing.source_operator import SourceOperator
 from reference.hal import Operand
 
 

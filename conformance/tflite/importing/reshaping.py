@@ -1,13 +1,13 @@
 """The same elements in another arrangement, with a border, or at another size."""
 
-from functools import reduce
-
 from conformance.tflite.importing.flatbuffer import Unreadable
-from conformance.tflite.importing.node import SourceOperator, importer
+from conformance.tflite.importing.registry import importer
+from conformance.tflite.importing.source_operator import SourceOperator
 from reference.hal import Operand
 
 
 def pairs(node: SourceOperator, number: int) -> list[tuple[int, int]]:
+    """A constant input of shape [n, 2], such as paddings, as a list of its rows."""
     values = node.integers(number, count=2 * len(node.values(number)))
     return list(zip(values[::2], values[1::2], strict=True))
 
@@ -31,7 +31,8 @@ def squeeze(node: SourceOperator) -> Operand:
 
 @importer("EXPAND_DIMS")
 def expand_dims(node: SourceOperator) -> Operand:
-    input, axis = node.input(), node.integer(1)
+    input = node.input()
+    axis = node.integer(1)
     if node.is_scalar(0):
         return node.reshaped(input)
     return node.add("EXPAND_DIMS", input=input, axis=axis)
@@ -44,9 +45,12 @@ def transpose(node: SourceOperator) -> Operand:
 
 @importer("REVERSE_V2")
 def reverse(node: SourceOperator) -> Operand:
-    """The HAL's takes one axis."""
-    axes = map(node.axis, node.integers(1))
-    return reduce(lambda tensor, axis: node.add("REVERSE", input=tensor, axes=[axis]), axes, node.input())
+    """The HAL's REVERSE takes one axis, so there is one for each."""
+    axes = [node.axis(axis) for axis in node.integers(1)]
+    result = node.input()
+    for axis in axes:
+        result = node.add("REVERSE", input=result, axes=[axis])
+    return result
 
 
 @importer("DEPTH_TO_SPACE SPACE_TO_DEPTH")
@@ -61,11 +65,12 @@ def space_to_batch_nd(node: SourceOperator) -> Operand:
 
 @importer("BATCH_TO_SPACE_ND")
 def batch_to_space_nd(node: SourceOperator) -> Operand:
-    """The HAL's does not crop."""
+    """The HAL's operator does not crop, so a STRIDED_SLICE follows it where the file's does."""
     whole = node.add(node.builtin, input=node.input(), block=node.integers(1))
-    top, bottom, left, right = crops = node.integers(2, count=4)
+    crops = node.integers(2, count=4)
     if not any(crops):
         return whole
+    top, bottom, left, right = crops
     end = [0, -bottom, -right, 0]
     return node.add(
         "STRIDED_SLICE",

@@ -38,7 +38,9 @@ def _quantized(operand: Operand, tensor: FileTensor) -> Operand:
     if not operand.type.is_quantized:
         return operand
     if len(tensor.scales) <= 1:  # plain small integers are their own values
-        return operand.replace(scale=(*tensor.scales, 1.0)[0], zero_point=(*tensor.zero_points, 0)[0])
+        scale = tensor.scales[0] if tensor.scales else 1.0
+        zero_point = tensor.zero_points[0] if tensor.zero_points else 0
+        return operand.replace(scale=scale, zero_point=zero_point)
     if tensor.type != "INT8" or any(tensor.zero_points):
         raise Unreadable("NNAPI has scales per channel only for INT8 with zero points of 0")
     channels = ChannelQuantization(tensor.channel_axis, tensor.scales)
