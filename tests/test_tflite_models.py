@@ -191,7 +191,7 @@ def test_an_unknown_batch_is_bound_and_also_asked_at_conversion_time(save):
 def test_a_wrong_declared_shape_is_noted_and_is_no_fault_of_the_target(save):
     result = check(ModelBatch(save(op("RELU", [f(2, 3)], f(2, 4)))))
     assert verdicts(result) == {"pass"}
-    assert "operator 0 (RELU) gives [2,3], but is declared [2,4]" in result.notes[1]
+    assert "operator 0 (RELU) gives [2,3], but is declared [2,4]" in result.batch.notes[1]
 
 
 class PoolsTooHigh(ReferenceTarget):
@@ -209,7 +209,7 @@ def test_a_fault_is_named_at_its_operator(save):
     assert verdicts(check(batch, "reference")) == {"pass"}
     result = check(batch, "reference", PoolsTooHigh())
     assert {mismatch.case.split("/")[-2] for mismatch in result.mismatches} == {"op002-MAX_POOL_2D", "whole"}
-    assert "reference first diverges at operator 2 (MAX_POOL_2D): value_mismatch" in result.notes[-1]
+    assert "reference first diverges at operator 2 (MAX_POOL_2D): value_mismatch" in result.batch.notes[-1]
 
 
 def test_the_run_prints_and_reports_the_lowest_hal(save, nnconform):
@@ -306,8 +306,8 @@ MODELS = {"face_detection_short_range": Hal.V1_1, "hand_landmark_lite": Hal.V1_1
 def test_real_models_pass_on_the_builtin_converter(shared, name, hal):
     result = check(ModelBatch(shared / "models" / f"{name}.tflite"))
     assert verdicts(result) == {"pass"}
-    assert len(result.notes) == 1
-    assert f"express it is {hal}" in result.notes[0]
+    assert len(result.batch.notes) == 1
+    assert f"express it is {hal}" in result.batch.notes[0]
 
 
 def test_a_model_passes_on_litert(save, litert):
