@@ -8,6 +8,7 @@ from msgspec import UNSET, UnsetType
 from cases.ids import CaseId
 from reference.hal import Array, Constraint, Hal, Inputs, Lifetime, Model, Shape, is_complete
 from reference.hal.model import Record
+from reference.hal.sources import passes_android_validation
 from reference.solution import Tolerance
 
 
@@ -19,6 +20,15 @@ class Kind(StrEnum):
     DYNAMIC_INPUT = "dynamic_input"
     ZERO_SIZED = "zero_sized"
     INVALID = "invalid"
+
+
+class Mark(StrEnum):
+    """Why a case never comes to a driver on a device. `--leave-out` takes these."""
+
+    FED_EMPTY = "fed-empty"
+    """An input is fed an empty tensor. That is our own extension, which no request on Android can express."""
+    UNREACHABLE = "unreachable"
+    """It is invalid, and Android's own validation stops it before any driver sees it."""
 
 
 class Status(StrEnum):
@@ -55,6 +65,8 @@ class Expected(Record, frozen=True):
     """A target may refuse the case, but an answer must be this one."""
     constraint: Constraint | None = None
     """What an invalid case breaks."""
+    parameter: str | None = None
+    """The parameter that breaks it, where that is known."""
 
 
 class Request(Record, frozen=True):
@@ -106,11 +118,11 @@ class Case(Record, frozen=True):
         """The hardest kind that applies to it."""
         if self.expected and self.expected.status is Status.INVALID:
             return Kind.INVALID
-        fed = dict(zip(self.model.inputs, self.inputs or (), strict=False))
-        if any(array is not None and not array.size for array in fed.values()):
+        if self._is_fed_empty:
             return Kind.ZERO_SIZED
         if self.expected and any(0 in (output.shape or ()) for output in self.expected.outputs):
             return Kind.ZERO_SIZED
+        fed = dict(zip(self.model.inputs, self.inputs or (), strict=False))
         omitted = {index for index, array in fed.items() if array is None}
         lifetimes_of_unknowns = {
             operand.lifetime
@@ -120,6 +132,19 @@ class Case(Record, frozen=True):
         if Lifetime.SUBGRAPH_INPUT in lifetimes_of_unknowns:
             return Kind.DYNAMIC_INPUT
         return Kind.DYNAMIC_OUTPUT if lifetimes_of_unknowns - {Lifetime.NO_VALUE} else Kind.STATIC
+
+    @property
+    def marks(self) -> list[Mark]:
+        """Why it could not come to a driver on a device. Most cases can, and have no mark."""
+        marks = [Mark.FED_EMPTY] if self._is_fed_empty else []
+        is_invalid = self.expected and self.expected.status is Status.INVALID
+        if is_invalid and not passes_android_validation(self.model, self.inputs, self.hal):
+            marks.append(Mark.UNREACHABLE)
+        return marks
+
+    @property
+    def _is_fed_empty(self) -> bool:
+        return any(array is not None and not array.size for array in self.inputs or ())
 
     def request(self, values: bool = True) -> Request:
         """What to ask a target. Without `values`, or without inputs, it asks only for shapes."""

@@ -12,11 +12,12 @@ from cases.case import Case, Expected, Output, Status
 from cases.derive.expectations import refusal, under_each_hal
 from cases.derive.factors import Coverage, CoveredFactors, Factors
 from cases.derive.misdeclaring import misdeclared
-from cases.derive.mutations import operator_mutants, structure_mutants
+from cases.derive.mutations import Mutant, operator_mutants, structure_mutants
 from cases.derive.rewriting import emptied_by_a_slice, emptied_by_suppression
 from cases.derive.variations import Variation, at_conversion_time, plain_cases, static_variation, valid_cases
 from cases.ids import ExampleId
 from reference.hal import Constraint, Hal, InvalidModel, Model, plan_of
+from reference.hal.sources import Authority, source_of_constraint
 from reference.solution import Problem, Refusal, Solution
 
 MUTANTS_OF_A_KIND = 2
@@ -131,25 +132,27 @@ class Expansion:
         mutants = list(operator_mutants(example, lambda name: self._mutants[name] < MUTANTS_OF_A_KIND))
         if not self._mutants:
             mutants += structure_mutants(example)
-        for name, mutant in mutants:
-            self._mutants[name] += 1
-            if self._mutants[name] <= MUTANTS_OF_A_KIND:
+        for mutant in mutants:
+            self._mutants[mutant.name] += 1
+            if self._mutants[mutant.name] <= MUTANTS_OF_A_KIND:
                 # The first of each kind declares its outputs, so that HAL 1.0 and 1.1 can be asked too.
-                is_static = self._mutants[name] == 1
-                problem = Problem(mutant.model, mutant.inputs, wants_values=False)
-                self._questions.append(Question(problem, partial(self._mutant, id, name, mutant, is_static)))
+                is_static = self._mutants[mutant.name] == 1
+                problem = Problem(mutant.example.model, mutant.example.inputs, wants_values=False)
+                self._questions.append(Question(problem, partial(self._mutant, id, mutant, is_static)))
 
-    def _mutant(self, id: ExampleId, name: str, mutant: Example, is_static: bool, outcome: Outcome) -> Iterator[Case]:
-        # Just past its input, a window is refused here but not by Android. Generators ask that case with care.
-        if not isinstance(outcome, InvalidModel) or outcome.constraint is Constraint.WINDOW_FITS:
+    def _mutant(self, id: ExampleId, mutant: Mutant, is_static: bool, outcome: Outcome) -> Iterator[Case]:
+        if not isinstance(outcome, InvalidModel):
             return
-        static = self._statics[id]
+        static, model = self._statics[id], mutant.example.model
+        source = source_of_constraint(outcome.constraint, static.model.operations[-1].type, Hal.AIDL3, mutant.parameter)
+        # A rule of our own is asked only by a generator that was written for it, and keeps clear of the doubtful cases.
+        if source.authority is Authority.OWN_CHOICE:
+            return
         if is_static:
-            declared = {index: static.model.operands[index].shape for index in static.model.outputs}
-            model, since = mutant.model.declaring(declared), static.since
-        else:
-            model, since = mutant.model, max(static.since, Hal.V1_2)
-        yield from under_each_hal(id, name, since, model, mutant.inputs, refusal(outcome.constraint))
+            model = model.declaring({index: static.model.operands[index].shape for index in static.model.outputs})
+        since = static.since if is_static else max(static.since, Hal.V1_2)
+        expected = refusal(outcome.constraint, mutant.parameter)
+        yield from under_each_hal(id, mutant.name, since, model, mutant.example.inputs, expected)
 
 
 def _refused(id: ExampleId, example: Example, error: InvalidModel) -> Iterator[Case]:

@@ -10,6 +10,7 @@ from cases.case import Case, Expected, Output, Status
 from cases.ids import CaseId, ExampleId
 from reference.api import solve_all
 from reference.hal import Constraint, Hal, Inputs, InvalidModel, Model
+from reference.hal.sources import versions_that_stop
 from reference.solution import Problem, Refusal, Solution
 
 
@@ -29,16 +30,20 @@ def expectation(solution: Solution, hal: Hal, since: Hal | None = None) -> Expec
     return Expected(Status.OK, tuple(outputs), since, solution.optional)
 
 
-def refusal(constraint: Constraint) -> Expected:
+def refusal(constraint: Constraint, parameter: str | None = None) -> Expected:
     """What an invalid case expects."""
-    return Expected(Status.INVALID, constraint=constraint)
+    return Expected(Status.INVALID, constraint=constraint, parameter=parameter)
 
 
 def under_each_hal(
     id: ExampleId, variation: str, since: Hal, model: Model, inputs: Inputs | None, expected: Expected
 ) -> Iterator[Case]:
-    """One case for each HAL version from `since` on."""
-    return (Case.with_id(CaseId(id, variation, hal), model, inputs, expected) for hal in Hal if hal >= since)
+    """One case for each HAL version from `since` on. A valid one is optional where Android would refuse it."""
+    stopped = versions_that_stop(model) if expected.status is Status.OK else ()
+    for hal in Hal:
+        if hal >= since:
+            here = expected.replace(optional=True) if hal in stopped else expected
+            yield Case.with_id(CaseId(id, variation, hal), model, inputs, here)
 
 
 def answered(cases: Sequence[Case], wants_values: bool, store: Path | None) -> list[Case | Refusal]:

@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Callable, Iterator
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -18,11 +18,21 @@ from reference.hal import (
     Parameter,
     declarable,
     feed,
+    hidden,
     plan_of,
 )
 
-Mutants: TypeAlias = Iterator[tuple[str, Example]]
 Changes: TypeAlias = Iterator[tuple[str, Operand]]
+
+
+class Mutant(NamedTuple):
+    """An example with one change."""
+
+    name: str
+    example: Example
+    parameter: str | None = None
+    """The one that was changed, if the change is to one."""
+
 
 OTHER_TYPE = {
     OperandType.TENSOR_FLOAT32: OperandType.TENSOR_INT32,
@@ -57,18 +67,18 @@ def resized(operand: Operand, shape: tuple[int, ...]) -> Operand:
     return operand.holding(data)
 
 
-def operator_mutants(example: Example, is_wanted: Callable[[str], bool]) -> Mutants:
+def operator_mutants(example: Example, is_wanted: Callable[[str], bool]) -> Iterator[Mutant]:
     """Changes to the last operation's operands. Most labels come again for every example, so few are wanted."""
-    for label, index, changed in _operand_changes(example):
-        if is_wanted(label):
-            yield label, with_operand(example, index, changed)
+    for parameter, change, index, changed in _operand_changes(example):
+        if is_wanted(label := f"{parameter.name}-{change}"):
+            yield Mutant(label, with_operand(example, index, changed), parameter.name)
     *earlier, last = example.model.operations
     if is_wanted(label := "one-input-fewer"):
         shorter = Operation(last.type, last.inputs[:-1], last.outputs)
-        yield label, Example(example.model.replace(operations=(*earlier, shorter)), example.inputs)
+        yield Mutant(label, Example(example.model.replace(operations=(*earlier, shorter)), example.inputs))
 
 
-def _operand_changes(example: Example) -> Iterator[tuple[str, int, Operand]]:
+def _operand_changes(example: Example) -> Iterator[tuple[Parameter, str, int, Operand]]:
     model, operands = example.model, feed(example.model, example.inputs)
     step = plan_of(model).steps[-1]
     first_tensor = next(operands[index] for parameter, index in step.named_inputs() if not parameter.is_attribute)
@@ -78,12 +88,12 @@ def _operand_changes(example: Example) -> Iterator[tuple[str, int, Operand]]:
         if operand.data is not None and operand.data.size and operand.type is not OperandType.SUBGRAPH:
             changes = _attribute_changes if parameter.is_attribute else _tensor_changes
             for label, changed in (*changes(parameter, operand, operand.data, rank), *_encoding_changes(operand)):
-                yield f"{parameter.name}-{label}", index, changed
+                yield parameter, label, index, changed
             if len(model.inputs) > 1 or index not in model.inputs:
-                yield f"{parameter.name}-omitted", index, operand.replace(lifetime=Lifetime.NO_VALUE, data=None)
+                yield parameter, "omitted", index, operand.replace(lifetime=Lifetime.NO_VALUE, data=None)
     for parameter, index in step.named_outputs():
         for label, changed in _encoding_changes(operands[index]):
-            yield f"{parameter.name}-{label}", index, changed
+            yield parameter, label, index, changed
 
 
 def _attribute_changes(parameter: Parameter, operand: Operand, data: Array, rank: int) -> Changes:
@@ -141,10 +151,16 @@ def _encoding_changes(operand: Operand) -> Changes:
             "one-scale-more",
             operand.replace(channel_quant=ChannelQuantization(channels.axis, (*channels.scales, 1.0))),
         )
+        if operand.lifetime is Lifetime.SUBGRAPH_INPUT:
+            yield "channels-unknown", operand.replace(shape=hidden(operand.shape, [channels.axis]))
 
 
-def structure_mutants(example: Example) -> Mutants:
+def structure_mutants(example: Example) -> Iterator[Mutant]:
     """Changes to how the model hangs together. Each is invalid, whatever the operator."""
+    return itertools.starmap(Mutant, _structure_changes(example))
+
+
+def _structure_changes(example: Example) -> Iterator[tuple[str, Example]]:
     model, inputs = example.model, example.inputs
     *earlier, last = model.operations
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from cases.authoring.examples import Example
-from reference.hal import SIGNATURES, Array, Builder, Lifetime, Operand, OperandType, Ref
+from reference.hal import SIGNATURES, Array, Builder, Lifetime, Model, Operand, OperandType, Ref, plan_of
 
 
 def takes(operator: str, operand: Operand) -> bool:
@@ -60,12 +60,19 @@ def with_constants_as_inputs(example: Example, scalars: bool) -> Example | None:
         for index, operand in enumerate(model.operands)
         if operand.lifetime in (Lifetime.CONSTANT, Lifetime.NO_VALUE) and (scalars or operand.type.is_tensor)
     }
-    declared = {
-        index: o.replace(lifetime=Lifetime.SUBGRAPH_INPUT, data=None, shape=(None,) if o.shape is None else o.shape)
-        for index, o in moved.items()
-    }
+    declared = {index: o.replace(lifetime=Lifetime.SUBGRAPH_INPUT, data=None) for index, o in moved.items()}
     rewired = model.with_operands(declared).replace(inputs=(*model.inputs, *moved))
     return Example(rewired, (*example.inputs, *(operand.data for operand in moved.values()))) if moved else None
+
+
+def with_defaults_left_out(model: Model) -> Model | None:
+    """The scalars that the HAL's text calls optional are omitted, if they all hold their defaults."""
+    step = plan_of(model).steps[-1]
+    scalars = {index: parameter for parameter, index in step.named_inputs() if parameter.optional_in_the_text}
+    if not scalars or any(model.operands[index].data != parameter.default for index, parameter in scalars.items()):
+        return None
+    omitted = {index: model.operands[index].replace(lifetime=Lifetime.NO_VALUE, data=None) for index in scalars}
+    return model.with_operands(omitted) if len(model.operations) == 1 else None
 
 
 def emptied_by_a_slice(example: Example) -> Example | None:

@@ -9,9 +9,10 @@ from cases.authoring.examples import Example
 from cases.case import Case, Expected
 from cases.derive.expectations import expectation, refusal
 from cases.derive.factors import Factors
-from cases.derive.rewriting import behind_a_reshape, with_constants_as_inputs
+from cases.derive.rewriting import behind_a_reshape, with_constants_as_inputs, with_defaults_left_out
 from cases.ids import CaseId, ExampleId
-from reference.hal import Call, Constraint, Hal, Inputs, Model, Shape, declarable, hidden, is_complete, plan_of
+from reference.hal import Call, Constraint, Hal, Inputs, Model, Operand, Shape, declarable, hidden, is_complete, plan_of
+from reference.hal.sources import versions_that_stop
 from reference.hal.structure import COMPUTED
 from reference.solution import Solution
 
@@ -76,20 +77,21 @@ def plain_cases(id: ExampleId, static: Variation, solution: Solution, factors: F
 
 
 def _under_each_hal(id: ExampleId, variation: Variation, solution: Solution) -> Iterator[Case]:
-    shared: dict[bool, Expected] = {}  # the versions differ only in whether they define the values
+    stopped = versions_that_stop(variation.model)
+    shared: dict[tuple[bool, bool], Expected] = {}  # most versions expect the very same
     for hal in Hal:
         if hal < variation.since:
             continue
-        is_defined = hal in solution.defined_under
-        if is_defined not in shared:
-            expected = expectation(solution, hal, variation.since)
-            shared[is_defined] = expected.replace(optional=expected.optional or variation.is_optional)
-        yield Case.with_id(CaseId(id, variation.name, hal), variation.model, variation.inputs, shared[is_defined])
+        is_optional = solution.optional or variation.is_optional or hal in stopped
+        key = hal in solution.defined_under, is_optional
+        if key not in shared:
+            shared[key] = expectation(solution, hal, variation.since).replace(optional=is_optional)
+        yield Case.with_id(CaseId(id, variation.name, hal), variation.model, variation.inputs, shared[key])
 
 
 def _too_early(id: ExampleId, variation: Variation) -> Iterator[Case]:
     last = max((hal for hal in Hal if hal < variation.since), default=None)
-    if last is None:
+    if last is None or not _has_fields_for(last, variation.model):
         return
     plan = plan_of(variation.model)
     features = [feature for step in plan.steps for feature in step.signature.features]
@@ -97,6 +99,13 @@ def _too_early(id: ExampleId, variation: Variation) -> Iterator[Case]:
         return
     expected = refusal(Constraint.HAL_VERSION)
     yield Case.with_id(CaseId(id, variation.name, last), variation.model, variation.inputs, expected)
+
+
+def _has_fields_for(hal: Hal, model: Model) -> bool:
+    """Whether this version's structures could hold the model at all. If not, no driver can be asked about it."""
+    has_channel_scales = any(operand.channel_quant for operand in model.operands)
+    needs = {Hal.V1_1: model.relaxed, Hal.V1_2: has_channel_scales, Hal.V1_3: model.referenced}
+    return not any(is_used for since, is_used in needs.items() if hal < since)
 
 
 def _dynamic_outputs(static: Variation, factors: Factors) -> Iterator[Variation]:
@@ -121,7 +130,7 @@ def _dynamic_outputs(static: Variation, factors: Factors) -> Iterator[Variation]
 def _dynamic_inputs(static: Variation, factors: Factors) -> Iterator[Variation]:
     model = static.model
     tensors = [index for index in model.inputs if model.operands[index].type.is_tensor]
-    extents = {index: hidden(model.operands[index].shape) for index in tensors}
+    extents = {index: _hidden_but_for_channels(model.operands[index]) for index in tensors}
     ways = list(UnknownInputs)
     if model.referenced:
         ways.remove(UnknownInputs.EXTENTS_OF_OUTPUTS_TOO)
@@ -129,10 +138,17 @@ def _dynamic_inputs(static: Variation, factors: Factors) -> Iterator[Variation]:
         if way is UnknownInputs.EXTENTS:
             yield static.declaring(way, extents)
         elif way is UnknownInputs.RANKS:
-            yield static.declaring(way, dict.fromkeys(tensors), Hal.V1_2)
+            ranks = {index: extents[index] if model.operands[index].channel_quant else None for index in tensors}
+            yield static.declaring(way, ranks, Hal.V1_2)
         else:
             outputs = {index: hidden(model.operands[index].shape) for index in model.outputs}
             yield static.declaring(way, extents | outputs, Hal.V1_2)
+
+
+def _hidden_but_for_channels(operand: Operand) -> Shape:
+    """The HAL wants the extent that has per-channel scales declared."""
+    channel_axis = operand.channel_quant.axis if operand.channel_quant else None
+    return hidden(operand.shape, [axis for axis in range(len(operand.shape or ())) if axis != channel_axis])
 
 
 def _rewired(static: Variation, factors: Factors) -> Iterator[Variation]:
@@ -146,6 +162,8 @@ def _rewired(static: Variation, factors: Factors) -> Iterator[Variation]:
             # The intermediate's extents are unknown, which the HAL does not allow around a subgraph.
             is_optional = wiring is Wiring.INTERMEDIATE and bool(static.model.referenced)
             yield replace(static, name=wiring, model=rewired.model, inputs=rewired.inputs, is_optional=is_optional)
+    if (shortened := with_defaults_left_out(static.model)) and factors.is_first("defaults left out"):
+        yield replace(static, name="defaults-left-out", model=shortened, is_optional=True)
 
 
 def at_conversion_time(example: Example, factors: Factors) -> Iterator[tuple[str, Model]]:

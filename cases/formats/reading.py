@@ -186,7 +186,7 @@ def _expected(written: schema.ExpectedJson, model: Model) -> Expected:
         outputs.append(Output(output.shape, data, output.tolerance, output.inferable))
     min_hal = None if written.min_hal is None else parse_hal(written.min_hal)
     constraint = None if written.constraint is None else parse_member(Constraint, written.constraint, "constraint")
-    return Expected(Status(written.status), tuple(outputs), min_hal, written.optional, constraint)
+    return Expected(Status(written.status), tuple(outputs), min_hal, written.optional, constraint, written.parameter)
 
 
 def _output_types(model: Model) -> list[OperandType]:

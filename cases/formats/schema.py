@@ -56,6 +56,9 @@ class ExpectedJson(Strict):
     min_hal: str | float | None = None
     optional: bool = False
     constraint: str | None = None
+    parameter: str | None = None
+    marks: list[str] = []
+    """They follow from the rest of the case, so reading ignores them."""
 
 
 class CaseJson(Strict, kw_only=True):

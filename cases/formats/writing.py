@@ -9,7 +9,7 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from cases.case import Answer, Case, Expected, Request, Status
+from cases.case import Answer, Case, Expected, Mark, Request, Status
 from cases.formats.schema import FORMAT, Data, ExpectedJson, InputJson, ModelJson, OperandJson, OutputJson
 from reference.hal import Array, Inputs, Model, Operand
 
@@ -23,7 +23,7 @@ def case_to_json(case: Case) -> bytes:
     if case.subject:
         fields["operator"] = case.subject
     if case.expected:
-        fields["expected"] = _expected(case.expected)
+        fields["expected"] = _expected(case.expected, case.marks)
     return encode(fields)
 
 
@@ -79,7 +79,7 @@ def _inputs(inputs: Inputs) -> list[InputJson | None]:
     return [None if array is None else InputJson(shape=array.shape, data=_data(array) or []) for array in inputs]
 
 
-def _expected(expected: Expected) -> ExpectedJson:
+def _expected(expected: Expected, marks: list[Mark]) -> ExpectedJson:
     return ExpectedJson(
         status="ok" if expected.status is Status.OK else "invalid",
         outputs=[
@@ -89,6 +89,8 @@ def _expected(expected: Expected) -> ExpectedJson:
         min_hal=expected.min_hal,
         optional=expected.optional,
         constraint=expected.constraint and expected.constraint.name,
+        parameter=expected.parameter,
+        marks=list(marks),
     )
 
 

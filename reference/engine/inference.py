@@ -37,13 +37,14 @@ def infer(plan: Plan, operands: list[Operand], hal: Hal) -> Outline:
         try:
             for parameter, index in step.named_inputs():
                 outline.operands[index] = _with_rank(outline.operands[index], parameter)
-            traced = _trace(Call(step, outline.operands, hal), plan)
+            op = Call(step, outline.operands, hal)
+            traced = _trace(op, plan)
             for parameter, index, shape in zip(step.outputs, step.operation.outputs, traced.shapes, strict=True):
                 settled = settle(outline.operands[index], shape, index)
                 outline.operands[index] = _with_rank(settled, parameter)
         except InvalidModel as error:
             raise error.within(step) from None
-        outline.optional |= traced.notes.optional
+        outline.optional |= traced.notes.optional or op.is_disputed
         outline.needs_values |= traced.needs_values
         outline.is_conclusive &= traced.is_conclusive
     return outline

@@ -21,6 +21,7 @@ from reference.engine.gc_pacing import infrequent_gc
 from reference.engine.inference import infer
 from reference.engine.programs import Launch
 from reference.hal import InvalidModel, LimitExceeded, Operand, Plan, feed, validate
+from reference.hal.sources import versions_that_stop
 from reference.kernels.base import Results
 from reference.solution import Problem, Refusal, Solution, Tolerance
 
@@ -68,7 +69,8 @@ def _solve(problem: Problem) -> Solving:
     fed = feed(problem.model, problem.inputs)
     outline = infer(plan, fed, problem.hal)
     inferable = tuple(operand.shape for operand in outline.operands)
-    solution = Solution(problem.model, tuple(outline.operands), inferable, outline.optional, outline.is_conclusive)
+    optional = outline.optional or problem.hal in versions_that_stop(problem.model)
+    solution = Solution(problem.model, tuple(outline.operands), inferable, optional, outline.is_conclusive)
     if problem.inputs is None or not (problem.wants_values or outline.needs_values):
         return solution
     execution = Execution(plan, problem.hal)

@@ -148,7 +148,9 @@ def _constant(parameter: Parameter, typing: Typing, value: Any, named: dict[str,
     type = typing.type_of(parameter.type)
     value = parameter.default if value is None else value
     if value is None:
-        return _result(parameter, typing, named).replace(lifetime=Lifetime.NO_VALUE)
+        # Before HAL 1.2 even an omitted tensor needs a rank.
+        shape = (None,) * min(parameter.ranks) if type.is_tensor else ()
+        return _result(parameter, typing, named).replace(lifetime=Lifetime.NO_VALUE, shape=shape)
     data = np.asarray(value, type.dtype)
     if not type.is_float and not np.array_equal(data, value):
         raise ValueError(f"{parameter.name} is {type}, which cannot hold {value}")

@@ -2,14 +2,14 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 from reference.hal.constraints import Constraint, InvalidModel, require
 from reference.hal.enums import Hal, Lifetime, OperandType
 from reference.hal.model import Operand, Operation, format_shape
-from reference.hal.signature import Parameter, Role, Signature
+from reference.hal.signature import Like, Parameter, Product, Role, Signature
 
 Parameters = tuple[Parameter, ...]
 
@@ -24,6 +24,8 @@ class Step:
     inputs: Parameters
     outputs: Parameters
     since: Hal
+    is_disputed: bool = False
+    """The HAL's text allows its form and its quantization, but Android refuses them or never meets them."""
 
     def named_inputs(self) -> Iterator[tuple[Parameter, int]]:
         """Each input's parameter, and the index of its operand."""
@@ -49,6 +51,8 @@ class Call:
         self.operator = step.operation.type
         self.since = step.since
         """The first HAL version that has this use of the operator."""
+        self.is_disputed = step.is_disputed
+        """The HAL's text allows this use of the operator, but Android does not, so a driver may refuse it."""
         self.outputs = [operands[index] for index in step.operation.outputs]
         self.given: list[tuple[Parameter, Operand]] = []
         self.has_all_attributes = True
@@ -57,7 +61,7 @@ class Call:
         for feature in step.signature.features if self.has_all_attributes else ():
             if feature.is_used(self):
                 if feature.since is None:
-                    raise InvalidModel(Constraint.EXCLUSIVE_OPTIONS, feature.description)
+                    raise InvalidModel(feature.breaks, feature.description)
                 self._needs(feature.since, hal, feature.description)
 
     if TYPE_CHECKING:
@@ -67,14 +71,19 @@ class Call:
     def __getitem__(self, name: str) -> Any:
         return self.__dict__[name]
 
+    def is_given(self, name: str) -> bool:
+        """Whether the operation has a value for this parameter."""
+        return any(parameter.name == name for parameter, _ in self.given)
+
     def tensors(self) -> Iterator[tuple[Parameter, Operand]]:
         """The inputs that are data rather than attributes, without the omitted ones."""
         return ((parameter, operand) for parameter, operand in self.given if not parameter.is_attribute)
 
     def _bind(self, parameter: Parameter, operand: Operand, hal: Hal) -> None:
         if operand.lifetime is Lifetime.NO_VALUE:
-            if not parameter.optional:
-                raise InvalidModel(Constraint.REQUIRED_INPUT, f"{parameter.name} has no value")
+            require(_may_be_omitted(parameter), Constraint.REQUIRED_INPUT, f"{parameter.name} has no value")
+            # Android's SQUEEZE looks at the rank of its axes even where they are omitted.
+            self.is_disputed |= parameter.optional_in_the_text or (parameter.is_attribute and operand.shape is None)
             return
         if operand.shape is not None and operand.type.is_tensor:
             self._check_shape(parameter, operand.shape, hal)
@@ -108,6 +117,10 @@ class Call:
         self.since = max(self.since, since)
 
 
+def _may_be_omitted(parameter: Parameter) -> bool:
+    return parameter.optional or parameter.optional_in_the_text
+
+
 def _frozen(value: Any) -> Any:
     return tuple(map(_frozen, value)) if isinstance(value, list) else value
 
@@ -115,25 +128,33 @@ def _frozen(value: Any) -> Any:
 def match(position: int, operation: Operation, signature: Signature, operands: Sequence[Operand]) -> Step:
     """Find the form and the typing that an operation uses, and check its quantization against them."""
     used = [operands[index] for index in operation.inputs + operation.outputs]
-    inputs, outputs, since = _match_types(signature, tuple(operand.type for operand in used), len(operation.inputs))
-    _check_quantization(inputs + outputs, used)
-    return Step(position, operation, signature, inputs, outputs, since)
+    types = tuple(operand.type for operand in used)
+    inputs, outputs, since, is_cut_short = _match_types(signature, types, len(operation.inputs))
+    is_usual = _check_quantization(inputs + outputs, used)
+    return Step(position, operation, signature, inputs, outputs, since, is_cut_short or not is_usual)
 
 
 @lru_cache(maxsize=4096)
 def _match_types(
     signature: Signature, types: tuple[OperandType, ...], count: int
-) -> tuple[Parameters, Parameters, Hal]:
+) -> tuple[Parameters, Parameters, Hal, bool]:
+    """The inputs, the outputs, their first HAL version, and whether optional inputs are missing from the end."""
     constraint = Constraint.OPERAND_COUNT
-    for form in signature.forms:
+    cut_short = [
+        replace(form, inputs=form.inputs[:count])
+        for form in signature.forms
+        if len(form.inputs) > count and all(map(_may_be_omitted, form.inputs[count:]))
+    ]
+    for form in (*signature.forms, *cut_short):
         inputs, outputs = _spread(form.inputs, count), _spread(form.outputs, len(types) - count)
         if inputs is None or outputs is None:
             continue
-        constraint = Constraint.OPERAND_TYPE
+        if form not in cut_short:
+            constraint = Constraint.OPERAND_TYPE
         for typing in signature.typings:
             pairs = zip(inputs + outputs, types, strict=True)
             if all(p.type is Role.ANY or typing.type_of(p.type) is type for p, type in pairs):
-                return inputs, outputs, max(signature.since, form.since, typing.first_hal)
+                return inputs, outputs, max(signature.since, form.since, typing.first_hal), form in cut_short
     raise InvalidModel(constraint, f"it takes ({', '.join(types[:count])}) to ({', '.join(types[count:])})")
 
 
@@ -144,17 +165,25 @@ def _spread(parameters: Parameters, count: int) -> Parameters | None:
     return spread if len(spread) == count and repeats > 0 else None
 
 
-def _check_quantization(parameters: Parameters, operands: Sequence[Operand]) -> None:
+def _check_quantization(parameters: Parameters, operands: Sequence[Operand]) -> bool:
+    """Raise InvalidModel where a required rule is broken, and say whether the other rules hold too."""
+    is_usual = True
     pairs = list(zip(parameters, operands, strict=True))
     named = {parameter.name: operand for parameter, operand in reversed(pairs)}
     for parameter, operand in pairs:
-        if parameter.quantization and (demanded := parameter.quantization.demands(operand.type, named)):
-            # Android allows a bias this much for the rounding of a product of scales.
-            agrees = math.isclose(operand.scale, demanded[0], rel_tol=1e-6) and operand.zero_point == demanded[1]
-            detail = f"{parameter.name} has scale and zero point {operand.quantization}, not {demanded}"
-            require(agrees, Constraint.QUANTIZATION, detail)
+        rule = parameter.quantization
+        if rule and (demanded := rule.demands(operand.type, named)):
+            # Android allows a bias this much for the rounding of a product of scales. Any other scale must be exact.
+            slack = 1e-6 if isinstance(rule, Product) else 0
+            agrees = math.isclose(operand.scale, demanded[0], rel_tol=slack) and operand.zero_point == demanded[1]
+            if isinstance(rule, Like) and not rule.is_required:
+                is_usual &= agrees
+            elif not agrees:
+                detail = f"{parameter.name} has scale and zero point {operand.quantization}, not {demanded}"
+                raise InvalidModel(Constraint.QUANTIZATION, detail)
         if operand.channel_quant and parameter.channel_axis is not None:
             detail = (
                 f"{parameter.name} has scales along axis {operand.channel_quant.axis}, not {parameter.channel_axis}"
             )
             require(operand.channel_quant.axis == parameter.channel_axis, Constraint.QUANTIZATION, detail)
+    return is_usual

@@ -9,6 +9,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from reference.hal import limits
+from reference.hal.constraints import Constraint
 from reference.hal.enums import Hal, OperandType
 from reference.hal.model import Operand
 
@@ -95,6 +96,8 @@ class Like:
     """Quantized exactly as the parameter named `other` is."""
 
     other: str
+    is_required: bool = True
+    """Otherwise it is only usual: the HAL's text does not ask for it, and a model without it is optional."""
 
     def demands(self, type: OperandType, operands: Mapping[str, Operand]) -> tuple[float, int] | None:
         return operands[self.other].quantization if type.is_quantized else None
@@ -134,6 +137,8 @@ class Parameter:
     is_attribute: bool = False
     """An attribute, such as a stride, steers the operator and is read as a Python value. Anything else is data."""
     optional: bool = False
+    optional_in_the_text: bool = False
+    """The HAL's text calls it optional, but Android wants a value. A model that omits it is valid, and optional."""
     default: Any = None
     """An attribute's value in the forms that lack it."""
     repeated: bool = False
@@ -170,6 +175,8 @@ class Feature:
     """Given a Call, whether it uses the feature."""
     was_undefined: bool = False
     """Earlier versions leave its result undefined, which is no reason for a target to refuse it."""
+    breaks: Constraint = Constraint.EXCLUSIVE_OPTIONS
+    """What it breaks if no version allows it."""
 
 
 @dataclass(frozen=True, eq=False)

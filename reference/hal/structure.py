@@ -24,6 +24,19 @@ def check_structure(graph: Model) -> None:
     _check_data_flow(graph)
 
 
+def check_declarations(graph: Model) -> None:
+    """Raise InvalidModel unless omitted operands are well quantized too, and channel extents are declared."""
+    for index, operand in enumerate(graph.operands):
+        try:
+            if operand.lifetime is Lifetime.NO_VALUE:
+                check_quantization(operand)
+            if channels := operand.channel_quant:
+                is_known = operand.shape and operand.shape[channels.axis] is not None
+                require(is_known, Constraint.QUANTIZATION, "the extent of the axis that has the scales is unknown")
+        except InvalidModel as error:
+            raise error.within(f"operand {index}") from None
+
+
 def _check_operand(operand: Operand) -> None:
     if operand.type.is_tensor:
         limits.check(len(operand.shape or ()), limits.RANK, "a tensor's rank")

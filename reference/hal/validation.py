@@ -10,7 +10,7 @@ from reference.hal.constraints import Constraint, InvalidModel, require
 from reference.hal.enums import Hal, Lifetime
 from reference.hal.model import Inputs, Model, Operand, format_shape, is_complete
 from reference.hal.signatures import SIGNATURES
-from reference.hal.structure import check_quantization, check_structure
+from reference.hal.structure import check_declarations, check_quantization, check_structure
 from reference.hal.subgraphs import check_interfaces, check_references
 
 
@@ -79,6 +79,7 @@ def _plan(model: Model) -> Plan:
 
 def _plan_graph(graph: Model) -> Plan:
     check_structure(graph)
+    check_declarations(graph)
     steps = [_match(graph, position) for position in range(len(graph.operations))]
     return Plan(graph, tuple(steps))
 
@@ -117,7 +118,7 @@ def _needs(plan: Plan) -> list[tuple[Hal, str]]:
         if operand.type.since > newest:
             newest = operand.type.since
             needs.append((operand.type.since, f"operand {index}, a {operand.type},"))
-        if operand.shape is None and operand.lifetime is not Lifetime.NO_VALUE:
+        if operand.shape is None:
             needs.append((Hal.V1_2, f"the unknown rank of operand {index}"))
         elif operand.lifetime is Lifetime.SUBGRAPH_OUTPUT and not is_complete(operand.shape):
             needs.append((Hal.V1_2, f"the unknown extent of operand {index}, a model output,"))

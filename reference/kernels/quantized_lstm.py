@@ -49,15 +49,17 @@ def quantized_16bit_lstm(op: Op) -> list[Tensor]:
 def quantized_lstm(op: Op) -> list[Tensor]:
     check_cell(op, "", op.input)
     scale = {name: np.float32(encoding.scale) for name, encoding in op.encoding.items()}
-    cell_bits = round(math.log2(scale["cell_state"])) + 15
+    cell_bits = min(max(round(math.log2(scale["cell_state"])) + 15, 0), 6)
+    # The text allows the states any scales, but says how to compute only with the usual ones.
     is_power_of_two = abs(math.log2(scale["cell_state"]) + 15 - cell_bits) < 1e-3
-    detail = f"the cell state's scale is {scale['cell_state']}, but must be a power of two from 2^-15 to 2^-9"
-    require(is_power_of_two and 0 <= cell_bits <= 6, Constraint.QUANTIZATION, detail)
+    states = {"output": "output_state", "output_state_out": "output_state", "cell_state_out": "cell_state"}
+    is_usual = is_power_of_two and all(op.encoding[new] == op.encoding[old] for new, old in states.items())
+    op.optional_if(not is_usual)
     for name in gates_of(op):
         require(op[f"{name}_gate_scale"] > 0, Constraint.PARAMETER_RANGE, f"{name}_gate_scale is not positive")
     # In these forms Android's code departs from the HAL's text, which the kernel follows.
     departs = op.cell_to_forget is not None or op.forget_norm is None or op.hidden_zero_point or op.projection_clip
-    op.undefined_if(bool(departs))
+    op.undefined_if(bool(departs) or not is_usual)
 
     def gate(name: str, cell: Tensor) -> Tensor:
         def term(products: Tensor, weights: str, operand: str) -> Tensor:

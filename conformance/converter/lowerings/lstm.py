@@ -1,6 +1,5 @@
 """Long short-term memory."""
 
-import math
 from collections.abc import Sequence
 
 from conformance.converter.emitter import Emitter, lowering
@@ -26,10 +25,6 @@ def quantized_lstm(op: Call, emit: Emitter) -> Sequence[Tensor]:
     in_use = scales[1:] if op.input_to_input is None else scales  # CIFG has no input gate
     if not min(in_use) > 0:
         raise InvalidModel(Constraint.PARAMETER_RANGE, f"the gates' scales must be positive, but are {in_use}")
-    cell_scale = op.cell_state.scale
-    if not any(math.isclose(cell_scale, 2.0**-bits, rel_tol=7e-4) for bits in range(9, 16)):
-        detail = f"the cell state's scale is {cell_scale}, but must be a power of two from 2^-15 to 2^-9"
-        raise InvalidModel(Constraint.QUANTIZATION, detail)
     return recurrent(
         op,
         emit,

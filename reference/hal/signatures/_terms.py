@@ -3,7 +3,10 @@
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
+
 from reference.hal.enums import Hal, OperandType
+from reference.hal.model import Operand
 from reference.hal.signature import (
     ANY_RANK,
     Content,
@@ -72,9 +75,9 @@ def real(name: str, domain: Domain | None = None, **traits: Any) -> Parameter:
     return Parameter(name, Role.REAL, is_attribute=True, domain=domain, **traits)
 
 
-def flag(name: str) -> Parameter:
+def flag(name: str, **traits: Any) -> Parameter:
     """An attribute that is a BOOL scalar, and false in the forms that lack it."""
-    return Parameter(name, OperandType.BOOL, is_attribute=True, default=False)
+    return Parameter(name, OperandType.BOOL, is_attribute=True, default=False, **traits)
 
 
 def coordinates(name: str, rank: int = 2, type: Role = Role.BOX, **traits: Any) -> Parameter:
@@ -101,7 +104,7 @@ def output(ranks: int | Sequence[int] = ANY_RANK, like: str = "", **traits: Any)
 
 
 ACTIVATION = integer("activation", one_of(0, 1, 2, 3), default=0)
-NCHW = flag("nchw")
+NCHW, OPTIONAL_NCHW = flag("nchw"), flag("nchw", optional_in_the_text=True)
 AXIS, AXES = integer("axis", content=Content.AXES), integers("axes", content=Content.AXES)
 STRIDES = [integer("stride_w", POSITIVE), integer("stride_h", POSITIVE)]
 EXPLICIT_PADDING = [integer(f"pad_{side}", NON_NEGATIVE) for side in ("left", "right", "top", "bottom")]
@@ -129,10 +132,16 @@ def define(
         SIGNATURES[name] = Signature(name, since, typings, forms, features, **traits)
 
 
+def is_within_product(output: Operand, a: Operand, b: Operand) -> bool:
+    """Whether a quantized output's scale is at most the product of two others. Android multiplies in float32."""
+    with np.errstate(over="ignore"):
+        return a.type.is_quantized and output.scale <= float(np.float32(a.scale * b.scale))
+
+
 SMALL_OUTPUT_SCALE = Feature(
     "an output scale that is not above the input's times the filter's",
     Hal.V1_2,
-    lambda op: op.input.type.is_quantized and op.outputs[0].scale <= op.input.scale * op.filter.scale,
+    lambda op: is_within_product(op.outputs[0], op.input, op.filter),
 )
 QUANTIZED_FILL = Feature(
     "padding with a zero point other than 0", Hal.V1_2, lambda op: op.input.zero_point, was_undefined=True

@@ -14,6 +14,7 @@ from reference.hal.signatures._terms import (
     UP_TO_4,
     define,
     form,
+    is_within_product,
     output,
     tensor,
     types,
@@ -26,7 +27,7 @@ INTEGER_ACTIVATION = Feature("an activation on int32", None, lambda op: op.a.typ
 SMALL_PRODUCT_SCALE = Feature(
     "an output scale that is not above the product of the inputs' scales",
     None,
-    lambda op: op.a.type.is_quantized and op.outputs[0].scale <= op.a.scale * op.b.scale,
+    lambda op: is_within_product(op.outputs[0], op.a, op.b),
 )
 
 define("ADD", Hal.V1_0, FLOATS_AND_QUANT8 + LATER_INT32, FUSED, INTEGER_ACTIVATION)

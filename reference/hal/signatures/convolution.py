@@ -1,7 +1,8 @@
 """Convolutions. A filter is [out, height, width, in] in either layout; a depthwise one is [1, height, width, out]."""
 
+from reference.hal.constraints import Constraint
 from reference.hal.enums import Hal
-from reference.hal.signature import Form, Parameter, Product, Role, Typing
+from reference.hal.signature import Feature, Form, Parameter, Product, Role, Typing
 from reference.hal.signatures._terms import (
     ACTIVATION,
     BATCH,
@@ -10,6 +11,7 @@ from reference.hal.signatures._terms import (
     IMPLICIT_PADDING,
     NCHW,
     NON_NEGATIVE,
+    OPTIONAL_NCHW,
     PER_CHANNEL,
     POSITIVE,
     Q8,
@@ -26,7 +28,13 @@ from reference.hal.signatures._terms import (
 )
 
 TYPINGS = [*FLOATS_AND_QUANT8, Typing(Q8, filter=PER_CHANNEL), Typing(Q8_SIGNED, filter=PER_CHANNEL)]
-DILATIONS = [integer("dilation_w", POSITIVE, default=1), integer("dilation_h", POSITIVE, default=1)]
+DILATIONS = [integer(name, POSITIVE, default=1, optional_in_the_text=True) for name in ("dilation_w", "dilation_h")]
+LONE_DILATION = Feature(
+    "one dilation without the other",
+    None,
+    lambda op: op.is_given("dilation_w") != op.is_given("dilation_h"),
+    breaks=Constraint.OPTIONAL_GROUP,
+)
 # Android lets a transposed convolution's tail padding be negative.
 CROPPING = [
     integer("pad_left", NON_NEGATIVE),
@@ -55,15 +63,17 @@ define(
     "CONV_2D",
     Hal.V1_0,
     TYPINGS,
-    extended(padded_either_way(operands(), ACTIVATION), [NCHW], DILATIONS),
+    extended(padded_either_way(operands(), ACTIVATION), [OPTIONAL_NCHW], DILATIONS),
     SMALL_OUTPUT_SCALE,
+    LONE_DILATION,
 )
 define(
     "DEPTHWISE_CONV_2D",
     Hal.V1_0,
     TYPINGS,
-    extended(padded_either_way(operands(3), integer("multiplier", POSITIVE), ACTIVATION), [NCHW], DILATIONS),
+    extended(padded_either_way(operands(3), integer("multiplier", POSITIVE), ACTIVATION), [OPTIONAL_NCHW], DILATIONS),
     SMALL_OUTPUT_SCALE,
+    LONE_DILATION,
 )
 define(
     "GROUPED_CONV_2D",

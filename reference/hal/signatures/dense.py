@@ -20,6 +20,7 @@ from reference.hal.signatures._terms import (
 )
 
 MATRICES = range(2, 5)
+ADJOINTS = [flag(name, optional_in_the_text=True) for name in ("adjoint_a", "adjoint_b")]
 
 define(
     "FULLY_CONNECTED",
@@ -40,5 +41,5 @@ define(
     "BATCH_MATMUL",
     Hal.AIDL2,
     types(F32, F16, I32, Q8_SIGNED),
-    form([tensor("a", MATRICES), tensor("b", MATRICES), flag("adjoint_a"), flag("adjoint_b")], output(MATRICES)),
+    form([tensor("a", MATRICES), tensor("b", MATRICES), *ADJOINTS], output(MATRICES)),
 )

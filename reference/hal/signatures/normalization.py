@@ -1,5 +1,7 @@
 """Scaling each element by a statistic of its neighbours."""
 
+from dataclasses import replace
+
 from reference.hal.enums import Hal
 from reference.hal.signature import Content, Feature, Fixed
 from reference.hal.signatures._terms import (
@@ -21,6 +23,7 @@ from reference.hal.signatures._terms import (
 )
 
 AXIS = integer("axis", default=-1, content=Content.AXES)
+OPTIONAL_AXIS = replace(AXIS, optional_in_the_text=True)
 INPUT = tensor("input", UP_TO_4)
 
 
@@ -37,7 +40,7 @@ define(
         form(
             [tensor("input", UP_TO_4, empty_axes=ANY_AXIS), real("beta", POSITIVE)], output(quantization=Fixed(1 / 256))
         ),
-        [AXIS],
+        [OPTIONAL_AXIS],
     ),
     other_ranks_than(2, 4),
 )
@@ -46,7 +49,7 @@ define(
     "L2_NORMALIZATION",
     Hal.V1_0,
     FLOATS_AND_LATER_QUANT8,
-    extended(form([INPUT], output(quantization=Fixed(1 / 128, 128))), [AXIS]),
+    extended(form([INPUT], output(quantization=Fixed(1 / 128, 128))), [OPTIONAL_AXIS]),
     other_ranks_than(4),
 )
 define(
@@ -54,7 +57,8 @@ define(
     Hal.V1_0,
     FLOATS,
     extended(
-        form([INPUT, integer("radius", NON_NEGATIVE), real("bias"), real("alpha"), real("beta")], output()), [AXIS]
+        form([INPUT, integer("radius", NON_NEGATIVE), real("bias"), real("alpha"), real("beta")], output()),
+        [OPTIONAL_AXIS],
     ),
     other_ranks_than(4),
 )

@@ -8,7 +8,7 @@ from reference.hal.signatures._terms import (
     FLOATS,
     FLOATS_AND_QUANT8,
     IMPLICIT_PADDING,
-    NCHW,
+    OPTIONAL_NCHW,
     POSITIVE,
     STRIDES,
     define,
@@ -22,7 +22,8 @@ from reference.hal.signatures._terms import (
 INPUT, OUTPUT = tensor("input", 4, empty_axes=BATCH), output(4, like="input")
 WINDOW = [*STRIDES, integer("filter_w", POSITIVE), integer("filter_h", POSITIVE), ACTIVATION]
 FORMS = extended(
-    form([INPUT, *EXPLICIT_PADDING, *WINDOW], OUTPUT) + form([INPUT, *IMPLICIT_PADDING, *WINDOW], OUTPUT), [NCHW]
+    form([INPUT, *EXPLICIT_PADDING, *WINDOW], OUTPUT) + form([INPUT, *IMPLICIT_PADDING, *WINDOW], OUTPUT),
+    [OPTIONAL_NCHW],
 )
 
 define("AVERAGE_POOL_2D MAX_POOL_2D", Hal.V1_0, FLOATS_AND_QUANT8, FORMS)

@@ -8,9 +8,9 @@ from reference.hal.signatures._terms import (
     BOOL8,
     FLOATS_AND_QUANT8,
     I32,
-    NCHW,
     NON_NEGATIVE,
     NUMBERS,
+    OPTIONAL_NCHW,
     PER_CHANNEL,
     POSITIVE,
     Q8_SYMM,
@@ -60,14 +60,14 @@ define(
     "DEPTH_TO_SPACE SPACE_TO_DEPTH",
     Hal.V1_0,
     FLOATS_AND_QUANT8,
-    extended(form([IMAGE, integer("block", POSITIVE)], IMAGE_OUTPUT), [NCHW]),
+    extended(form([IMAGE, integer("block", POSITIVE)], IMAGE_OUTPUT), [OPTIONAL_NCHW]),
 )
-define("BATCH_TO_SPACE_ND", Hal.V1_1, FLOATS_AND_QUANT8, extended(form([IMAGE, BLOCK], IMAGE_OUTPUT), [NCHW]))
+define("BATCH_TO_SPACE_ND", Hal.V1_1, FLOATS_AND_QUANT8, extended(form([IMAGE, BLOCK], IMAGE_OUTPUT), [OPTIONAL_NCHW]))
 define(
     "SPACE_TO_BATCH_ND",
     Hal.V1_1,
     FLOATS_AND_QUANT8,
-    extended(form([IMAGE, BLOCK, integers("paddings", NON_NEGATIVE, rank=2)], IMAGE_OUTPUT), [NCHW]),
+    extended(form([IMAGE, BLOCK, integers("paddings", NON_NEGATIVE, rank=2)], IMAGE_OUTPUT), [OPTIONAL_NCHW]),
     QUANTIZED_FILL,
 )
 define(

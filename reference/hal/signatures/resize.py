@@ -6,7 +6,7 @@ from reference.hal.signatures._terms import (
     BATCH,
     FLOATS_AND_LATER_QUANT8,
     FLOATS_AND_QUANT8,
-    NCHW,
+    OPTIONAL_NCHW,
     POSITIVE,
     define,
     extended,
@@ -23,9 +23,9 @@ BY_SIZE = [INPUT, integer("width", POSITIVE), integer("height", POSITIVE)]
 BY_SCALE = [INPUT, real("scale_w", POSITIVE), real("scale_h", POSITIVE)]
 WITHOUT_LAYOUT = form(BY_SIZE, OUTPUT) + form(BY_SCALE, OUTPUT, since=Hal.V1_2)
 WITH_LAYOUT = extended(
-    form([*BY_SIZE, NCHW], OUTPUT, since=Hal.V1_2) + form([*BY_SCALE, NCHW], OUTPUT, since=Hal.V1_2),
-    [flag("align_corners")],
-    [flag("half_pixel_centers")],
+    form([*BY_SIZE, OPTIONAL_NCHW], OUTPUT, since=Hal.V1_2) + form([*BY_SCALE, OPTIONAL_NCHW], OUTPUT, since=Hal.V1_2),
+    [flag("align_corners", optional_in_the_text=True)],
+    [flag("half_pixel_centers", optional_in_the_text=True)],
     since=Hal.V1_3,
 )
 BOTH_ALIGNMENTS = Feature(

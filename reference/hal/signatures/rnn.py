@@ -1,5 +1,7 @@
 """Recurrent layers without gates."""
 
+from dataclasses import replace
+
 from reference.hal.enums import Hal
 from reference.hal.signature import Feature, Parameter
 from reference.hal.signatures._terms import (
@@ -15,6 +17,7 @@ from reference.hal.signatures._terms import (
     tensor,
 )
 
+OPTIONAL_ACTIVATION = replace(ACTIVATION, optional_in_the_text=True)
 PARALLEL_LINKING = Feature(
     "an auxiliary input without auxiliary weights",
     Hal.V1_3,
@@ -43,7 +46,9 @@ BOTH_WAYS = [
 BACKWARD = tensor("bw_output", 3)
 STATES = [tensor("fw_state_out", 2), tensor("bw_state_out", 2)]
 
-define("RNN", Hal.V1_0, FLOATS, form([tensor("input", 2), *cell(), ACTIVATION], tensor("state_out", 2), output(2)))
+define(
+    "RNN", Hal.V1_0, FLOATS, form([tensor("input", 2), *cell(), OPTIONAL_ACTIVATION], tensor("state_out", 2), output(2))
+)
 define(
     "UNIDIRECTIONAL_SEQUENCE_RNN",
     Hal.V1_2,
@@ -72,7 +77,7 @@ define(
             tensor("bias", 1, optional=True),
             tensor("state", 2),
             integer("rank", POSITIVE),
-            ACTIVATION,
+            OPTIONAL_ACTIVATION,
         ],
         tensor("state_out", 2, specified=False),
         output(2),

@@ -3,7 +3,7 @@
 "Android" is the NeuralNetworks module of Android 13.
 """
 
-from reference.hal.sources.android_validation import passes_android_validation
+from reference.hal.sources.android_validation import passes_android_validation, versions_that_stop
 from reference.hal.sources.applicability import rules_of
 from reference.hal.sources.attribution import source_of_constraint, source_of_results
 from reference.hal.sources.source import Authority, Source
@@ -15,4 +15,5 @@ __all__ = [
     "rules_of",
     "source_of_constraint",
     "source_of_results",
+    "versions_that_stop",
 ]

@@ -10,11 +10,12 @@ from functools import cache, lru_cache
 from reference.hal.call import Call, Step, match
 from reference.hal.constraints import InvalidModel
 from reference.hal.enums import Hal, Lifetime, OperandType
+from reference.hal.limits import LimitExceeded
 from reference.hal.model import Array, Inputs, Model, Operand, Operation
 from reference.hal.signature import Parameter, Signature, Typing
 from reference.hal.signatures import SIGNATURES
 from reference.hal.sources.android_operators import first_hal_for
-from reference.hal.structure import CONSTANT, check_quantization, check_structure
+from reference.hal.structure import CONSTANT, check_declarations, check_structure
 from reference.hal.subgraphs import check_interfaces, check_references
 from reference.hal.validation import feed
 
@@ -29,12 +30,18 @@ def passes_android_validation(model: Model, inputs: Inputs | None, hal: Hal) -> 
     """Whether a driver of this HAL version could be sent this model and these inputs, be they valid or not.
 
     With None for `inputs`, the model is judged alone. An input that is fed empty never passes, since a request cannot
-    express it. Raises nothing but LimitExceeded.
+    express it, and nor does a model past our limits.
     """
     since = _first_hal(model)
     if since is None or hal < since:
         return False
     return inputs is None or _request_passes(model, inputs, hal)
+
+
+def versions_that_stop(model: Model) -> frozenset[Hal]:
+    """The HAL versions under which Android's validation refuses an operation of a valid model, against the text."""
+    firsts = {_first_hal_of(operation, graph) for graph in model.graphs() for operation in graph.operations}
+    return frozenset(hal for first in firsts - {Hal.V1_0} for hal in Hal if first is None or hal < first)
 
 
 def _request_passes(model: Model, inputs: Inputs, hal: Hal) -> bool:
@@ -63,12 +70,13 @@ def _first_hal(model: Model) -> Hal | None:
     try:
         for graph in model.graphs():
             check_structure(_with_an_interface(graph))
+            check_declarations(graph)
         check_references(model)
         needs = [Hal.V1_3 if model.referenced else Hal.V1_0]
         for graph in model.graphs():
             needs.extend(map(_operand_needs, graph.operands))
             needs.extend(_operation_needs(operation, graph, model) for operation in graph.operations)
-    except (InvalidModel, _Stopped):
+    except (InvalidModel, LimitExceeded, _Stopped):
         return None
     return max(needs)
 
@@ -96,11 +104,6 @@ def _with_an_interface(graph: Model) -> Model:
 
 
 def _operand_needs(operand: Operand) -> Hal:
-    """Android holds an omitted operand to the same rules as any other."""
-    if operand.lifetime is Lifetime.NO_VALUE:
-        check_quantization(operand)
-    if operand.channel_quant:
-        _stop_unless(operand.shape and operand.shape[operand.channel_quant.axis])
     if operand.lifetime in CONSTANT:
         _stop_unless(_has_known_size(operand))
     has_unknown_rank = operand.type.is_tensor and not operand.shape
@@ -110,14 +113,19 @@ def _operand_needs(operand: Operand) -> Hal:
 def _operation_needs(operation: Operation, graph: Model, model: Model) -> Hal:
     _stop_unless(operation.type in SIGNATURES)
     step = match(0, operation, _signature_on_android(operation.type), graph.operands)
-    if operation.type in ("IF", "WHILE"):
+    _stop_unless(not step.is_disputed)
+    if step.signature.runs_subgraphs:
         _check_control_flow(step, graph, model)
-    inputs = [graph.operands[at] for at in operation.inputs]
-    outputs = [graph.operands[at] for at in operation.outputs]
-    since = first_hal_for(operation.type, inputs, outputs)
+    since = _first_hal_of(operation, graph)
     if since is None:
         raise _Stopped
     return max(since, step.since)
+
+
+def _first_hal_of(operation: Operation, graph: Model) -> Hal | None:
+    inputs = [graph.operands[at] for at in operation.inputs]
+    outputs = [graph.operands[at] for at in operation.outputs]
+    return first_hal_for(operation.type, inputs, outputs)
 
 
 @cache

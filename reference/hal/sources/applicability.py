@@ -2,7 +2,7 @@
 
 from reference.hal.constraints import Constraint
 from reference.hal.enums import Hal
-from reference.hal.signature import ANY_RANK, Parameter, Signature
+from reference.hal.signature import ANY_RANK, Like, Parameter, Signature
 from reference.hal.signatures import SIGNATURES
 from reference.hal.sources.attribution import all_sources
 from reference.hal.sources.source import Source
@@ -66,12 +66,17 @@ def _shown_by(signature: Signature) -> set[Constraint]:
         Constraint.OPERAND_TYPE: True,
         Constraint.REQUIRED_INPUT: True,
         Constraint.RANK: any(parameter.ranks != ANY_RANK for parameter in tensors),
-        Constraint.QUANTIZATION: _has_quantized_types(signature) and any(p.quantization for p in inputs + outputs),
+        Constraint.QUANTIZATION: _has_quantized_types(signature) and any(map(_has_a_rule, inputs + outputs)),
         Constraint.PARAMETER_RANGE: any(parameter.domain for parameter in inputs),
         Constraint.EMPTY_AXIS: any(len(parameter.empty_axes) < max(parameter.ranks) for parameter in tensors),
-        Constraint.EXCLUSIVE_OPTIONS: any(feature.since is None for feature in signature.features),
     }
-    return {constraint for constraint, does_apply in applies.items() if does_apply}
+    never_allowed = {feature.breaks for feature in signature.features if feature.since is None}
+    return {constraint for constraint, does_apply in applies.items() if does_apply} | never_allowed
+
+
+def _has_a_rule(parameter: Parameter) -> bool:
+    rule = parameter.quantization
+    return rule.is_required if isinstance(rule, Like) else rule is not None
 
 
 def _is_tensor(parameter: Parameter, signature: Signature) -> bool:

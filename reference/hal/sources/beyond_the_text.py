@@ -33,7 +33,6 @@ def _ours(reason: str) -> Source:
 _POOLS = "AVERAGE_POOL_2D L2_POOL_2D MAX_POOL_2D"
 _WINDOWED = f"CONV_2D DEPTHWISE_CONV_2D GROUPED_CONV_2D {_POOLS}"
 _RESIZES = "RESIZE_BILINEAR RESIZE_NEAREST_NEIGHBOR"
-_BLOCK_MOVES = "BATCH_TO_SPACE_ND SPACE_TO_BATCH_ND DEPTH_TO_SPACE SPACE_TO_DEPTH"
 _EXECUTOR = _cpu("CpuExecutor.cpp")
 _SHAPE_STEPS = _cpu("OperationsExecutionUtils.cpp")
 _BOXES = _cpu("GenerateProposals.cpp")
@@ -49,17 +48,8 @@ FOR_ANY_OPERATOR = {
 }
 
 FOR_SOME_OPERATORS = {
-    # The text calls the last inputs optional, or gives a default, but Android counts them.
     Constraint.OPERAND_COUNT: [
-        Addition("BATCH_MATMUL", _validation("BatchMatmul.cpp")),
-        Addition("BIDIRECTIONAL_SEQUENCE_LSTM", _validation("BidirectionalSequenceLSTM.cpp")),
         Addition("BIDIRECTIONAL_SEQUENCE_LSTM", _ours("the text calls the spare output unused"), "merge_outputs"),
-        Addition("RESIZE_NEAREST_NEIGHBOR", _validation("ResizeImageOps.cpp")),
-        Addition("RNN", _validation("RNN.cpp")),
-        Addition("SQUEEZE", _validation("Squeeze.cpp")),
-        Addition("SVDF", _validation("SVDF.cpp")),
-        Addition("TRANSPOSE", _validation("Transpose.cpp")),
-        Addition("UNIDIRECTIONAL_SEQUENCE_LSTM", _validation("UnidirectionalSequenceLSTM.cpp")),
     ],
     # The text gives no type, or another: FLOAT32 scalars beside float16 tensors, and symmetric `image_sizes`.
     Constraint.OPERAND_TYPE: [
@@ -81,26 +71,12 @@ FOR_SOME_OPERATORS = {
             "activation *_clip time_major",
         ),
     ],
-    # The text calls these scalars optional, or gives a default, but Android refuses one without a value.
-    Constraint.REQUIRED_INPUT: [
-        Addition(f"{_POOLS} {_BLOCK_MOVES}", _EXECUTOR, "nchw"),
-        Addition("CONV_2D DEPTHWISE_CONV_2D", _EXECUTOR, "nchw dilation_*"),
-        Addition(_RESIZES, _EXECUTOR, "nchw align_corners half_pixel_centers"),
-        Addition("L2_NORMALIZATION LOCAL_RESPONSE_NORMALIZATION SOFTMAX", _EXECUTOR, "axis"),
-        Addition("BATCH_MATMUL", _EXECUTOR, "adjoint_*"),
-        Addition("RNN", _EXECUTOR, "activation"),
-        Addition("SVDF", _cpu("SVDF.cpp"), "activation"),
-    ],
     Constraint.RANK: [
         # The text bounds each rank, but only Android asks that the two be equal.
         Addition("BATCH_MATMUL", _cpu("BatchMatmul.cpp")),
         Addition("TRANSPOSE_CONV_2D", _cpu("TransposeConv2D.cpp"), "output_shape"),
     ],
-    Constraint.QUANTIZATION: [
-        Addition("AXIS_ALIGNED_BBOX_TRANSFORM", _BOXES, "image_sizes"),
-        Addition("QUANTIZED_LSTM", _cpu("QLSTM.cpp"), "cell_state"),
-        Addition("QUANTIZED_LSTM", _ours("a state must leave quantized as it came"), "output output_state* *_out"),
-    ],
+    Constraint.QUANTIZATION: [Addition("AXIS_ALIGNED_BBOX_TRANSFORM", _BOXES, "image_sizes")],
     Constraint.PARAMETER_RANGE: [
         Addition(_POOLS, _cpu("Pooling.cpp"), "pad_* stride_* filter_*"),
         Addition(_RESIZES, _cpu("ResizeImageOps.cpp")),
