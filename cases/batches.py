@@ -3,6 +3,7 @@
 import hashlib
 import itertools
 import runpy
+from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -115,6 +116,7 @@ class FileBatch:
         if self.path.suffix == ".py":
             return self._expand(wants_values, store)
         written = list(read_cases(self.path))
+        self._refuse_duplicates(written)
         for case in written:
             self._refuse_if_malformed(case)
         cases = []
@@ -128,6 +130,12 @@ class FileBatch:
         ]
         notes = [f"{case.name} is invalid, so a refusal is expected: {why_invalid(case)}" for case in invalid[:NOTES]]
         return Made(cases, len(cases), notes)
+
+    def _refuse_duplicates(self, cases: Sequence[Case]) -> None:
+        """A report, a baseline and an echoed name could not tell two such cases apart."""
+        for (name, hal), count in Counter((case.name, case.hal) for case in cases).items():
+            if count > 1:
+                raise BadInput(f"{self.path} has {count} cases named {name!r} under HAL {hal}; rename the duplicates")
 
     def _refuse_if_malformed(self, case: Case) -> None:
         """A slip in a model's wiring would otherwise make it an invalid case, which any target passes."""

@@ -86,6 +86,14 @@ class Answer(Record, frozen=True):
     status: Status
     outputs: tuple[Output, ...] = ()
     message: str = ""
+    name: str = ""
+    """The request's name, if the target echoes it."""
+    unknown_keys: tuple[str, ...] = ()
+    """The keys of its JSON that the protocol does not have."""
+    is_intermittent: bool = False
+    """It is a crash or a timeout that did not come again when the request was asked alone."""
+    transcript: tuple[bytes, ...] = ()
+    """For an intermittent one, the last requests that the program had been sent, as lines of the protocol."""
 
 
 class Case(Record, frozen=True):

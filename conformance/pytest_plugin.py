@@ -14,9 +14,10 @@ from rich.console import Console
 
 from cases.formats.reading import BadInput
 from conformance.cli.options import add_judging, add_selection, settings_from
-from conformance.report.files import DEFAULT_FOLDER, write_report
+from conformance.cli.reporting import write_and_print
+from conformance.report.files import DEFAULT_FOLDER
 from conformance.report.model import assemble
-from conformance.report.terminal import print_summary
+from conformance.report.text import printable
 from conformance.run.checking import Checker
 from conformance.run.grouping import group_failures
 from conformance.run.results import BatchResult
@@ -92,11 +93,17 @@ class Reporter:
             settings = msgspec.structs.replace(settings, operators=tuple(sorted(operators)))
         stopped = exitstatus == pytest.ExitCode.INTERRUPTED or session.shouldfail
         incomplete = "it was stopped early" if stopped else f"{self.lost} batches were lost" if self.lost else ""
+        incomplete = next((result.gave_up for result in self.results if result.gave_up), incomplete)
         with Checker(settings) as checker:
-            grouping = group_failures(self.results, None if stopped else checker)
+            grouping = group_failures(self.results, None if incomplete else checker)
         report = assemble(conclude(checker, self.results, grouping, time.monotonic() - self.started, incomplete))
-        write_report(report, folder)
-        print_summary(report, folder, Console(file=self.summary, width=120))
+        if report.exit_status and exitstatus == pytest.ExitCode.OK:
+            session.exitstatus = pytest.ExitCode.TESTS_FAILED
+        try:
+            write_and_print(report, folder, Console(file=self.summary, width=120))
+        except BadInput as error:
+            self.summary.write(printable(f"{error}\n"))
+            session.exitstatus = pytest.ExitCode.USAGE_ERROR
 
     def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
         if self.summary.getvalue():

@@ -4,8 +4,9 @@ from dataclasses import dataclass
 from typing import TypeAlias
 
 import msgspec
+import numpy as np
 
-from reference.hal import Hal, Inputs, InvalidModel, LimitExceeded, Model, Operand, Shape
+from reference.hal import Array, Hal, Inputs, InvalidModel, LimitExceeded, Model, Operand, Shape
 
 Refusal: TypeAlias = InvalidModel | LimitExceeded
 
@@ -17,12 +18,22 @@ class Tolerance(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     rtol: float = 0.0
     bias: float | None = None
     """The most that the mean of actual - expected may be from 0."""
+    drift: float | None = None
+    """How far a correct target may lean one way over many cases: in steps, or as a share of a float's value."""
+    cap: float | None = None
+    """No element is allowed more than this, whatever `atol` and `rtol` give."""
 
 
 EXACT = Tolerance()
 ANDROID_FLOAT32 = Tolerance(1e-5, 5 * 2**-23)
 ANDROID_FLOAT16 = Tolerance(5 * 2**-10, 5 * 2**-10)
 ONE_STEP = Tolerance(1.0)
+
+
+def mean_over_values(values: Array, quantity: Array) -> tuple[float, int]:
+    """A quantity's mean over the distinct values, since equal values err alike, and how many of them there are."""
+    _, groups, sizes = np.unique(values.ravel(), return_inverse=True, return_counts=True)
+    return float(np.mean(np.bincount(groups, quantity.ravel()) / sizes)), len(sizes)
 
 
 @dataclass(frozen=True)

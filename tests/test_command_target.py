@@ -1,10 +1,12 @@
 """Whatever a program does wrong is a verdict on one case, and no process outlives the run."""
 
+import json
 import os
 import signal
 import subprocess
 import sys
 import time
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -90,23 +92,16 @@ def test_a_python_target_s_exception_is_a_crash_on_one_case(nnconform, tmp_path,
 
 
 @pytest.mark.parametrize("jobs", ["1", "2"])
-def test_ctrl_c_leaves_no_process_behind(tmp_path, jobs):
+@pytest.mark.parametrize("interruption", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP], ids=lambda each: each.name)
+def test_an_interruption_leaves_a_report_and_no_process(tmp_path, jobs, interruption):
     pids = tmp_path / "pids"
-    script = f"read line; sleep 999 & echo $$ $! >> {pids}; wait"
-    command = [
-        "nnconform",
-        "run",
-        "--op",
-        "FLOOR,NEG",
-        "--jobs",
-        jobs,
-        "--out",
-        tmp_path,
-        "--target",
-        f"cmd:sh -c '{script}'",
-    ]
-    with subprocess.Popen(command, start_new_session=True) as run:
+    target = f"cmd:sh -c 'read line; sleep 999 & echo $$ $! >> {pids}; wait'"
+    command = ["nnconform", "run", "--op", "FLOOR,NEG", "--jobs", jobs, "--out", tmp_path, "--target", target]
+    # Tests that were started in the background inherit signals that are ignored.
+    heed = partial(signal.signal, interruption, signal.SIG_DFL)
+    with subprocess.Popen(command, start_new_session=True, preexec_fn=heed) as run:
         assert wait_until(lambda: pids.exists() and len(pids.read_text().split()) == 2 * int(jobs))
-        os.killpg(run.pid, signal.SIGINT)
-    assert run.returncode != 0
+        os.killpg(run.pid, interruption)
+    assert run.returncode == 1
+    assert "interrupted" in json.loads((tmp_path / "report.json").read_text())["incomplete"]
     assert wait_until(lambda: all(map(is_gone, pids.read_text().split())))

@@ -19,7 +19,7 @@ def case_of(made, declared=None, fed=True):
 
 def verdict(case, *outputs, android=False):
     answer = Answer(Status.OK, tuple(Output(np.shape(data), np.asarray(data)) for data in outputs))
-    return judge(case, answer, Target(), android).verdict
+    return judge(case, answer, Target(), "android" if android else "derived").verdict
 
 
 def right(case, number=0):

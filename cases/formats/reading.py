@@ -109,7 +109,9 @@ def answer_from_json(document: Any, model: Model) -> Answer:
         Output(output.shape, None if output.data is None else _numbers(output.data, type).ravel())
         for output, type in zip(written.outputs, types, strict=False)
     ]
-    return Answer(Status(written.status), tuple(outputs), written.message or "")
+    unknown = set(document) - schema.ANSWER_KEYS
+    unknown.update(key for output in document.get("outputs", ()) for key in output if key not in schema.OUTPUT_KEYS)
+    return Answer(Status(written.status), tuple(outputs), written.message or "", written.name or "", tuple(unknown))
 
 
 def _convert(document: Any, kind: type[Parsed]) -> Parsed:

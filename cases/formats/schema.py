@@ -83,7 +83,10 @@ class AnswerJson(msgspec.Struct, omit_defaults=True):
     status: Literal["ok", "unsupported", "invalid", "error"]
     outputs: list[AnswerOutputJson] = []
     message: str | None = None
+    name: str | None = None
 
 
+ANSWER_KEYS = {*AnswerJson.__struct_fields__, "stage", "supported", "then"}
+OUTPUT_KEYS = set(AnswerOutputJson.__struct_fields__)
 STRUCTS: list[type[msgspec.Struct]] = [*Strict.__subclasses__(), Operation, ChannelQuantization, Tolerance]
 KEYS = sorted({key for struct in STRUCTS for key in struct.__struct_fields__})

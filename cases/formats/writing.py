@@ -34,12 +34,12 @@ def request_to_json(request: Request) -> bytes:
 
 def answer_to_json(answer: Answer) -> bytes:
     """An answer as one line of the protocol, which has only `error` for a crash or a timeout."""
-    if answer.status is not Status.OK:
-        died = answer.status in (Status.CRASH, Status.TIMEOUT)
-        return encode({"status": Status.ERROR if died else answer.status, "message": answer.message})
-    return encode(
-        {"status": answer.status, "outputs": [OutputJson(shape=o.shape, data=_data(o.data)) for o in answer.outputs]}
-    )
+    fields: dict[str, Any] = {"name": answer.name} if answer.name else {}
+    if answer.status is Status.OK:
+        outputs = [OutputJson(shape=output.shape, data=_data(output.data)) for output in answer.outputs]
+        return encode({"status": answer.status, "outputs": outputs} | fields)
+    died = answer.status in (Status.CRASH, Status.TIMEOUT)
+    return encode({"status": Status.ERROR if died else answer.status, "message": answer.message} | fields)
 
 
 def _common_fields(case: Case | Request) -> dict[str, Any]:

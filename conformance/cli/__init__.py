@@ -6,12 +6,13 @@ Each subcommand is a module, whose docstring is its help. Its `configure` adds i
 
 import argparse
 import os
-import signal
 import sys
 from collections.abc import Sequence
 
 from cases.formats.reading import BadInput
 from conformance.cli import cases, diff, merge, nightly, ops, pin, run, serve, show, summary
+from conformance.report.text import printable
+from conformance.run.signals import interruptible
 from conformance.targets import TargetUnavailable
 from reference.hal import LimitExceeded
 
@@ -30,16 +31,14 @@ def main(arguments: Sequence[str] | None = None) -> int:
         module.configure(command)
         command.set_defaults(execute=module.execute)
     options = parser.parse_args(arguments)
-    earlier_handler = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        return int(options.execute(options))
+        with interruptible():
+            return int(options.execute(options))
     except BrokenPipeError:  # the reader, such as `head`, has all that it wants
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 0
     except (BadInput, TargetUnavailable, LimitExceeded, OSError) as error:
-        print(f"nnconform: {error}", file=sys.stderr)
+        print(printable(f"nnconform: {error}"), file=sys.stderr)
         return WRONG_CALL
     except KeyboardInterrupt:
         return INTERRUPTED
-    finally:
-        signal.signal(signal.SIGTERM, earlier_handler)

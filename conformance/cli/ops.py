@@ -1,4 +1,4 @@
-"""Print which HAL version brings each operator and each of its types, or one operator's forms and an example."""
+"""Print which HAL version brings each operator and each of its types, or one operator's forms, rules and example."""
 
 import argparse
 import textwrap
@@ -7,8 +7,9 @@ from collections.abc import Iterator
 from cases.formats.reading import parse_operator
 from cases.worked import WORKED_EXAMPLES
 from conformance.run.explanation import describe_expected, describe_model
-from reference.hal import SIGNATURES, Hal, OperandType, Parameter, Signature
+from reference.hal import SIGNATURES, Constraint, Hal, OperandType, Parameter, Signature
 from reference.hal.signature import Typing
+from reference.hal.sources import rules_of, source_of_constraint, source_of_results
 
 EVERY_VALUE = 1000
 SHORT = {
@@ -49,7 +50,16 @@ def table() -> str:
 
 
 def _description(signature: Signature) -> str:
-    return "\n".join([*_forms(signature), *_example(signature)])
+    return "\n".join([*_forms(signature), *_rules(signature), *_example(signature)])
+
+
+def _rules(signature: Signature) -> Iterator[str]:
+    hal = max(Hal.V1_3, signature.since)
+    yield "\nRules, and where each comes from"
+    yield f"  the values: {source_of_results(signature.name, hal)}"
+    yield f"  the shapes: {source_of_constraint(Constraint.DECLARED_SHAPE, signature.name, hal)}"
+    for constraint, source in rules_of(signature.name):
+        yield f"  {constraint.value}: {source}"
 
 
 def _example(signature: Signature) -> Iterator[str]:

@@ -2,11 +2,14 @@
 
 import argparse
 import math
+import re
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any, TypeVar, get_args
 
 from cases.batches import ROUNDS
-from cases.formats.reading import BadInput, parse_hal, parse_operator
+from cases.case import Mark
+from cases.formats.reading import BadInput, parse_hal, parse_member, parse_operator
+from conformance.judge.tolerances import ToleranceSet
 from conformance.run.settings import Settings
 from conformance.targets import DEFAULT_TIMEOUT
 from reference.hal import Hal
@@ -34,12 +37,36 @@ def seconds(written: str) -> float:
     return float(written)
 
 
+def size_in_bytes(written: str) -> int:
+    """Parse an amount of memory, such as `512M` or `2GiB`. A bare number is in MiB, or in bytes if that is absurd."""
+    found = re.fullmatch(r"(\d{1,18}(?:\.\d+)?) ?([KMGT]?)(I?B)?", written.strip().upper())
+    if not found or not float(found[1]):
+        raise argparse.ArgumentTypeError("write an amount such as 512M or 2G")
+    number, prefix, is_bare = float(found[1]), found[2], not (found[2] or found[3])
+    size = int(number * 1024 ** " KMGT".index("M" if is_bare and number < 2**20 else prefix or " "))
+    if not 2**20 <= size < 2**60:
+        raise argparse.ArgumentTypeError("it must be at least 1M, and less than a million terabytes")
+    return size
+
+
+def _mark(written: str) -> str:
+    return parse_member(Mark, written.replace("-", "_"), "mark").value
+
+
 def add_selection(add: AddOption) -> None:
     """Add the options that choose cases. `add` is argparse's `add_argument`, or pytest's `addoption`."""
     add("--hal", action="extend", type=_each(parse_hal), default=[], help="only this HAL version; repeatable")
     add("--op", action="extend", type=_each(parse_operator), default=[], help="only this operator; repeatable")
     add("--profile", type=str.lower, choices=list(ROUNDS), default="quick", help="how many cases (default: quick)")
     add("--seed", type=int, default=0, help="which cases (default: 0)")
+    add(
+        "--leave-out",
+        metavar="MARK",
+        action="extend",
+        type=_each(_mark),
+        default=[],
+        help="cases that cannot reach a driver on a device: fed-empty or unreachable; repeatable",
+    )
     add("--no-cache", action="store_true", help="neither read nor store the reference's answers")
 
 
@@ -47,8 +74,9 @@ def add_judging(add: AddOption) -> None:
     """Add the options that choose targets, and say how they are judged."""
     add("--target", action="append", default=[], help=f"{TARGETS}; repeatable")
     add("--known", metavar="FILE", default="", help="known failures (default: those that ship for the target)")
-    add("--tolerances", choices=["derived", "android"], default="derived", help="ours, or Android's fixed ones")
+    add("--tolerances", choices=get_args(ToleranceSet), default="derived", help="ours, or those of Android's tests")
     add("--timeout", metavar="SECONDS", type=seconds, default=DEFAULT_TIMEOUT, help="for each answer of a program")
+    add("--memory-limit", metavar="SIZE", type=size_in_bytes, default=0, help="for a target's process, such as 2G")
 
 
 def settings_from(options: argparse.Namespace) -> Settings:
@@ -59,10 +87,11 @@ def settings_from(options: argparse.Namespace) -> Settings:
         hals=tuple(sorted(set(map(Hal, given.get("hal", ()))))),
         operators=tuple(sorted(set(given.get("op", ())))),
         paths=tuple(given.get("paths", ())),
+        leave_out=tuple(sorted(set(map(Mark, given.get("leave_out", ()))))),
         stores_answers=not given.get("no_cache"),
         **{
             name: given[name]
-            for name in ("profile", "seed", "tolerances", "timeout", "known", "model_inputs")
+            for name in ("profile", "seed", "tolerances", "timeout", "known", "model_inputs", "memory_limit")
             if name in given
         },
     )

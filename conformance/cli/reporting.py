@@ -7,6 +7,7 @@ from pathlib import Path
 from msgspec.structs import replace
 from rich.console import Console
 
+from cases.formats.reading import BadInput
 from conformance.report.diff import compare, pair_targets
 from conformance.report.files import DEFAULT_FOLDER, check_writable, write_report
 from conformance.report.model import Report
@@ -40,6 +41,15 @@ def publish(report: Report, baseline: Report | None, folder: Path) -> int:
     """Compare the report with its baseline, write it, print its summary, and give the exit status."""
     if baseline:
         report = replace(report, comparison=compare(baseline, report))
-    write_report(report, folder)
-    print_summary(report, folder, Console())
+    write_and_print(report, folder, Console())
     return report.exit_status
+
+
+def write_and_print(report: Report, folder: Path, console: Console) -> None:
+    """The summary is printed even if the report cannot be written, since it is then all that is left of the run."""
+    try:
+        write_report(report, folder)
+    except OSError as error:
+        print_summary(report, folder, console, is_written=False)
+        raise BadInput(f"cannot write {error.filename}: {error.strerror}") from None
+    print_summary(report, folder, console)

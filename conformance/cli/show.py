@@ -7,7 +7,8 @@ from pathlib import Path
 from cases.case import Case
 from cases.formats.reading import BadInput
 from conformance.cli.options import add_judging, settings_from
-from conformance.judge.verdicts import judge
+from conformance.judge.sources import rule_behind
+from conformance.judge.verdicts import Verdict, judge
 from conformance.report.text import printable
 from conformance.run.checking import Checker
 from conformance.run.explanation import describe_answer, describe_expected, describe_model, layer_graph
@@ -42,10 +43,11 @@ def _explain(case: Case, checker: Checker) -> None:
         f"{case.name} (HAL {case.hal}, {case.kind})": describe_model(case),
         "Layer graph": layer_graph(case),
         "Expected": describe_expected(case.expected),
+        "Source": rule_behind(case, Verdict.PASS),
     }
     for name, target in checker.targets.items():
         (answer,) = ask(target, [case.request(target.computes_values)])
-        verdict, detail = judge(case, answer, target, checker.settings.tolerances == "android")
+        verdict, detail, *_ = judge(case, answer, target, checker.settings.tolerances)
         is_news = detail and answer.outputs
         sections[f"{name}: {verdict}"] = describe_answer(answer) + (f"\n{detail}" if is_news else "")
     for title, text in sections.items():

@@ -2,71 +2,98 @@
 
 import math
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from cases.case import Case, Output
-from reference.encoding import decode
-from reference.hal import SIGNATURES, Array, Model, Operand, OperandType, feed
-from reference.solution import ANDROID_FLOAT16, ANDROID_FLOAT32, EXACT, ONE_STEP, Tolerance
-
-# A fair sampler fails the test of its distribution about once in a billion times.
-SURPRISE = math.log(2e9)
-
-
-def android_tolerance(model: Model, type: OperandType) -> Tolerance:
-    """Android's fixed tolerances, except that integers must be equal."""
-    if not type.is_float:
-        return ONE_STEP if type.is_quantized else EXACT
-    has_float16 = any(o.type is OperandType.TENSOR_FLOAT16 for graph in model.graphs() for o in graph.operands)
-    return ANDROID_FLOAT16 if model.relaxed or has_float16 else ANDROID_FLOAT32
+from conformance.judge.bias import Leaning, leanings
+from conformance.judge.sampling import logits_sampled_into, sampling_fault
+from conformance.judge.tolerances import ToleranceSet, tolerance_of
+from reference.hal import SIGNATURES, Array, Operand, OperandType
+from reference.solution import Tolerance
 
 
-def value_fault(case: Case, expected: Sequence[Output], given: Sequence[Output], android: bool) -> str | None:
-    """What is wrong with the values of outputs whose shapes are right, or None. `android` chooses its tolerances."""
-    model, found = case.model, []
-    for number, (index, right, output) in enumerate(zip(model.outputs, expected, given, strict=True)):
-        size = math.prod(extent or 0 for extent in right.shape or ())
-        values = np.empty(0) if output.data is None else output.data.ravel()
-        if values.size != size and (right.data is not None or output.data is not None):
-            return f"output {number} has {values.size} values, expected {size}"
-        with np.errstate(all="ignore"):
-            type = model.operands[index].type
-            found.append((values.astype(type.dtype) if type.is_float else values).astype(np.float64))
-    for number, (index, right, values) in enumerate(
-        zip(model.outputs, expected, _in_expected_order(case, expected, found), strict=True)
-    ):
-        type = model.operands[index].type
-        if right.data is None:
-            fault = _sampling_fault(case, index, values)
-        else:
-            tolerance = android_tolerance(model, type) if android or not right.tolerance else right.tolerance
-            fault = _element_fault(right.data, values, type, tolerance)
-        if fault:
-            return f"output {number}{fault}"
+class Compared(NamedTuple):
+    """What comparing values gave."""
+
+    fault: str | None = None
+    is_telling: bool = True
+    """Some values were compared, and with a tolerance that a constant answer would not pass."""
+    leanings: Sequence[Leaning] = ()
+
+
+def compare_values(case: Case, expected: Sequence[Output], given: Sequence[Output], chosen: ToleranceSet) -> Compared:
+    """Compare the values of outputs whose shapes are right."""
+    operands = [case.model.operands[index] for index in case.model.outputs]
+    found = [np.empty(0) if output.data is None else np.ravel(output.data) for output in given]
+    for number, (operand, right, output) in enumerate(zip(operands, expected, given, strict=True)):
+        is_due = right.data is not None or output.data is not None
+        if is_due and (fault := _storage_fault(found[number], right, operand.type)):
+            return Compared(f"output {number} {fault}")
+    found = _in_expected_order(case, expected, list(map(_as_stored, found, operands)))
+    outcomes = []
+    for number, (operand, right) in enumerate(zip(operands, expected, strict=True)):
+        if right.data is not None:
+            tolerance = tolerance_of(right, operand.type, case.model, chosen)
+            outcomes.append(_compare_elements(right.data, found[number], operand, tolerance))
+        elif found[number].size and (logits := logits_sampled_into(case, case.model.outputs[number])):
+            outcomes.append(Compared(sampling_fault(logits, found[number])))
+        if outcomes and outcomes[-1].fault:
+            return Compared(f"output {number}{outcomes[-1].fault}")
+    evidence = [leaning for outcome in outcomes for leaning in outcome.leanings]
+    return Compared(None, any(outcome.is_telling for outcome in outcomes), evidence)
+
+
+def _storage_fault(values: Array, right: Output, type: OperandType) -> str | None:
+    """Why these numbers could not be the contents of the output's buffer, if they could not."""
+    size = math.prod(extent or 0 for extent in right.shape or ())
+    if values.size != size:
+        return f"has {values.size} values, expected {size}"
+    if type.is_float or values.dtype == type.dtype:
+        return None
+    low, high = (0, 255) if type.dtype == bool else type.bounds
+    numbers = values.astype(np.float64)
+    if (impossible := (numbers < low) | (numbers > high) | (numbers != np.round(numbers))).any():
+        return f"has the value {numbers[impossible][0]:.9g}, which a {type} cannot hold"
     return None
 
 
-def _element_fault(expected: Array, actual: Array, type: OperandType, tolerance: Tolerance) -> str | None:
-    right = expected.ravel().astype(np.float64)
+def _as_stored(values: Array, operand: Operand) -> Array:
+    """A float is rounded to its type, and any boolean but 0 is true, as the HAL says."""
     with np.errstate(all="ignore"):
-        if type.is_float:  # Android's own kernels clamp infinity to the largest float
-            largest = float(np.finfo(type.dtype).max)
+        return values.astype(operand.type.dtype).astype(np.float64)
+
+
+def _compare_elements(expected: Array, actual: Array, operand: Operand, tolerance: Tolerance) -> Compared:
+    right = expected.ravel().astype(np.float64)
+    if not right.size:
+        return Compared(is_telling=False)
+    evidence = [] if tolerance.drift is None else leanings(right, actual, operand, tolerance)
+    with np.errstate(all="ignore"):
+        if operand.type.is_float:  # Android's own kernels clamp infinity to the largest float
+            largest = float(np.finfo(operand.type.dtype).max)
             right, actual = right.clip(-largest, largest), actual.clip(-largest, largest)
-        allowed = tolerance.atol + tolerance.rtol * np.abs(right)
-        excess = np.where(
-            np.isnan(right) & np.isnan(actual), 0, np.nan_to_num(np.abs(actual - right) - allowed, nan=np.inf)
-        )
-    if wrong := int((excess > 0).sum()):
-        worst = int(excess.argmax())
-        place = ",".join(map(str, np.unravel_index(worst, expected.shape)))
-        return (
-            f"[{place}] is {actual[worst]:.9g}, expected {expected.flat[worst]:.9g} within {allowed[worst]:.3g}"
-            f" ({wrong} of {right.size} values are wrong)"
-        )
-    if tolerance.bias is not None and right.size and abs(bias := float(np.mean(actual - right))) > tolerance.bias:
-        return f" is biased: its mean error is {bias:+.2f} steps, and at most {tolerance.bias:g} is chance"
-    return None
+        allowed = np.minimum(tolerance.atol + tolerance.rtol * np.abs(right), tolerance.cap or math.inf)
+        is_right = (np.abs(actual - right) <= allowed) | (np.isnan(right) & np.isnan(actual))
+        if not is_right.all():
+            excess = np.where(is_right, 0, np.nan_to_num(np.abs(actual - right) - allowed, nan=np.inf))
+            worst = int(excess.argmax())
+            place = ",".join(map(str, np.unravel_index(worst, expected.shape)))
+            return Compared(
+                f"[{place}] is {actual[worst]:.9g}, expected {expected.flat[worst]:.9g} within {allowed[worst]:.3g}"
+                f" ({(~is_right).sum()} of {right.size} values are wrong)"
+            )
+    if tolerance.bias is not None and abs(bias := float(np.mean(actual - right))) > tolerance.bias:
+        return Compared(f" is biased: its mean error is {bias:+.2f} steps, and at most {tolerance.bias:g} is chance")
+    return Compared(None, not _admits_a_constant(right, allowed, operand.zero_point), evidence)
+
+
+def _admits_a_constant(right: Array, allowed: Array, zero: int) -> bool:
+    """Whether one value would pass everywhere. Where the right values are all equal, whether zero would, wrongly."""
+    if right.min() == right.max():
+        return bool(0 < abs(right[0] - zero) <= allowed[0])
+    return bool((right - allowed).max() <= (right + allowed).min())
 
 
 def _in_expected_order(case: Case, expected: Sequence[Output], found: list[Array]) -> list[Array]:
@@ -84,33 +111,3 @@ def _in_expected_order(case: Case, expected: Sequence[Output], found: list[Array
         order.append(of_its_image[int(np.abs(given[of_its_image] - row).sum(1).argmin())])
         unused.remove(order[-1])
     return [values.reshape(rows, -1)[order].ravel() for values in found]
-
-
-def _sampling_fault(case: Case, index: int, samples: Array) -> str | None:
-    logits = _logits_sampled_into(case, index)
-    if logits is None or not samples.size:
-        return None
-    weights = np.exp(decode(logits) - decode(logits).max(1, keepdims=True))
-    for row, (chances, drawn) in enumerate(
-        zip(weights / weights.sum(1, keepdims=True), samples.reshape(len(weights), -1), strict=True)
-    ):
-        if not np.isin(drawn, np.flatnonzero(chances)).all():
-            return f"[{row}] has a sample that is no possible class"
-        surplus = np.bincount(drawn.astype(int), minlength=len(chances)) - len(drawn) * chances
-        # Bernstein's bound on each class's count, and Dvoretzky, Kiefer and Wolfowitz's on their running total.
-        allowed = np.sqrt(2 * len(drawn) * chances * (1 - chances) * SURPRISE) + 2 * SURPRISE / 3
-        if (np.abs(surplus) > allowed).any() or np.abs(surplus.cumsum()).max() > math.sqrt(len(drawn) * SURPRISE / 2):
-            worst = int(np.abs(surplus).argmax())
-            return f"[{row}] is ill distributed: class {worst} is off by {surplus[worst]:+.0f} of {len(drawn)} samples"
-    return None
-
-
-def _logits_sampled_into(case: Case, index: int) -> Operand | None:
-    """The logits from which this output's classes are drawn, if it is random and they are given."""
-    for operation in case.model.operations:
-        signature = SIGNATURES[operation.type]
-        if index in operation.outputs and (name := signature.forms[0].outputs[0].sampled_from):
-            position = list(signature.parameters).index(name)
-            logits = feed(case.model, case.inputs)[operation.inputs[position]]
-            return None if logits.data is None else logits
-    return None

@@ -1,12 +1,15 @@
 """From a case and a target's answer to a verdict."""
 
+from collections.abc import Sequence
 from enum import StrEnum
 from typing import NamedTuple
 
 from msgspec import UNSET
 
 from cases.case import Answer, Case, Expected, Output, Status
-from conformance.judge.comparison import value_fault
+from conformance.judge.bias import Leaning, pooled_faults
+from conformance.judge.comparison import compare_values
+from conformance.judge.tolerances import ToleranceSet
 from conformance.targets import Target
 from reference.hal import SIGNATURES, Shape, format_shape
 
@@ -33,17 +36,23 @@ class Judgement(NamedTuple):
 
     verdict: Verdict
     detail: str = ""
+    compared_values: bool = False
+    """It rests on values, and not only on shapes."""
+    leanings: Sequence[Leaning] = ()
+    """A pass's evidence of bias, to be pooled with that of other cases."""
+    needs_others: bool = False
+    """It is a failure that the case does not show when it is asked alone."""
 
 
 PASSED = Judgement(Verdict.PASS)
 
 
-def judge(case: Case, answer: Answer, target: Target, android_tolerances: bool = False) -> Judgement:
+def judge(case: Case, answer: Answer, target: Target, tolerances: ToleranceSet = "derived") -> Judgement:
     """Compare an answer with what the case expects. What the target claims decides whether it may decline."""
     expected = case.expected
     assert expected is not None
     if answer.status in (Status.CRASH, Status.TIMEOUT):
-        return Judgement(Verdict(answer.status), answer.message)
+        return Judgement(Verdict(answer.status), answer.message, needs_others=answer.is_intermittent)
     if expected.status is Status.INVALID:
         return _judge_invalid(case, expected, answer)
     if answer.status is not Status.OK:
@@ -55,9 +64,17 @@ def judge(case: Case, answer: Answer, target: Target, android_tolerances: bool =
     if [output.shape for output in answer.outputs] != [right.shape for right in expected.outputs]:
         return _judge_shapes(case, expected, answer, target)
     if _has_values(answer) and case.inputs is not None:
-        fault = value_fault(case, expected.outputs, answer.outputs, android_tolerances)
-        return Judgement(Verdict.VALUE_MISMATCH, fault) if fault else PASSED
+        fault, is_telling, leanings = compare_values(case, expected.outputs, answer.outputs, tolerances)
+        return Judgement(Verdict.VALUE_MISMATCH if fault else Verdict.PASS, fault or "", is_telling, leanings)
     return PASSED
+
+
+def with_pooled_bias(cases: Sequence[Case], judgements: Sequence[Judgement]) -> list[Judgement]:
+    """The judgements, with one failure more for each bias that only the cases together show."""
+    revised = list(judgements)
+    for place, fault in pooled_faults(cases, [judgement.leanings for judgement in judgements]):
+        revised[place] = Judgement(Verdict.VALUE_MISMATCH, fault, compared_values=True, needs_others=True)
+    return revised
 
 
 def _claims(target: Target, case: Case) -> bool:

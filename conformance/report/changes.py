@@ -13,6 +13,8 @@ class ChangeKind(StrEnum):
 
     NEWLY_FAILING = "newly_failing"
     NEWLY_UNSUPPORTED = "newly_unsupported"
+    VALUES_LOST = "values_lost"
+    """Its values were compared, and now only its shapes are."""
     FIXED = "fixed"
     NEWLY_SUPPORTED = "newly_supported"
     NEWLY_KNOWN = "newly_known"
@@ -26,7 +28,7 @@ class ChangeKind(StrEnum):
 
     @property
     def is_regression(self) -> bool:
-        return self in (ChangeKind.NEWLY_FAILING, ChangeKind.NEWLY_UNSUPPORTED)
+        return self in (ChangeKind.NEWLY_FAILING, ChangeKind.NEWLY_UNSUPPORTED, ChangeKind.VALUES_LOST)
 
     @property
     def label(self) -> str:

@@ -6,13 +6,18 @@ from typing import NamedTuple
 
 from cases.case import Kind
 from cases.formats.reading import BadInput
+from conformance.judge.verdicts import Verdict
 from conformance.report.changes import Change, ChangeKind, Comparison
 from conformance.report.model import Failure, Report
 from conformance.report.tally import Tally, tallies
+from conformance.run.results import UNREACHABLE_CAUSE
 from reference.hal import Hal
 
 # Fewer checks of a kind than this may all be declined by the luck of the seed.
 TELLING_CHECKS = 10
+
+Place = tuple[str, Hal]
+"""An operator under one HAL version."""
 
 
 class Check(NamedTuple):
@@ -45,7 +50,7 @@ class Side:
             if each.target == target
         ]
         self.failed = {check for check, _ in self.failures}
-        self.causes = {(cause, f.hal) for _, f in self.failures for cause in (f.cause, f.found_as) if cause}
+        self.causes = {(cause, f.hal) for _, f in self.failures for cause in _causes_of(f)}
         self.checked = {(count.operator, count.hal) for count in report.counts if count.target == target}
         self.declined = {Check(b.digest, *case): b for b in report.batches for case in b.declined(target)}
         self._asked = {(b.digest, b.name if b.is_one_case else "") for b in report.batches if b.digest}
@@ -63,7 +68,30 @@ class Side:
         return self.asked(check, operators) and check not in self.failed and check not in self.declined
 
     def hals_with_cause_of(self, failure: Failure) -> list[Hal]:
-        return [hal for hal in Hal if (failure.cause, hal) in self.causes or (failure.found_as, hal) in self.causes]
+        return [hal for hal in Hal if any((cause, hal) in self.causes for cause in _causes_of(failure))]
+
+    def digests_of(self, operator: str) -> set[str]:
+        return {batch.digest for batch in self.report.batches if operator in batch.operators}
+
+    def valued_and_bare(self) -> tuple[Counter[Place], Counter[Place]]:
+        """The checks that compared values, and the valid cases that passed without."""
+        valued: Counter[Place] = Counter()
+        bare: Counter[Place] = Counter()
+        for count in (count for count in self.report.counts if count.target == self.target):
+            if count.verdict is Verdict.VALUE_MISMATCH:
+                valued[count.operator, count.hal] += count.checks
+            elif count.verdict is Verdict.PASS and count.kind is not Kind.INVALID:
+                bare[count.operator, count.hal] += count.checks
+        for count in (count for count in self.report.valued if count.target == self.target):
+            if count.verdict is Verdict.PASS:
+                valued[count.operator, count.hal] += count.checks
+                bare[count.operator, count.hal] -= count.checks
+        return valued, bare
+
+
+def _causes_of(failure: Failure) -> list[str]:
+    """Whether a case of some cause can reach a driver is luck, and a baseline may not say."""
+    return [cause.removesuffix(UNREACHABLE_CAUSE) for cause in (failure.cause, failure.found_as) if cause]
 
 
 def pair_targets(old: Sequence[str], new: Sequence[str]) -> dict[str, str]:
@@ -87,7 +115,9 @@ def compare(old: Report, new: Report) -> Comparison:
             changes += _gathered(target, [Changed(ChangeKind.NEWLY_FAILING, f.cause, f.hal, f.case) for f in failing])
             continue
         before = Side(old, pairs[target])
-        found = [*_new_failures(before, after), *_old_failures(before, after), *_support(before, after)]
+        lost = _values_lost(before, after)
+        found = [*_new_failures(before, after), *_old_failures(before, after, lost), *_support(before, after)]
+        found += (Changed(ChangeKind.VALUES_LOST, *place, checks=checks) for place, checks in lost.items())
         changes += _gathered(target, [*found, *_support_on_other_cases(before, after)])
         if skipped := sum(not after.asked(check, [each.operator]) for check, each in before.failures):
             notes.append(f"{target}: {skipped:,} of the baseline's failing cases were not asked again.")
@@ -117,14 +147,31 @@ def _new_failures(old: Side, new: Side) -> Iterator[Changed]:
             yield Changed(kind, failure.cause, failure.hal, failure.case)
 
 
-def _old_failures(old: Side, new: Side) -> Iterator[Changed]:
+def _old_failures(old: Side, new: Side, values_lost: Collection[Place]) -> Iterator[Changed]:
     for check, failure in old.failures:
+        if failure.verdict is Verdict.VALUE_MISMATCH and (failure.operator, failure.hal) in values_lost:
+            continue  # values that are no longer sent have not been mended
         if not new.asked(check, [failure.operator]):
             if (failure.operator, failure.hal) in new.checked and failure.hal not in new.hals_with_cause_of(failure):
                 yield Changed(ChangeKind.NOT_SEEN, failure.cause, failure.hal, failure.case)
         elif check not in new.failed:
             kind = ChangeKind.DECLINED_INSTEAD if check in new.declined else ChangeKind.FIXED
             yield Changed(kind, failure.cause, failure.hal, failure.case)
+
+
+def _values_lost(old: Side, new: Side) -> dict[Place, int]:
+    """How many checks now pass on their shapes alone, where values used to be compared."""
+    (valued_then, bare_then), (valued_now, bare_now) = old.valued_and_bare(), new.valued_and_bare()
+    lost = {}
+    for place, then in valued_then.items():
+        operator, _ = place
+        if old.report.compared and old.digests_of(operator) == new.digests_of(operator):
+            lost[place] = min(then - valued_now[place], bare_now[place] - bare_then[place])
+        elif not valued_now[place] and (then >= TELLING_CHECKS or not old.report.compared):
+            lost[place] = min(then, bare_now[place])
+    # Wider tolerances also turn checks of values into checks of shapes.
+    is_same_judge = old.report.settings.tolerances == new.report.settings.tolerances
+    return {place: checks for place, checks in lost.items() if checks > 0 and is_same_judge}
 
 
 def _support(old: Side, new: Side) -> Iterator[Changed]:
@@ -178,7 +225,7 @@ def _differences(old: Report, new: Report, pairs: dict[str, str]) -> Iterator[st
     for name, report in ("The baseline", old), ("The new run", new):
         if report.incomplete:
             yield f"{name} is incomplete: {report.incomplete}."
-    selection = ("profile", "operators", "hals", "paths", "shard")
+    selection = ("profile", "operators", "hals", "paths", "shard", "leave_out")
     if differing := [name for name in selection if getattr(old.settings, name) != getattr(new.settings, name)]:
         yield f"The runs differ in {', '.join(differing)}. Only what both asked is compared case by case."
     for target in new.settings.targets:

@@ -50,7 +50,7 @@ def write_report(report: Report, folder: Path) -> None:
     trend = history.earlier_points(report, past)
     if is_a_point:
         trend.append(history.point_of(report))
-    cases = {home / finding.file: finding.case for finding in findings_of(report, home)}
+    cases = {home / file: text for finding in findings_of(report, home) for file, text in finding.files.items()}
     write_all(
         {
             **cases,
@@ -83,7 +83,7 @@ def _history_folder(folder: Path) -> Path:
 
 
 def _remove_cases(folder: Path, but: Collection[Path] = ()) -> None:
-    for path in (folder / FAILURES).glob("*.json"):
+    for path in (folder / FAILURES).glob("*"):
         if path not in but and is_our_case_file(path):
             path.unlink(missing_ok=True)
 

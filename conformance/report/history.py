@@ -58,7 +58,7 @@ def prune(folder: Path) -> None:
 def _series(report: Report) -> str:
     settings = report.settings
     selection = [sorted(settings.targets), settings.profile, settings.operators, settings.hals, settings.paths]
-    return hashlib.sha256(json.dumps([*selection, settings.shard]).encode()).hexdigest()[:12]
+    return hashlib.sha256(json.dumps([*selection, settings.shard, *settings.leave_out]).encode()).hexdigest()[:12]
 
 
 def _stored(folder: Path) -> defaultdict[str, list[Path]]:

@@ -9,7 +9,7 @@ from conformance.report.findings import Finding, findings_of
 from conformance.report.model import Report
 from conformance.report.tally import Tally, tallies
 from conformance.report.text import clipped, printable
-from conformance.report.wording import facts
+from conformance.report.wording import compared, facts
 from reference.hal import Hal
 
 CAUSES_SHOWN = 10
@@ -27,10 +27,13 @@ def junit_xml(report: Report, folder: Path) -> str:
         for (operator, hal), tally in sorted(tallies(report, target, "operator", "hal").items()):
             _add_operator(suites[hal], operator, tally, list(findings[target, hal, operator].values()))
         for change in report.comparison.changes if report.comparison else ():
-            if change.target == target and change.kind is ChangeKind.NEWLY_UNSUPPORTED:
+            if change.target == target and change.kind in (ChangeKind.NEWLY_UNSUPPORTED, ChangeKind.VALUES_LOST):
                 for hal, checks in change.hals.items():
-                    test = _test(suites[hal], f"{change.subject} (newly unsupported)")
-                    _add(test, "failure", message=f"{checks:,} newly unsupported", type=change.kind)
+                    test = _test(suites[hal], f"{change.subject} ({change.kind.label})")
+                    _add(test, "failure", message=f"{checks:,} {change.kind.label}", type=change.kind)
+    for target in report.idle_targets:
+        test = _test(_suite(root, report, target, target), "accepts a valid case")
+        _add(test, "failure", message="it declined every valid case", type="unsupported")
     if report.incomplete:
         _add(_test(_suite(root, report, "run"), "is complete"), "error", message=report.incomplete)
     for element in (root, *root):
@@ -43,7 +46,8 @@ def junit_xml(report: Report, folder: Path) -> str:
 def _suite(root: Element, report: Report, name: str, target: str = "") -> Element:
     suite = _add(root, "testsuite", name=name, timestamp=f"{report.finished:%Y-%m-%dT%H:%M:%S}")
     properties = SubElement(suite, "properties")
-    for fact, value in (facts(report) | {"target": report.targets.get(target, "")}).items():
+    of_the_target = {"target": report.targets.get(target, ""), "compared": compared(report, target)} if target else {}
+    for fact, value in (facts(report) | of_the_target).items():
         _add(properties, "property", name=fact, value=value)
     return suite
 
@@ -53,7 +57,10 @@ def _add_operator(suite: Element, operator: str, tally: Tally, findings: list[Fi
     if tally.known < tally.checks:
         test = _test(suite, operator)
         if failing := [finding for finding in findings if not finding.group.known]:
-            texts = (f"{f.title}\n{clipped(f.group.detail, 400)}\n{f.command}" for f in failing[:CAUSES_SHOWN])
+            texts = (
+                f"{f.title}\n{clipped(f.group.detail, 400)}\n{f.group.source}\n{f.command}"
+                for f in failing[:CAUSES_SHOWN]
+            )
             message = f"{tally.failed:,} of {tally.checks:,} checks failed"
             _add(test, "failure", "\n\n".join(texts), message=message, type=failing[0].group.verdict)
         elif not tally.passed:

@@ -7,9 +7,9 @@ from pathlib import Path
 from conformance.report.changes import Comparison
 from conformance.report.findings import Finding, findings_of
 from conformance.report.model import Report
-from conformance.report.tally import hal_table, tallies
+from conformance.report.tally import hal_table, kind_table
 from conformance.report.text import clipped, one_line, printable
-from conformance.report.wording import STALE, facts, headline
+from conformance.report.wording import STALE, compared, facts, headline
 from reference.hal import Hal
 
 # GitHub drops a job's summary of more than 1 MiB.
@@ -27,6 +27,7 @@ def job_summary(report: Report, folder: Path) -> str:
         blocks += _comparison(report.comparison)
     for target in report.settings.targets:
         blocks += f"## {_text(target)}", _description(report, target), _table(*hal_table(report, target))
+        blocks.append(_table(*kind_table(report, target)))
     blocks += [*_failures(findings, with_files=True), *_known(findings)]
     if report.notes:
         blocks += "## Notes", _table(["Note"], [[note] for note in report.notes])
@@ -38,16 +39,12 @@ def job_summary(report: Report, folder: Path) -> str:
 def target_summary(report: Report, target: str) -> str:
     """It refers to nothing in the report's folder."""
     findings = [finding for finding in findings_of(report, Path()) if finding.group.target == target]
-    by_kind = [
-        [kind.replace("_", " "), *(f"{n:,}" for n in (tally.passed, tally.unsupported, tally.known, tally.failed))]
-        for kind, tally in sorted(tallies(report, target, "kind").items())
-    ]
     blocks = [
         f"# {_text(target)}",
         _description(report, target),
         _facts(report),
         _table(*hal_table(report, target)),
-        _table(["Kind of case", "passed", "unsupported", "known failures", "failed"], by_kind),
+        _table(*kind_table(report, target)),
         *_failures(findings, with_files=False),
         *_known(findings),
     ]
@@ -59,7 +56,7 @@ def _facts(report: Report) -> str:
 
 
 def _description(report: Report, target: str) -> str:
-    return f"Under test: {_text(report.targets.get(target, 'nothing was checked'))}"
+    return f"Under test: {_text(report.targets.get(target, 'nothing was checked'))}. {compared(report, target)}"
 
 
 def _comparison(comparison: Comparison) -> Iterator[str]:
@@ -79,7 +76,7 @@ def _failures(findings: Sequence[Finding], with_files: bool) -> Iterator[str]:
     for finding in failures[:FAILURES_SHOWN]:
         group = finding.group
         yield f"### {'New: ' if finding.is_new else ''}{_text(group.target)}: {_text(group.cause)}"
-        yield f"{group.failures:,} under HAL {', '.join(group.hals)}."
+        yield f"{group.failures:,} under HAL {', '.join(group.hals)}. {_text(group.source)}"
         yield _code(f"{clipped(group.detail, LONGEST_TEXT)}\n\n{clipped(group.description, 3 * LONGEST_TEXT)}", "text")
         commands = [finding.command, finding.minimal_command] if with_files else [finding.command]
         yield _code("\n".join(commands), "sh")

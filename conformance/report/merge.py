@@ -7,13 +7,23 @@ from typing import Any
 from msgspec.structs import asdict, replace
 
 from cases.formats.reading import BadInput
-from conformance.report.model import Failure, Lead, Report, first_leads, in_order, summary_of, summed, with_cause
+from conformance.report.model import (
+    Failure,
+    Lead,
+    Report,
+    compared_of,
+    first_leads,
+    in_order,
+    summary_of,
+    summed,
+    with_cause,
+)
 from conformance.report.stale import stale_entries
 from conformance.run.results import Group
 from reference.hal import Hal
 
 # These may differ between machines without changing what is asked.
-LOCAL_SETTINGS = ("shard", "stores_answers", "known")
+LOCAL_SETTINGS = ("shard", "stores_answers", "known", "memory_limit")
 
 
 def merge(named: Sequence[tuple[str, Report]]) -> Report:
@@ -29,6 +39,7 @@ def merge(named: Sequence[tuple[str, Report]]) -> Report:
         with_cause(each, causes[each.target, each.found_as or each.cause]) for s in shards for each in s.mismatches
     )
     counts = summed(count for shard in shards for count in shard.counts)
+    valued = summed(count for shard in shards for count in shard.valued)
     return replace(
         shards[0],
         finished=max(shard.finished for shard in shards),
@@ -44,6 +55,9 @@ def merge(named: Sequence[tuple[str, Report]]) -> Report:
         groups=_groups(shards, leads, failures),
         mismatches=failures,
         counts=counts,
+        valued=valued,
+        unreachable=summed(count for shard in shards for count in shard.unreachable),
+        compared=compared_of(counts, valued, settings.targets) if shards[0].compared else {},
         leads=leads,
         batches=sorted((batch for shard in shards for batch in shard.batches), key=lambda batch: batch.name),
     )

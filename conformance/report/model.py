@@ -1,12 +1,13 @@
 """The report, as report.json holds it."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, datetime
 
 import msgspec
 from msgspec.structs import asdict, astuple, replace
 
+from cases.case import Kind
 from conformance.judge.verdicts import Verdict
 from conformance.report.changes import Comparison
 from conformance.report.stale import stale_entries
@@ -16,6 +17,7 @@ from reference.hal import Hal
 
 FORMAT = 1
 DETAIL_KEPT = 400
+COMPARED = (Verdict.PASS, Verdict.SHAPE_MISMATCH, Verdict.VALUE_MISMATCH)
 Summary = dict[str, dict[Hal, dict[Verdict, int]]]
 
 
@@ -39,6 +41,13 @@ class Lead(msgspec.Struct, frozen=True, order=True):
     batch: str
 
 
+class Compared(msgspec.Struct, frozen=True):
+    """How many answers to valid cases were compared by their values, and how many only by their shapes."""
+
+    values: int
+    shapes: int
+
+
 class Report(msgspec.Struct, frozen=True, kw_only=True):
     """docs/nightly.md describes each field. A new one needs a default, so that older reports still open."""
 
@@ -53,18 +62,31 @@ class Report(msgspec.Struct, frozen=True, kw_only=True):
     checks: int
     computations: int
     summary: Summary
+    compared: dict[str, Compared] = {}
+    """For each target. Empty in a report that was written before values were counted."""
     comparison: Comparison | None = None
     stale: list[KnownEntry]
     groups: list[Group]
     mismatches: list[Failure]
     counts: list[Count]
+    valued: list[Count] = []
+    unreachable: list[Count] = []
     known: list[KnownEntry]
     leads: list[Lead]
     batches: list[CheckedBatch]
 
     @property
     def notes(self) -> list[str]:
-        return [note for batch in self.batches for note in batch.notes]
+        return list(dict.fromkeys(note for batch in self.batches for note in batch.notes))
+
+    @property
+    def idle_targets(self) -> list[str]:
+        """Those that declined every valid case, so that the run proves nothing. A shard leaves that to the merge."""
+        verdicts: dict[str, set[Verdict]] = defaultdict(set)
+        for count in self.counts:
+            if count.kind is not Kind.INVALID and not self.settings.is_shard:
+                verdicts[count.target].add(count.verdict)
+        return [target for target, seen in verdicts.items() if seen - {Verdict.REJECTED_VALID} == {Verdict.UNSUPPORTED}]
 
     @property
     def has_failed(self) -> bool:
@@ -75,12 +97,13 @@ class Report(msgspec.Struct, frozen=True, kw_only=True):
 
     @property
     def exit_status(self) -> int:
-        return int(self.has_failed or bool(self.incomplete))
+        return int(self.has_failed or bool(self.incomplete or self.idle_targets))
 
 
 def assemble(run: RunResult) -> Report:
     """The report of a run, not yet compared with any baseline."""
     counts = summed(count for result in run.batches for count in result.counts)
+    valued = summed(count for result in run.batches for count in result.valued)
     failures = in_order(_failures(run))
     return Report(
         finished=datetime.now(UTC).replace(microsecond=0),
@@ -96,6 +119,9 @@ def assemble(run: RunResult) -> Report:
         groups=run.groups,
         mismatches=failures,
         counts=counts,
+        valued=valued,
+        unreachable=summed(count for result in run.batches for count in result.unreachable),
+        compared=compared_of(counts, valued, run.settings.targets),
         known=run.known,
         leads=first_leads(_leads(run)),
         batches=sorted((result.batch for result in run.batches), key=lambda batch: batch.name),
@@ -117,6 +143,16 @@ def summary_of(counts: Sequence[Count], targets: Sequence[str]) -> Summary:
         verdicts = summary[count.target].setdefault(count.hal, {})
         verdicts[count.verdict] = verdicts.get(count.verdict, 0) + count.checks
     return summary
+
+
+def compared_of(counts: Sequence[Count], valued: Sequence[Count], targets: Sequence[str]) -> dict[str, Compared]:
+    """How each target's answers to the valid cases were compared."""
+
+    def total(some: Sequence[Count], target: str) -> int:
+        valid = (count for count in some if count.target == target and count.kind is not Kind.INVALID)
+        return sum(count.checks for count in valid if count.verdict in COMPARED)
+
+    return {name: Compared(total(valued, name), total(counts, name) - total(valued, name)) for name in targets}
 
 
 def in_order(failures: Iterable[Failure]) -> list[Failure]:
@@ -142,7 +178,9 @@ def _failures(run: RunResult) -> Iterator[Failure]:
     for result in run.batches:
         for mismatch in result.mismatches:
             # There may be tens of thousands, and the group has one detail in full.
-            brief = replace(mismatch, detail="" if mismatch.known else mismatch.detail[:DETAIL_KEPT])
+            brief = replace(mismatch, detail=mismatch.detail[:DETAIL_KEPT])
+            if mismatch.known:
+                brief = replace(mismatch, detail="", source="")
             failure = Failure(**asdict(brief), batch=result.batch.name)
             yield with_cause(failure, run.final_causes[mismatch.target, mismatch.cause])
 

@@ -7,12 +7,11 @@ from pathlib import Path
 import jinja2
 from markupsafe import Markup
 
-from cases.case import Kind
 from conformance.report import wording
 from conformance.report.findings import findings_of
 from conformance.report.history import Point
 from conformance.report.model import Report
-from conformance.report.tally import tallies
+from conformance.report.tally import KINDS, tallies
 from conformance.report.text import clipped, printable
 from reference.hal import Hal
 
@@ -30,7 +29,7 @@ def page(report: Report, folder: Path, trend: Sequence[Point]) -> str:
         longest_case=LONGEST_CASE,
         trend=trend,
         hals=[hal for hal in Hal if any(hal in by_hal for by_hal in report.summary.values())],
-        kinds=list(Kind),
+        kinds=KINDS,
         tallies=tallies,
         wording=wording,
     )

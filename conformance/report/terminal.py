@@ -12,21 +12,23 @@ from conformance.report.changes import ChangeKind, Comparison
 from conformance.report.files import PAGE, home_of
 from conformance.report.findings import Finding, findings_of
 from conformance.report.model import Report
-from conformance.report.tally import hal_table
+from conformance.report.tally import hal_table, kind_table
 from conformance.report.text import clipped, one_line, printable
-from conformance.report.wording import STALE, counted, headline
+from conformance.report.wording import STALE, compared, counted, headline
 from reference.hal import Hal
 
 SHOWN = 20
 
 
-def print_summary(report: Report, folder: Path, console: Console) -> None:
+def print_summary(report: Report, folder: Path, console: Console, is_written: bool = True) -> None:
     """`folder` is the one that `write_report` was given."""
     folder = home_of(report, folder)
     findings = findings_of(report, folder)
     for target in report.settings.targets:
         _say(console, f"{target}: {report.targets.get(target, 'nothing was checked')}", "bold")
+        _say(console, compared(report, target))
         console.print(_table(*hal_table(report, target)))
+        console.print(_table(*kind_table(report, target)))
     _print_known([finding for finding in findings if finding.group.known], console)
     if report.stale:
         _say(console, f"Stale. {STALE}:", "bold yellow")
@@ -39,7 +41,8 @@ def print_summary(report: Report, folder: Path, console: Console) -> None:
     if report.comparison:
         print_comparison(report.comparison, console, SHOWN)
     _say(console, headline(report), "bold red" if report.exit_status else "bold green")
-    _say(console, f"{counted(report.computations, 'computation')} in {report.seconds} s. Report: {folder / PAGE}")
+    place = f"Report: {folder / PAGE}" if is_written else "The report could not be written."
+    _say(console, f"{counted(report.computations, 'computation')} in {report.seconds} s. {place}")
 
 
 def print_comparison(comparison: Comparison, console: Console, limit: int | None = None) -> None:
@@ -74,7 +77,7 @@ def _print_failures(findings: Sequence[Finding], console: Console) -> None:
             group = finding.group
             title = f"{'NEW ' if finding.is_new else ''}{group.target}: {group.cause}"
             _say(console, f"{group.failures:7,} {title} (HAL {', '.join(group.hals)})", "red")
-            for line in (*printable(clipped(group.detail, 400)).splitlines(), finding.minimal_command):
+            for line in (*printable(clipped(group.detail, 400)).splitlines(), group.source, finding.minimal_command):
                 _say(console, f"        {line}")
         _print_rest(len(findings[SHOWN:]), console)
 

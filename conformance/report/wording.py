@@ -23,7 +23,17 @@ def headline(report: Report) -> str:
         outcome += f", apart from {known:,} known"
     if report.comparison:
         outcome = f"{comparison_headline(report.comparison)}. {outcome}"
+    if idle := report.idle_targets:
+        outcome = f"NOTHING PROVED: {' and '.join(idle)} declined every valid case. {outcome}"
     return f"INCOMPLETE: {report.incomplete}. {outcome}" if report.incomplete else outcome
+
+
+def compared(report: Report, target: str) -> str:
+    """How deep the checks of one target went."""
+    if target not in report.compared:
+        return "This report does not say how many checks compared values."
+    counts = report.compared[target]
+    return f"{counted(counts.values, 'check')} compared values, and {counts.shapes:,} only shapes."
 
 
 def comparison_headline(comparison: Comparison) -> str:
@@ -48,6 +58,7 @@ def facts(report: Report) -> dict[str, str]:
         "HAL versions": " ".join(settings.hals),
         "paths": " ".join(settings.paths),
         "shard": "{}/{}".format(*settings.shard) if settings.is_shard else "",
+        "left out": " ".join(settings.leave_out),
         "tolerances": settings.tolerances,
         **report.versions,
     }

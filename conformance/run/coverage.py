@@ -14,7 +14,7 @@ import cases
 import reference
 from cases.batches import PINNED, Batch, GeneratedBatch
 from cases.case import Case
-from conformance.judge import comparison, verdicts
+from conformance import judge
 from conformance.run.results import CheckedBatch
 from conformance.run.selection import OneCase
 from conformance.run.settings import Settings
@@ -25,8 +25,9 @@ from reference.hal import Hal
 @cache
 def suite_digest() -> str:
     """Changes with the code that makes and judges cases, as a release number does not. NumPy draws their data."""
-    sources = [path for package in (cases, reference) for path in sorted(Path(package.__path__[0]).rglob("*.py"))]
-    sources += (Path(str(module.__file__)) for module in (comparison, verdicts))
+    sources = [
+        path for package in (cases, reference, judge) for path in sorted(Path(package.__path__[0]).rglob("*.py"))
+    ]
     return _digest(version_of("numpy"), *(path.read_bytes() for path in sources if path.parent != PINNED))
 
 
@@ -38,7 +39,7 @@ def checked_batch(
     whole = batch.batch if isinstance(batch, OneCase) else batch
     abbreviates = not is_one_case and all(case.id for case in asked)
     try:
-        digest = _digest(suite_digest(), settings.tolerances, batch.fingerprint())
+        digest = _digest(suite_digest(), settings.tolerances, *settings.leave_out, batch.fingerprint())
     except OSError:  # its file has gone since it was read
         digest = ""
     return CheckedBatch(

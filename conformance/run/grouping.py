@@ -10,6 +10,7 @@ from cases.case import Case
 from cases.formats.reading import case_from_json
 from cases.formats.writing import case_to_json
 from cases.shrinking import Budget, shrink
+from conformance.judge.verdicts import Verdict
 from conformance.run.checking import Checker
 from conformance.run.explanation import describe_model, layer_graph
 from conformance.run.results import BatchResult, Group, Mismatch, Sample
@@ -32,15 +33,15 @@ def group_failures(results: Sequence[BatchResult], checker: Checker | None) -> G
     for sample in sorted(everything, key=lambda sample: (sample.size, sample.mismatch.hal, sample.mismatch.case)):
         samples.setdefault((sample.mismatch.target, sample.mismatch.cause), sample)
     deadline = time.monotonic() + SHRINKING_SECONDS
-    minimal: dict[tuple[str, str], tuple[Case, Mismatch]] = {}
+    minimal: dict[tuple[str, str], tuple[Case, Mismatch, list[str]]] = {}
     causes = {}
     for key, sample in samples.items():
         case, mismatch = case_from_json(json.loads(sample.case)), sample.mismatch
-        if checker and not mismatch.known and time.monotonic() < deadline:
+        if checker and _is_worth_shrinking(mismatch) and time.monotonic() < deadline:
             case, mismatch = _shrunk(case, mismatch, checker)
         # A graph may shrink to one operation, and so turn out to share another group's cause.
         causes[key] = mismatch.cause
-        minimal.setdefault((mismatch.target, mismatch.cause), (case, mismatch))
+        minimal.setdefault((mismatch.target, mismatch.cause), (case, mismatch, sample.requests))
     members: dict[tuple[str, str], list[Mismatch]] = defaultdict(list)
     for mismatch in (mismatch for result in results for mismatch in result.mismatches):
         cause = causes[mismatch.target, mismatch.cause]
@@ -49,15 +50,19 @@ def group_failures(results: Sequence[BatchResult], checker: Checker | None) -> G
     return Grouping(groups, causes)
 
 
+def _is_worth_shrinking(mismatch: Mismatch) -> bool:
+    """Each candidate that still hangs would cost a whole timeout."""
+    return not (mismatch.known or mismatch.needs_others or mismatch.verdict is Verdict.TIMEOUT)
+
+
 def _shrunk(case: Case, mismatch: Mismatch, checker: Checker) -> tuple[Case, Mismatch]:
     latest = case, mismatch
 
     def still_fails(candidate: Case) -> bool:
         nonlocal latest
-        (judgement,) = checker.judge_all(mismatch.target, [candidate])
-        if judgement.verdict is not mismatch.verdict:
+        found = checker.check_alone(mismatch.target, candidate)
+        if not found or found.verdict is not mismatch.verdict or found.needs_others:
             return False
-        found = checker.mismatch(mismatch.target, candidate, judgement)
         if found.known or (found.cause != latest[1].cause and candidate.operator == latest[0].operator):
             return False
         latest = candidate, found
@@ -70,7 +75,7 @@ def _shrunk(case: Case, mismatch: Mismatch, checker: Checker) -> tuple[Case, Mis
     return latest
 
 
-def _group(case: Case, mismatch: Mismatch, members: Sequence[Mismatch]) -> Group:
+def _group(case: Case, mismatch: Mismatch, requests: list[str], members: Sequence[Mismatch]) -> Group:
     return Group(
         target=mismatch.target,
         cause=mismatch.cause,
@@ -83,4 +88,7 @@ def _group(case: Case, mismatch: Mismatch, members: Sequence[Mismatch]) -> Group
         case=json.loads(case_to_json(case)),
         description=describe_model(case),
         graph=layer_graph(case),
+        source=mismatch.source,
+        needs_others=mismatch.needs_others,
+        requests=requests,
     )

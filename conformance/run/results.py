@@ -5,12 +5,13 @@ from typing import Any
 
 import msgspec
 
-from cases.case import Kind
+from cases.case import Kind, Mark
 from cases.ids import CaseId
 from conformance.judge.verdicts import Verdict
 from conformance.run.settings import Settings
 from reference.hal import Hal
 
+UNREACHABLE_CAUSE = " (stopped by Android's validation)"
 HALS = {hal.value: hal for hal in Hal}
 
 
@@ -39,6 +40,11 @@ class Mismatch(msgspec.Struct, frozen=True, omit_defaults=True):
     """Equal for failures that seem to have one cause, on any seed."""
     known: str = ""
     """The reason of the known-failures entry that covers it."""
+    source: str = ""
+    """Where the rule that it breaks comes from."""
+    marks: tuple[Mark, ...] = ()
+    needs_others: bool = False
+    """The case passes when it is asked alone: the failure is intermittent, or a bias that many cases show."""
 
 
 class Sample(msgspec.Struct, frozen=True):
@@ -48,6 +54,8 @@ class Sample(msgspec.Struct, frozen=True):
     case: str
     """As a case file."""
     size: tuple[int, ...]
+    requests: list[str] = []
+    """Those that led to an intermittent failure, as lines of the protocol."""
 
 
 class CheckedBatch(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -83,6 +91,12 @@ class BatchResult(msgspec.Struct, frozen=True):
     counts: list[Count]
     mismatches: list[Mismatch]
     samples: list[Sample]
+    valued: list[Count]
+    """The part of `counts` that compared values."""
+    unreachable: list[Count]
+    """The part of `counts` whose cases are invalid, and stopped by Android's validation."""
+    gave_up: str = ""
+    """Why a target was asked only a part of the batch, and should be asked no more."""
 
 
 class Group(msgspec.Struct, frozen=True):
@@ -101,6 +115,9 @@ class Group(msgspec.Struct, frozen=True):
     """The minimal case, as a case file holds it."""
     description: str
     graph: str
+    source: str = ""
+    needs_others: bool = False
+    requests: list[str] = []
 
 
 class KnownEntry(msgspec.Struct, frozen=True):

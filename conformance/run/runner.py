@@ -6,16 +6,15 @@ from collections.abc import Mapping, Sequence
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import closing
 
-from rich.console import Console
-from rich.progress import MofNCompleteColumn, Progress, TimeElapsedColumn
-
 from cases.batches import Batch
 from conformance.judge.known import Entry
 from conformance.run.checking import Checker
 from conformance.run.coverage import suite_digest
 from conformance.run.grouping import Grouping, group_failures
+from conformance.run.progress import progress
 from conformance.run.results import BatchResult, KnownEntry, RunResult
 from conformance.run.settings import Settings
+from conformance.run.signals import ignore_interruptions
 from conformance.run.workers import check_all
 from conformance.targets import TargetUnavailable
 from conformance.targets.base import version_of
@@ -23,26 +22,25 @@ from conformance.targets.base import version_of
 
 def run(settings: Settings, batches: Sequence[Batch], jobs: int = 1, shrinks: bool = True) -> RunResult:
     """Check the batches in `jobs` processes. A run that is cut short gives what was done, marked incomplete."""
-    started, console = time.monotonic(), Console(stderr=True)
+    started = time.monotonic()
     suite_digest()  # of the code that was loaded, not of what is on the disk hours later
     results: list[BatchResult] = []
-    columns = *Progress.get_default_columns()[:2], MofNCompleteColumn(), TimeElapsedColumn()
-    with (
-        Checker(settings) as checker,
-        Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as progress,
-    ):
+    with Checker(settings) as checker, progress(len(batches)) as tell:
         try:
             with closing(check_all(batches, checker, jobs)) as coming:
-                for result in progress.track(coming, total=len(batches), description="Checking"):
+                for result in coming:
                     results.append(result)
-            progress.add_task("Shrinking", total=None)
-            grouping = group_failures(results, checker if shrinks else None)
-            problem = ""
+                    tell(len(results))
+                    if result.gave_up:
+                        break
+            problem = results[-1].gave_up if results else ""
+            grouping = group_failures(results, checker if shrinks and not problem else None)
         except (KeyboardInterrupt, BrokenProcessPool, TargetUnavailable) as error:
             if isinstance(error, TargetUnavailable) and not results:
                 raise
             grouping = group_failures(results, None)
             problem = f"{_what_happened(error)} after {len(results)} of {len(batches)} batches"
+        ignore_interruptions()
     return conclude(checker, results, grouping, time.monotonic() - started, problem)
 
 

@@ -69,6 +69,7 @@ def _file_batch(path: Path, settings: Settings) -> Batch:
 
 
 def is_selected(case: Case, settings: Settings) -> bool:
-    """Whether `--op` and `--hal` let the case through."""
+    """Whether `--op`, `--hal` and `--leave-out` let the case through."""
     has_operator = not settings.operators or case.operator in settings.operators
-    return has_operator and (not settings.hals or case.hal in settings.hals)
+    has_hal = not settings.hals or case.hal in settings.hals
+    return has_operator and has_hal and (not settings.leave_out or set(settings.leave_out).isdisjoint(case.marks))

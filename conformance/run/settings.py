@@ -1,12 +1,13 @@
 """What a run is asked to do."""
 
 from pathlib import Path
-from typing import Literal
 
 import msgspec
 
 from cases.answers import default_store
 from cases.batches import Profile
+from cases.case import Mark
+from conformance.judge.tolerances import ToleranceSet
 from conformance.targets import DEFAULT_TIMEOUT
 from reference.hal import Hal
 
@@ -24,12 +25,15 @@ class Settings(msgspec.Struct, frozen=True):
     """Case files, folders, models or case ids to run instead of the generated cases."""
     model_inputs: str = ""
     """A .npy or .npz file to feed a .tflite model."""
-    tolerances: Literal["derived", "android"] = "derived"
+    tolerances: ToleranceSet = "derived"
     timeout: float = DEFAULT_TIMEOUT
     known: str = ""
     stores_answers: bool = True
     shard: tuple[int, int] = (1, 1)
     """Which part, counted from 1, of how many."""
+    leave_out: tuple[Mark, ...] = ()
+    memory_limit: int = 0
+    """In bytes, for each child process of a target. 0 is no limit."""
 
     @property
     def is_shard(self) -> bool:

@@ -14,6 +14,7 @@ from cases.batches import Batch
 from conformance.run.checking import Checker
 from conformance.run.results import BatchResult
 from conformance.run.settings import Settings
+from conformance.runtimes.child import kill_all_children
 
 _checker: Checker | None = None
 
@@ -44,7 +45,8 @@ def check_all(batches: Sequence[Batch], checker: Checker, jobs: int) -> Generato
 
 def _start_worker() -> None:
     """A worker leaves when the main process says so or is gone, and takes its targets' processes with it."""
-    signal.signal(signal.SIGINT, lambda *_: None)
+    for from_the_terminal in (signal.SIGINT, signal.SIGHUP):
+        signal.signal(from_the_terminal, lambda *_: None)
     signal.signal(signal.SIGTERM, lambda *_: _leave())
     atexit.register(_close)
     threading.Thread(target=_leave_with_parent, daemon=True).start()
@@ -63,10 +65,8 @@ def _close() -> None:
 
 
 def _leave() -> None:
-    try:
-        _close()
-    finally:
-        os._exit(1)
+    kill_all_children()
+    os._exit(1)
 
 
 def _check(batch: Batch, settings: Settings) -> BatchResult:

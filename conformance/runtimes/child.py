@@ -2,12 +2,15 @@
 
 import contextlib
 import os
+import resource
+import select
 import selectors
 import shlex
 import signal
 import subprocess
 import time
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 from reference.hal import limits
 
@@ -15,6 +18,9 @@ DEFAULT_TIMEOUT = 60.0
 LOG_TAIL_BYTES = 2000
 LOG_BYTES_PER_ANSWER = 2**24
 CHUNK_BYTES = 2**16
+
+_groups: set[int] = set()
+"""The process groups of the children that are running."""
 
 
 class TargetUnavailable(Exception):
@@ -32,14 +38,15 @@ class ChildFailed(Exception):
 class Child:
     """A supervised program. It is started when it is first needed, and again after whatever ends it."""
 
-    def __init__(self, command: Sequence[str], timeout: float = DEFAULT_TIMEOUT) -> None:
-        self.command, self.timeout = command, timeout
-        self._process: _Process | None = None
+    def __init__(self, command: Sequence[str], timeout: float = DEFAULT_TIMEOUT, memory_limit: int = 0) -> None:
+        """`memory_limit` is in bytes, and 0 for none."""
+        self.command, self.timeout, self.memory_limit = command, timeout, memory_limit
+        self._process: Process | None = None
 
-    def start(self) -> "_Process":
+    def start(self) -> "Process":
         """Start it unless it is running. Raises TargetUnavailable."""
         try:
-            self._process = self._process or _Process(self.command)
+            self._process = self._process or Process(self.command, self.memory_limit)
         except OSError as error:
             raise TargetUnavailable(f"the target `{shlex.join(self.command)}` cannot start: {error.strerror}") from None
         return self._process
@@ -51,7 +58,7 @@ class Child:
         return answer
 
     @contextlib.contextmanager
-    def conversation(self) -> Iterator["_Process"]:
+    def conversation(self) -> Iterator["Process"]:
         """The running process. Any exception ends it, since nobody knows how much of an answer it has left unsaid."""
         try:
             yield self.start()
@@ -66,15 +73,18 @@ class Child:
             process.stop(grace)
 
 
-class _Process:
+class Process:
     """One life of a child."""
 
-    def __init__(self, command: Sequence[str]) -> None:
+    def __init__(self, command: Sequence[str], memory_limit: int) -> None:
+        pipe, self._memory_limit = subprocess.PIPE, memory_limit
+        # Unlike a limit on its address space, this one does not count what it has only reserved.
+        cap = partial(resource.setrlimit, resource.RLIMIT_DATA, (memory_limit, memory_limit)) if memory_limit else None
         # Its own process group lets `stop` end its children too.
-        pipe = subprocess.PIPE
         self._process = subprocess.Popen(
-            command, stdin=pipe, stdout=pipe, stderr=pipe, bufsize=0, start_new_session=True
+            command, stdin=pipe, stdout=pipe, stderr=pipe, bufsize=0, start_new_session=True, preexec_fn=cap
         )
+        _groups.add(self._process.pid)
         assert self._process.stdin and self._process.stdout and self._process.stderr
         self._pipes = self._process.stdin, self._process.stdout, self._process.stderr
         self._stdin, self._stdout, self._stderr = (pipe.fileno() for pipe in self._pipes)
@@ -100,9 +110,10 @@ class _Process:
                 del self._received[: end + 1]
                 yield answer
 
-    @property
-    def has_said_more(self) -> bool:
-        """Whether it has written anything beyond the answers that were taken."""
+    def says_more(self, patience: float) -> bool:
+        """Whether it writes anything beyond the answers that were taken, within so many seconds."""
+        if not self._received and select.select([self._stdout], [], [], patience)[0]:
+            self._received += os.read(self._stdout, CHUNK_BYTES)
         return bool(self._received.strip())
 
     def _transfer(self, selector: selectors.BaseSelector, unsent: memoryview, deadline: float) -> memoryview:
@@ -145,7 +156,8 @@ class _Process:
             status = self._process.wait(1)
         except subprocess.TimeoutExpired:
             return self.failure("closed its standard output")
-        return self.failure(describe_exit(status))
+        limit = f"\nIts memory was limited to {self._memory_limit / 2**20:,.0f} MiB." if self._memory_limit else ""
+        return self.failure(describe_exit(status) + limit)
 
     def failure(self, what: str, timed_out: bool = False) -> ChildFailed:
         """The exception for something that it did, with the tail of its log."""
@@ -160,11 +172,22 @@ class _Process:
             with contextlib.suppress(subprocess.TimeoutExpired):
                 self._process.wait(grace)
         finally:
-            with contextlib.suppress(ProcessLookupError, PermissionError):
-                os.killpg(self._process.pid, signal.SIGKILL)
+            _kill_group(self._process.pid)
             self._process.wait()
             for pipe in self._pipes:
                 pipe.close()
+
+
+def kill_all_children() -> None:
+    """For a process that is about to leave in a hurry, whatever it was doing."""
+    for group in list(_groups):
+        _kill_group(group)
+
+
+def _kill_group(group: int) -> None:
+    with contextlib.suppress(ProcessLookupError, PermissionError):
+        os.killpg(group, signal.SIGKILL)
+    _groups.discard(group)
 
 
 def describe_exit(status: int) -> str:

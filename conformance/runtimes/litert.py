@@ -51,10 +51,10 @@ class LitertFailed(Exception):
 class Litert(Child):
     """The worker. It first runs `warm_up`, a harmless job, so that LiteRT does not set itself up for every other."""
 
-    def __init__(self, warm_up: Job, timeout: float = DEFAULT_TIMEOUT) -> None:
+    def __init__(self, warm_up: Job, timeout: float = DEFAULT_TIMEOUT, memory_limit: int = 0) -> None:
         if not find_spec("ai_edge_litert"):
             raise TargetUnavailable(f"LiteRT is not installed: {INSTALL}")
-        super().__init__([*WORKER, str(timeout), msgspec.json.encode(warm_up).decode()], timeout)
+        super().__init__([*WORKER, str(timeout), msgspec.json.encode(warm_up).decode()], timeout, memory_limit)
 
     def run(self, job: Job) -> Outcome:
         """The outcome of a job that was done. Raises LitertFailed."""

@@ -12,7 +12,7 @@ from conformance.targets.command import CommandTarget
 from conformance.targets.python import as_target, ask
 from reference.hal import suggestion
 
-__all__ = ["DEFAULT_TIMEOUT", "Target", "TargetUnavailable", "ask", "open_target"]
+__all__ = ["DEFAULT_TIMEOUT", "CommandTarget", "Target", "TargetUnavailable", "ask", "open_target"]
 
 ENTRY_POINT_GROUP = "nnconform.targets"
 # Imported only when asked for, because some bring a large library with them.
@@ -20,27 +20,30 @@ IN_PROCESS = {
     "builtin": "conformance.targets.builtin:BuiltinTarget",
     "reference": "conformance.targets.jax_reference:ReferenceTarget",
 }
-WITH_TIMEOUT = {
+IN_A_CHILD = {
     "armnn": "conformance.targets.armnn:open_armnn",
     "litert": "conformance.targets.litert:open_litert",
     "litert-xnnpack": "conformance.targets.litert:open_xnnpack",
 }
 
 
-def open_target(name: str, timeout: float = DEFAULT_TIMEOUT) -> Target:
-    """`name` is one of ours, an entry point's, `cmd:COMMAND` or `py:MODULE:OBJECT`."""
+def open_target(name: str, timeout: float = DEFAULT_TIMEOUT, memory_limit: int = 0) -> Target:
+    """`name` is one of ours, an entry point's, `cmd:COMMAND` or `py:MODULE:OBJECT`.
+
+    The limits, in seconds and in bytes, hold for a target that runs in a child process.
+    """
     if name.startswith("cmd:"):
-        return CommandTarget(_words(name.removeprefix("cmd:")), timeout)
+        return CommandTarget(_words(name.removeprefix("cmd:")), timeout, memory_limit)
     if name.startswith("py:"):
         return _load(name.removeprefix("py:"))
     if name in IN_PROCESS:
         return as_target(pkgutil.resolve_name(IN_PROCESS[name]))
-    if name in WITH_TIMEOUT:
-        return as_target(pkgutil.resolve_name(WITH_TIMEOUT[name])(timeout))
+    if name in IN_A_CHILD:
+        return as_target(pkgutil.resolve_name(IN_A_CHILD[name])(timeout, memory_limit))
     installed = {entry.name: entry.value for entry in metadata.entry_points(group=ENTRY_POINT_GROUP)}
     if name in installed:
         return _load(installed[name])
-    names = [*IN_PROCESS, *WITH_TIMEOUT, *installed, "cmd:COMMAND", "py:MODULE:OBJECT"]
+    names = [*IN_PROCESS, *IN_A_CHILD, *installed, "cmd:COMMAND", "py:MODULE:OBJECT"]
     raise TargetUnavailable(f"unknown target {name!r}{suggestion(name, names)}")
 
 

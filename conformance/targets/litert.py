@@ -39,8 +39,8 @@ Results = dict[int, Operand]
 class LitertTarget(Target):
     """Validates each model as a driver must, and leaves shapes and values to LiteRT."""
 
-    def __init__(self, timeout: float, xnnpack: bool) -> None:
-        self.xnnpack, self._litert = xnnpack, Litert(warm_up_job(), timeout)
+    def __init__(self, timeout: float, xnnpack: bool, memory_limit: int = 0) -> None:
+        self.xnnpack, self._litert = xnnpack, Litert(warm_up_job(), timeout, memory_limit)
         self._recent: LRUCache[bytes, Results | Answer] = LRUCache(REMEMBERED_RUNS)
 
     def describe(self) -> str:
@@ -129,8 +129,8 @@ def _fingerprint(plan: Plan, operands: Sequence[Operand]) -> bytes:
     return digest.digest()
 
 
-def _opened(timeout: float, xnnpack: bool) -> Target:
-    target, builder = LitertTarget(timeout, xnnpack), Builder()
+def _opened(timeout: float, memory_limit: int, xnnpack: bool) -> Target:
+    target, builder = LitertTarget(timeout, xnnpack, memory_limit), Builder()
     model, inputs = builder.finish(builder.add("RELU", input=np.ones(1, np.float32)))
     answer = target.answer(Request(Hal.V1_3, model, inputs))
     if answer.status is not Status.OK:
@@ -139,11 +139,11 @@ def _opened(timeout: float, xnnpack: bool) -> Target:
     return target
 
 
-def open_litert(timeout: float) -> Target:
+def open_litert(timeout: float, memory_limit: int = 0) -> Target:
     """LiteRT with its reference kernels. Raises TargetUnavailable."""
-    return _opened(timeout, xnnpack=False)
+    return _opened(timeout, memory_limit, xnnpack=False)
 
 
-def open_xnnpack(timeout: float) -> Target:
+def open_xnnpack(timeout: float, memory_limit: int = 0) -> Target:
     """LiteRT with XNNPACK, as an application runs it. Raises TargetUnavailable."""
-    return _opened(timeout, xnnpack=True)
+    return _opened(timeout, memory_limit, xnnpack=True)

@@ -10,6 +10,7 @@ from cases.formats.reading import answer_from_json
 from cases.formats.writing import request_to_json
 from conformance.runtimes.child import TargetUnavailable
 from conformance.targets.base import Target
+from conformance.targets.intermittence import intermittent
 
 
 class FunctionTarget(Target):
@@ -39,13 +40,28 @@ def as_target(found: object) -> Target:
 
 def ask(target: Target, requests: Sequence[Request]) -> list[Answer]:
     """The target's answers. An exception in this process is a crash on the one request that raises it."""
+    if type(target).answer_all is Target.answer_all and len(requests) > 1:
+        return [answer for request in requests for answer in ask(target, [request])]
     try:
-        return target.answer_all(requests)
+        return _checked(target.answer_all(requests), requests)
     except TargetUnavailable:
         raise
     except (Exception, SystemExit) as error:
-        if len(requests) == 1:
-            trace = "".join(traceback.format_tb(error.__traceback__, limit=-3))
-            return [Answer(Status.CRASH, message=f"raised {type(error).__name__}: {error}\n{trace}")]
+        trace = "".join(traceback.format_tb(error.__traceback__, limit=-3))
+        crash = Answer(Status.CRASH, message=f"raised {type(error).__name__}: {error}\n{trace}")
+    if len(requests) <= 1:
+        return [crash] * len(requests)
     middle = len(requests) // 2
-    return ask(target, requests[:middle]) + ask(target, requests[middle:])
+    answers = ask(target, requests[:middle]) + ask(target, requests[middle:])
+    if not any(answer.status is Status.CRASH for answer in answers):
+        answers[0] = intermittent(crash, [request_to_json(request) for request in requests])
+    return answers
+
+
+def _checked(answers: Sequence[Answer], requests: Sequence[Request]) -> list[Answer]:
+    if len(answers) != len(requests):
+        raise ValueError(f"answer_all gave {len(answers)} answers to {len(requests)} requests")
+    for request, answer in zip(requests, answers, strict=True):
+        if answer.name not in ("", request.name):
+            raise ValueError(f"the answer is out of step: it names {answer.name!r}")
+    return list(answers)

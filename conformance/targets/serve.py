@@ -21,7 +21,9 @@ def serve(target: Target, source: int, sink: BinaryIO) -> None:
     """Answer each line read from the descriptor `source`, working on all that are waiting at once."""
     for lines in _waiting_lines(source):
         read = [_read(line) for line in lines]
-        answers = iter(ask(target, [each for each in read if isinstance(each, Request)]))
+        requests = [each for each in read if isinstance(each, Request)]
+        pairs = zip(requests, ask(target, requests), strict=True)
+        answers = (answer.replace(name=request.name) for request, answer in pairs)
         sink.writelines(answer_to_json(each if isinstance(each, Answer) else next(answers)) + b"\n" for each in read)
         sink.flush()
 

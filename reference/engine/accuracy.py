@@ -11,16 +11,22 @@ from typing import Any
 
 import numpy as np
 
-from reference.encoding import steps_of
+from reference.encoding import decode, steps_of
 from reference.hal import Array, Call, Content, Operand, OperandType
 from reference.kernels.base import Effect, Kernel, Notes
-from reference.solution import ANDROID_FLOAT16, ANDROID_FLOAT32, EXACT, Tolerance
+from reference.solution import ANDROID_FLOAT16, ANDROID_FLOAT32, EXACT, Tolerance, mean_over_values
 
 NOISY_RUNS = 4
 NOISY_RUNS_OF_A_GRAPH = 8
 SAFETY_FACTOR = 3
 LARGEST_FLOAT16 = 65504
 STORED_AS_FLOAT16 = Tolerance(2**-14, 2**-10)
+# Fixed-point code rounds twice, which leans a little. Truncation leans by half a step.
+DRIFT_IN_STEPS = 0.2
+# Android's random tests allow a float16 result this much. A longer sum in float16 really does fall behind.
+DRIFT_OF_FLOAT16, LONGEST_FAIR_SUM = 0.001, 256
+MANY_TIES = 0.1
+WIDE_SPREAD = 0.02
 
 
 def is_half(op: Call) -> bool:
@@ -64,13 +70,25 @@ class Rounding:
     share_of_ties: float
     """The share of exact results that lay halfway between two steps, for which the HAL names no rule."""
 
+    drift: float | None = None
+    """As in Tolerance. None where a correct target may lean too far for a fault to show."""
+
     @classmethod
-    def of(cls, op: Call, kernel: Kernel, output: Operand, exact: Any) -> "Rounding":
+    def of(cls, op: Call, kernel: Kernel, output: Operand, exact: Any, notes: Notes, relaxed: bool) -> "Rounding":
         """`exact` is what the kernel gave for this output."""
-        if not output.type.is_quantized or kernel.stored or not exact.size:
-            return cls(is_half(op), float(kernel.effect is Effect.QUANTIZES))
+        if output.type.is_float:
+            is_fair = (relaxed or is_half(op)) and notes.terms <= LONGEST_FAIR_SUM
+            return cls(is_half(op), 0.0, DRIFT_OF_FLOAT16 if is_fair else None)
+        if kernel.effect is Effect.QUANTIZES:
+            exact = decode(op.input)
+        elif kernel.stored:
+            return cls(is_half(op), 0.0, DRIFT_IN_STEPS)
+        if output.data is None or not exact.size:
+            return cls(is_half(op), 0.0)
         with np.errstate(all="ignore"):
-            return cls(is_half(op), float(np.mean(np.abs(steps_of(exact, output) % 1 - 0.5) < 0.02)))
+            is_tie = np.abs(steps_of(exact, output) % 1 - 0.5) < 0.02
+        ties, _ = mean_over_values(output.data, is_tie)
+        return cls(is_half(op), float(is_tie.mean()), round(DRIFT_IN_STEPS + ties, 3) if ties < MANY_TIES else None)
 
 
 class Noise:
@@ -106,19 +124,12 @@ def tolerance(output: Operand, noisy: Sequence[Operand], rounding: Rounding | No
     if any(other.shape != output.shape for other in noisy):
         return None
     values = output.data.astype(np.float64)
+    others = np.array([other.data for other in noisy], np.float64).reshape(len(noisy), *values.shape)
     with np.errstate(all="ignore"):
-        moved = np.abs(
-            np.array([other.data for other in noisy], np.float64).reshape(len(noisy), *values.shape) - values
-        )
-        if output.type.is_float:
-            moved /= 1 + np.abs(values)
-    spread = float(np.max(moved, initial=0, where=np.isfinite(moved)))
+        moved = np.abs(others - values)
     if output.type.is_float:
-        base = STORED_AS_FLOAT16 if relaxed else EXACT
-        if rounding or spread:
-            is_half = relaxed or output.type is OperandType.TENSOR_FLOAT16 or (rounding and rounding.is_half)
-            base = ANDROID_FLOAT16 if is_half else ANDROID_FLOAT32
-        return Tolerance(base.atol + SAFETY_FACTOR * spread, base.rtol + SAFETY_FACTOR * spread)
+        return _float_tolerance(output, moved, rounding, relaxed)
+    spread = _largest(moved)
     if not output.type.is_quantized:
         return None if spread else EXACT
     if spread or not rounding:
@@ -128,4 +139,28 @@ def tolerance(output: Operand, noisy: Sequence[Operand], rounding: Rounding | No
         return Tolerance(max(1.0, 2**-10 * max(1 / output.scale, float(np.abs(values).max(initial=0)))))
     # Equal values tend to err alike, so only distinct ones count as evidence.
     bias = 0.15 + rounding.share_of_ties + 1.5 / math.sqrt(max(1, len(np.unique(values))))
-    return Tolerance(1.0, bias=round(bias, 3) if bias < 1 else None)
+    return Tolerance(1.0, bias=round(bias, 3) if bias < 1 else None, drift=rounding.drift)
+
+
+def _float_tolerance(output: Operand, moved: Array, rounding: Rounding | None, relaxed: bool) -> Tolerance:
+    """`moved` has, for each noisy run, how far each element was from the exact one."""
+    assert output.data is not None
+    sizes = np.abs(output.data.astype(np.float64))
+    with np.errstate(all="ignore"):
+        spread = _largest(moved / (1 + sizes))
+    base = STORED_AS_FLOAT16 if relaxed else EXACT
+    if rounding or spread:
+        is_half = relaxed or output.type is OperandType.TENSOR_FLOAT16 or (rounding and rounding.is_half)
+        base = ANDROID_FLOAT16 if is_half else ANDROID_FLOAT32
+    # Where large terms cancel, a small result moves by much of its size. Large results need no such room.
+    cap = base.atol + base.rtol * _largest(sizes) + 2 * SAFETY_FACTOR * _largest(moved)
+    return Tolerance(
+        base.atol + SAFETY_FACTOR * spread,
+        base.rtol + SAFETY_FACTOR * spread,
+        drift=rounding.drift if rounding else None,
+        cap=cap if spread > WIDE_SPREAD else None,
+    )
+
+
+def _largest(amounts: Array) -> float:
+    return float(np.max(amounts, initial=0, where=np.isfinite(amounts)))

@@ -1,6 +1,7 @@
 """Running one model, as a coroutine that pauses at each kernel call. `solver.py` explains why."""
 
 from collections.abc import Generator, Sequence
+from dataclasses import replace
 from typing import TypeAlias
 
 from reference.encoding import decode, encode
@@ -103,7 +104,8 @@ class Execution:
         for index, values, output in zip(op.step.operation.outputs, exact, outputs, strict=True):
             if accuracy.rounds(op, kernel, output):
                 if plan is self.plan:
-                    self.rounded[index] = accuracy.Rounding.of(op, kernel, output, values)
+                    rounding = accuracy.Rounding.of(op, kernel, output, values, traced.notes, plan.graph.relaxed)
+                    self.rounded[index] = replace(rounding, drift=None) if self.spreads_error else rounding
                 else:
                     self.spreads_error = True
         return outputs

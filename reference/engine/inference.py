@@ -28,6 +28,8 @@ class Outline:
     optional: bool = False
     needs_values: bool = False
     is_conclusive: bool = True
+    elements: int = 0
+    """How many the operations make in all, as far as their shapes are known."""
 
 
 def infer(plan: Plan, operands: list[Operand], hal: Hal) -> Outline:
@@ -45,6 +47,7 @@ def infer(plan: Plan, operands: list[Operand], hal: Hal) -> Outline:
         except InvalidModel as error:
             raise error.within(step) from None
         outline.optional |= traced.notes.optional or op.is_disputed
+        outline.elements += traced.elements
         outline.needs_values |= traced.needs_values
         outline.is_conclusive &= traced.is_conclusive
     return outline

@@ -20,7 +20,7 @@ from reference.engine.execution import Execution
 from reference.engine.gc_pacing import infrequent_gc
 from reference.engine.inference import infer
 from reference.engine.programs import Launch
-from reference.hal import InvalidModel, LimitExceeded, Operand, Plan, feed, validate
+from reference.hal import InvalidModel, LimitExceeded, Operand, Plan, feed, limits, validate
 from reference.hal.sources import versions_that_stop
 from reference.kernels.base import Results
 from reference.solution import Problem, Refusal, Solution, Tolerance
@@ -73,6 +73,7 @@ def _solve(problem: Problem) -> Solving:
     solution = Solution(problem.model, tuple(outline.operands), inferable, optional, outline.is_conclusive)
     if problem.inputs is None or not (problem.wants_values or outline.needs_values):
         return solution
+    limits.check(outline.elements, limits.TOTAL_ELEMENTS, "elements in all tensors")
     execution = Execution(plan, problem.hal)
     operands = yield from execution.run(fed)
     solution = replace(solution, operands=tuple(operands), defined_under=execution.defined_under)

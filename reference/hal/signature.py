@@ -39,6 +39,15 @@ class Content(Enum):
     DECISIVE = "numbers on which a discrete choice turns, such as scores, so that new ones could make a tie"
 
 
+class Arithmetic(Enum):
+    """How much an operator computes for one result. Android's random tests choose their tolerances by it."""
+
+    NONE = "it only moves, picks or compares elements"
+    PER_ELEMENT = "each result comes from a few steps on one or two elements"
+    GATHERED = "each result gathers many elements"
+    CONVOLVED = "each result is a convolution"
+
+
 @dataclass(frozen=True)
 class Typing:
     """One combination of types that an operator takes. The filter's and the output's default to the tensor's."""
@@ -188,6 +197,7 @@ class Signature:
     typings: Sequence[Typing]
     forms: Sequence[Form]
     features: Sequence[Feature] = ()
+    arithmetic: Arithmetic = Arithmetic.NONE
     shaped_by_values: bool = False
     """The shapes of its outputs depend on its inputs' values, so only running it gives them."""
     unordered_rows: bool = False

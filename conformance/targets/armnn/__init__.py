@@ -8,6 +8,6 @@ from conformance.targets.base import Target
 __all__ = ["open_armnn"]
 
 
-def open_armnn(timeout: float) -> Target:
+def open_armnn(timeout: float, memory_limit: int = 0) -> Target:
     """The target, with its worker compiled and started. Raises TargetUnavailable."""
-    return ArmnnTarget(Worker([str(compiled_worker())], timeout))
+    return ArmnnTarget(Worker([str(compiled_worker())], timeout, memory_limit))

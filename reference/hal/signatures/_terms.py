@@ -125,7 +125,7 @@ def extended(forms: list[Form], *tails: Sequence[Parameter], since: Hal = Hal.V1
 
 
 def define(
-    names: str, since: Hal, typings: Sequence[Typing], forms: Sequence[Form], *features: Feature, **traits: bool
+    names: str, since: Hal, typings: Sequence[Typing], forms: Sequence[Form], *features: Feature, **traits: Any
 ) -> None:
     """Give each of the operators in `names` this signature. `traits` are further fields of Signature."""
     for name in names.split():

@@ -1,7 +1,7 @@
 """Functions of several tensors, element by element."""
 
 from reference.hal.enums import Hal
-from reference.hal.signature import Feature
+from reference.hal.signature import Arithmetic, Feature
 from reference.hal.signatures._terms import (
     ACTIVATION,
     ANY_AXIS,
@@ -30,13 +30,29 @@ SMALL_PRODUCT_SCALE = Feature(
     lambda op: is_within_product(op.outputs[0], op.a, op.b),
 )
 
-define("ADD", Hal.V1_0, FLOATS_AND_QUANT8 + LATER_INT32, FUSED, INTEGER_ACTIVATION)
-define("MUL", Hal.V1_0, FLOATS_AND_QUANT8 + LATER_INT32, FUSED, INTEGER_ACTIVATION, SMALL_PRODUCT_SCALE)
-define("SUB", Hal.V1_1, FLOATS_AND_LATER_QUANT8 + LATER_INT32, FUSED, INTEGER_ACTIVATION)
-define("DIV", Hal.V1_1, FLOATS + LATER_INT32, FUSED, INTEGER_ACTIVATION)
-define("MAXIMUM MINIMUM", Hal.V1_2, NUMBERS, form(PAIR, output()))
-define("POW", Hal.V1_2, FLOATS, form(PAIR, output()))
-define("PRELU", Hal.V1_2, FLOATS_AND_QUANT8, form([tensor("input"), tensor("alpha")], output()))
+define("ADD", Hal.V1_0, FLOATS_AND_QUANT8 + LATER_INT32, FUSED, INTEGER_ACTIVATION, arithmetic=Arithmetic.PER_ELEMENT)
+define(
+    "MUL",
+    Hal.V1_0,
+    FLOATS_AND_QUANT8 + LATER_INT32,
+    FUSED,
+    INTEGER_ACTIVATION,
+    SMALL_PRODUCT_SCALE,
+    arithmetic=Arithmetic.PER_ELEMENT,
+)
+define(
+    "SUB", Hal.V1_1, FLOATS_AND_LATER_QUANT8 + LATER_INT32, FUSED, INTEGER_ACTIVATION, arithmetic=Arithmetic.PER_ELEMENT
+)
+define("DIV", Hal.V1_1, FLOATS + LATER_INT32, FUSED, INTEGER_ACTIVATION, arithmetic=Arithmetic.PER_ELEMENT)
+define("MAXIMUM MINIMUM", Hal.V1_2, NUMBERS, form(PAIR, output()), arithmetic=Arithmetic.PER_ELEMENT)
+define("POW", Hal.V1_2, FLOATS, form(PAIR, output()), arithmetic=Arithmetic.PER_ELEMENT)
+define(
+    "PRELU",
+    Hal.V1_2,
+    FLOATS_AND_QUANT8,
+    form([tensor("input"), tensor("alpha")], output()),
+    arithmetic=Arithmetic.PER_ELEMENT,
+)
 define("LOGICAL_AND LOGICAL_OR", Hal.V1_2, types(BOOL8), form(PAIR, output()))
 define(
     "EQUAL NOT_EQUAL LESS LESS_EQUAL GREATER GREATER_EQUAL",

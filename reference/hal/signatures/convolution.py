@@ -2,7 +2,7 @@
 
 from reference.hal.constraints import Constraint
 from reference.hal.enums import Hal
-from reference.hal.signature import Feature, Form, Parameter, Product, Role, Typing
+from reference.hal.signature import Arithmetic, Feature, Form, Parameter, Product, Role, Typing
 from reference.hal.signatures._terms import (
     ACTIVATION,
     BATCH,
@@ -66,6 +66,7 @@ define(
     extended(padded_either_way(operands(), ACTIVATION), [OPTIONAL_NCHW], DILATIONS),
     SMALL_OUTPUT_SCALE,
     LONE_DILATION,
+    arithmetic=Arithmetic.CONVOLVED,
 )
 define(
     "DEPTHWISE_CONV_2D",
@@ -74,12 +75,14 @@ define(
     extended(padded_either_way(operands(3), integer("multiplier", POSITIVE), ACTIVATION), [OPTIONAL_NCHW], DILATIONS),
     SMALL_OUTPUT_SCALE,
     LONE_DILATION,
+    arithmetic=Arithmetic.CONVOLVED,
 )
 define(
     "GROUPED_CONV_2D",
     Hal.V1_2,
     TYPINGS,
     padded_either_way(operands(empty_axes=()), integer("groups", POSITIVE), ACTIVATION, NCHW),
+    arithmetic=Arithmetic.CONVOLVED,
 )
 define(
     "TRANSPOSE_CONV_2D",
@@ -89,4 +92,5 @@ define(
     + form(
         [*operands(), integers("output_shape", NON_NEGATIVE), *IMPLICIT_PADDING, *STRIDES, ACTIVATION, NCHW], output(4)
     ),
+    arithmetic=Arithmetic.CONVOLVED,
 )

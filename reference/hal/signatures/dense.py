@@ -1,7 +1,7 @@
 """Matrix products."""
 
 from reference.hal.enums import Hal
-from reference.hal.signature import Product, Role
+from reference.hal.signature import Arithmetic, Product, Role
 from reference.hal.signatures._terms import (
     ACTIVATION,
     BATCH,
@@ -36,10 +36,12 @@ define(
         output(2),
     ),
     SMALL_OUTPUT_SCALE,
+    arithmetic=Arithmetic.GATHERED,
 )
 define(
     "BATCH_MATMUL",
     Hal.AIDL2,
     types(F32, F16, I32, Q8_SIGNED),
     form([tensor("a", MATRICES), tensor("b", MATRICES), *ADJOINTS], output(MATRICES)),
+    arithmetic=Arithmetic.GATHERED,
 )

@@ -3,7 +3,7 @@
 from functools import partial
 
 from reference.hal.enums import Hal
-from reference.hal.signature import Content, Like, Role, Typing
+from reference.hal.signature import Arithmetic, Content, Like, Role, Typing
 from reference.hal.signatures._terms import (
     BATCH,
     FLOATS,
@@ -47,6 +47,7 @@ define(
         ],
         boxes("output"),
     ),
+    arithmetic=Arithmetic.GATHERED,
 )
 define(
     "BOX_WITH_NMS_LIMIT",
@@ -70,6 +71,7 @@ define(
     ),
     shaped_by_values=True,
     unordered_rows=True,
+    arithmetic=Arithmetic.GATHERED,
 )
 define(
     "GENERATE_PROPOSALS",
@@ -94,6 +96,7 @@ define(
     ),
     shaped_by_values=True,
     unordered_rows=True,
+    arithmetic=Arithmetic.GATHERED,
 )
 define(
     "DETECTION_POSTPROCESSING",
@@ -118,4 +121,5 @@ define(
         tensor("kept_classes", 2, I32),
         tensor("counts", 1, I32),
     ),
+    arithmetic=Arithmetic.GATHERED,
 )

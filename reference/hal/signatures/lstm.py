@@ -1,7 +1,7 @@
 """Long short-term memory, in floating point and quantized."""
 
 from reference.hal.enums import Hal, OperandType
-from reference.hal.signature import Feature, Fixed, Like, Parameter, Product, Role
+from reference.hal.signature import Arithmetic, Feature, Fixed, Like, Parameter, Product, Role
 from reference.hal.signatures._terms import (
     FLOATS,
     I32,
@@ -100,12 +100,14 @@ define(
         ),
         layer_norm(),
     ),
+    arithmetic=Arithmetic.GATHERED,
 )
 define(
     "UNIDIRECTIONAL_SEQUENCE_LSTM",
     Hal.V1_2,
     FLOATS,
     form(SEQUENCE, output(3)) + form(SEQUENCE, output(3), *states("{}_out"), since=Hal.V1_3),
+    arithmetic=Arithmetic.GATHERED,
 )
 define(
     "BIDIRECTIONAL_SEQUENCE_LSTM",
@@ -116,6 +118,7 @@ define(
     + form(BOTH_WAYS, output(3), *FINAL_STATES, since=Hal.V1_3)
     + form(BOTH_WAYS, output(3), BACKWARD, *FINAL_STATES, since=Hal.V1_3),
     PARALLEL_LINKING,
+    arithmetic=Arithmetic.GATHERED,
 )
 
 UNIT_RANGE, CELL_RANGE = Fixed(1 / 128, 128), Fixed(2**-11)
@@ -137,6 +140,7 @@ define(
         tensor("cell_state_out", 2, Q16_SYMM, quantization=CELL_RANGE),
         output(2, quantization=UNIT_RANGE),
     ),
+    arithmetic=Arithmetic.GATHERED,
 )
 define(
     "QUANTIZED_LSTM",
@@ -159,4 +163,5 @@ define(
         tensor("cell_state_out", 2, Q16_SYMM, quantization=Like("cell_state", is_required=False)),
         output(2, quantization=Like("output_state", is_required=False)),
     ),
+    arithmetic=Arithmetic.GATHERED,
 )

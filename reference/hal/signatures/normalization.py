@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from reference.hal.enums import Hal
-from reference.hal.signature import Content, Feature, Fixed
+from reference.hal.signature import Arithmetic, Content, Feature, Fixed
 from reference.hal.signatures._terms import (
     ANY_AXIS,
     FLOATS,
@@ -43,14 +43,22 @@ define(
         [OPTIONAL_AXIS],
     ),
     other_ranks_than(2, 4),
+    arithmetic=Arithmetic.GATHERED,
 )
-define("LOG_SOFTMAX", Hal.V1_2, FLOATS, form([tensor("input"), real("beta", POSITIVE), AXIS], output()))
+define(
+    "LOG_SOFTMAX",
+    Hal.V1_2,
+    FLOATS,
+    form([tensor("input"), real("beta", POSITIVE), AXIS], output()),
+    arithmetic=Arithmetic.GATHERED,
+)
 define(
     "L2_NORMALIZATION",
     Hal.V1_0,
     FLOATS_AND_LATER_QUANT8,
     extended(form([INPUT], output(quantization=Fixed(1 / 128, 128))), [OPTIONAL_AXIS]),
     other_ranks_than(4),
+    arithmetic=Arithmetic.GATHERED,
 )
 define(
     "LOCAL_RESPONSE_NORMALIZATION",
@@ -61,10 +69,12 @@ define(
         [OPTIONAL_AXIS],
     ),
     other_ranks_than(4),
+    arithmetic=Arithmetic.GATHERED,
 )
 define(
     "INSTANCE_NORMALIZATION",
     Hal.V1_2,
     FLOATS,
     form([tensor("input", 4), real("gamma"), real("beta"), real("epsilon"), NCHW], output(4)),
+    arithmetic=Arithmetic.GATHERED,
 )

@@ -1,6 +1,7 @@
 """Pooling over a sliding window."""
 
 from reference.hal.enums import Hal
+from reference.hal.signature import Arithmetic
 from reference.hal.signatures._terms import (
     ACTIVATION,
     BATCH,
@@ -26,5 +27,5 @@ FORMS = extended(
     [OPTIONAL_NCHW],
 )
 
-define("AVERAGE_POOL_2D MAX_POOL_2D", Hal.V1_0, FLOATS_AND_QUANT8, FORMS)
-define("L2_POOL_2D", Hal.V1_0, FLOATS, FORMS)
+define("AVERAGE_POOL_2D MAX_POOL_2D", Hal.V1_0, FLOATS_AND_QUANT8, FORMS, arithmetic=Arithmetic.GATHERED)
+define("L2_POOL_2D", Hal.V1_0, FLOATS, FORMS, arithmetic=Arithmetic.GATHERED)

@@ -1,7 +1,7 @@
 """Features read from regions of an image."""
 
 from reference.hal.enums import Hal
-from reference.hal.signature import Content, Parameter
+from reference.hal.signature import Arithmetic, Content, Parameter
 from reference.hal.signatures._terms import (
     BATCH,
     FLOATS_AND_QUANT8,
@@ -38,8 +38,15 @@ define(
     Hal.V1_2,
     FLOATS_AND_QUANT8,
     form([*regions(BATCH), integer("samples_h", NON_NEGATIVE), integer("samples_w", NON_NEGATIVE), NCHW], output(4)),
+    arithmetic=Arithmetic.GATHERED,
 )
-define("ROI_POOLING", Hal.V1_2, FLOATS_AND_QUANT8, form([*regions(), NCHW], output(4, like="input")))
+define(
+    "ROI_POOLING",
+    Hal.V1_2,
+    FLOATS_AND_QUANT8,
+    form([*regions(), NCHW], output(4, like="input")),
+    arithmetic=Arithmetic.GATHERED,
+)
 define(
     "HEATMAP_MAX_KEYPOINT",
     Hal.V1_2,
@@ -49,4 +56,5 @@ define(
         tensor("scores", 2),
         coordinates("keypoints", 3),
     ),
+    arithmetic=Arithmetic.GATHERED,
 )

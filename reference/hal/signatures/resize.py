@@ -1,7 +1,7 @@
 """Resizing an image, to a size or by a scale."""
 
 from reference.hal.enums import Hal
-from reference.hal.signature import Feature
+from reference.hal.signature import Arithmetic, Feature
 from reference.hal.signatures._terms import (
     BATCH,
     FLOATS_AND_LATER_QUANT8,
@@ -32,5 +32,14 @@ BOTH_ALIGNMENTS = Feature(
     "align_corners with half_pixel_centers", None, lambda op: op.align_corners and op.half_pixel_centers
 )
 
-define("RESIZE_BILINEAR", Hal.V1_0, FLOATS_AND_LATER_QUANT8, WITHOUT_LAYOUT + WITH_LAYOUT, BOTH_ALIGNMENTS)
-define("RESIZE_NEAREST_NEIGHBOR", Hal.V1_2, FLOATS_AND_QUANT8, WITH_LAYOUT, BOTH_ALIGNMENTS)
+define(
+    "RESIZE_BILINEAR",
+    Hal.V1_0,
+    FLOATS_AND_LATER_QUANT8,
+    WITHOUT_LAYOUT + WITH_LAYOUT,
+    BOTH_ALIGNMENTS,
+    arithmetic=Arithmetic.GATHERED,
+)
+define(
+    "RESIZE_NEAREST_NEIGHBOR", Hal.V1_2, FLOATS_AND_QUANT8, WITH_LAYOUT, BOTH_ALIGNMENTS, arithmetic=Arithmetic.GATHERED
+)

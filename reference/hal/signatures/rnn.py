@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from reference.hal.enums import Hal
-from reference.hal.signature import Feature, Parameter
+from reference.hal.signature import Arithmetic, Feature, Parameter
 from reference.hal.signatures._terms import (
     ACTIVATION,
     FLOATS,
@@ -47,13 +47,18 @@ BACKWARD = tensor("bw_output", 3)
 STATES = [tensor("fw_state_out", 2), tensor("bw_state_out", 2)]
 
 define(
-    "RNN", Hal.V1_0, FLOATS, form([tensor("input", 2), *cell(), OPTIONAL_ACTIVATION], tensor("state_out", 2), output(2))
+    "RNN",
+    Hal.V1_0,
+    FLOATS,
+    form([tensor("input", 2), *cell(), OPTIONAL_ACTIVATION], tensor("state_out", 2), output(2)),
+    arithmetic=Arithmetic.GATHERED,
 )
 define(
     "UNIDIRECTIONAL_SEQUENCE_RNN",
     Hal.V1_2,
     FLOATS,
     form(SEQUENCE, output(3)) + form(SEQUENCE, output(3), tensor("state_out", 2), since=Hal.V1_3),
+    arithmetic=Arithmetic.GATHERED,
 )
 define(
     "BIDIRECTIONAL_SEQUENCE_RNN",
@@ -64,6 +69,7 @@ define(
     + form(BOTH_WAYS, output(3), *STATES, since=Hal.V1_3)
     + form(BOTH_WAYS, output(3), BACKWARD, *STATES, since=Hal.V1_3),
     PARALLEL_LINKING,
+    arithmetic=Arithmetic.GATHERED,
 )
 define(
     "SVDF",
@@ -82,4 +88,5 @@ define(
         tensor("state_out", 2, specified=False),
         output(2),
     ),
+    arithmetic=Arithmetic.GATHERED,
 )

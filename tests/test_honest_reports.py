@@ -1,0 +1,163 @@
+"""A run says what it proved: how deep it looked, where each rule comes from, and when it proved nothing."""
+
+import errno
+import json
+import os
+import sys
+
+import pytest
+
+from cases import Case, example, tensor
+from cases.formats.writing import case_to_json
+from conformance.cli import main
+from reference.hal import Hal
+
+TARGETS = """
+import json
+from cases.formats.reading import request_from_json
+from cases.formats.writing import answer_to_json
+from conformance.targets.jax_reference import ReferenceTarget
+
+def right(request):
+    return json.loads(answer_to_json(ReferenceTarget().answer(request_from_json(request))))
+
+def changed(request, change):
+    answer = right(request)
+    return answer | {"outputs": [change(output) if "data" in output else output for output in answer.get("outputs", [])]}
+
+def declining(request):
+    return {"status": "unsupported"}
+
+def wrong(request):
+    return changed(request, lambda output: output | {"data": [value + 1 for value in output["data"]]})
+
+def misspelling(request):
+    return changed(request, lambda output: {"shape": output["shape"], "values": output["data"]})
+
+def accepting(request):
+    answer = right(request)
+    return answer if answer["status"] == "ok" else {"status": "ok", "outputs": [{"shape": [1], "data": [0]}]}
+"""
+FLOOR = "run", "--op", "FLOOR", "--hal", "1.1", "--no-shrink"
+
+
+@pytest.fixture(autouse=True)
+def targets(tmp_path, monkeypatch):
+    (tmp_path / "flawed.py").write_text(TARGETS)
+    monkeypatch.syspath_prepend(tmp_path)
+    yield
+    sys.modules.pop("flawed", None)
+
+
+def test_a_target_that_declines_every_valid_case_is_not_green(nnconform):
+    run = nnconform(*FLOOR, "--target", "py:flawed:declining")
+    assert (run.status, run.report["mismatches"]) == (1, [])
+    for text in (run.out, *((run.folder / name).read_text() for name in ("report.html", "summary.md", "junit.xml"))):
+        assert "declined every valid case" in text
+
+
+def test_a_shard_leaves_that_to_the_merge(tmp_path):
+    arguments = "run", "--op", "FLOOR,NEG", "--target", "py:flawed:declining", "--jobs", "1"
+    for number in "12":
+        assert main([*arguments, "--shard", f"{number}/2", "--out", str(tmp_path / number)]) == 0
+    assert main(["merge", str(tmp_path / "1"), str(tmp_path / "2"), "--out", str(tmp_path / "all")]) == 1
+
+
+def test_every_report_says_how_many_checks_compared_values(nnconform):
+    run = nnconform(*FLOOR, "--target", "reference", "--target", "builtin")
+    deep, shallow = run.report["compared"]["reference"], run.report["compared"]["builtin"]
+    assert deep["values"] > 10
+    assert shallow == {"values": 0, "shapes": deep["values"] + deep["shapes"]}
+    for text in (run.out, *((run.folder / name).read_text() for name in ("report.html", "summary.md", "junit.xml"))):
+        assert f"{deep['values']} checks compared values, and {deep['shapes']} only shapes" in text
+
+
+@pytest.mark.parametrize("before", ["right", "wrong"])
+@pytest.mark.parametrize("seed", ["0", "1"])
+def test_a_target_that_stops_sending_values_has_regressed(nnconform, before, seed):
+    nnconform(*FLOOR, "--target", f"py:flawed:{before}")
+    run = nnconform(*FLOOR, "--target", "py:flawed:misspelling", "--since-last", "--seed", seed)
+    assert run.status == 1
+    assert [change["kind"] for change in run.report["comparison"]["changes"]] == ["values_lost"]
+    assert run.out.count("unknown key 'values'") == 1
+
+
+def test_invalid_cases_that_can_reach_a_driver_are_kept_apart(nnconform):
+    run = nnconform(*FLOOR, "--target", "py:flawed:accepting")
+    groups = {group["cause"]: group["source"] for group in run.report["groups"]}
+    reaching = groups["FLOOR: accepted_invalid: DECLARED_SHAPE"]
+    assert "the HAL's text (1.0/types.hal, FLOOR" in reaching
+    assert "can reach a driver" in reaching
+    assert (
+        "Android's validation (Validation.cpp)"
+        in groups["FLOOR: accepted_invalid: OPERAND_INDEX (stopped by Android's validation)"]
+    )
+    assert reaching in run.out
+    stopped = [each for each in run.report["mismatches"] if "unreachable" in each.get("marks", ())]
+    assert 0 < len(stopped) == sum(count[-1] for count in run.report["unreachable"]) < len(run.report["mismatches"])
+    assert "invalid, stopped by Android" in (run.folder / "summary.md").read_text()
+    fewer = nnconform(*FLOOR, "--target", "py:flawed:accepting", "--leave-out", "unreachable")
+    assert fewer.report["checks"] == run.report["checks"] - len(stopped)
+
+
+def test_cases_that_are_fed_empty_are_marked_and_can_be_left_out(nnconform):
+    def printed(*options):
+        return [
+            json.loads(line) for line in nnconform("cases", "--op", "TANH", "--hal", "1.2", *options).out.splitlines()
+        ]
+
+    def is_fed_empty(case):
+        return any(0 in each["shape"] for each in case.get("inputs", ()) if each)
+
+    everything, rest = printed(), printed("--leave-out", "fed-empty")
+    assert [("fed-empty" in case["expected"].get("marks", ())) for case in everything] == list(
+        map(is_fed_empty, everything)
+    )
+    assert rest == [case for case in everything if not is_fed_empty(case)] != everything
+    assert any(
+        0 in output["shape"] for case in rest for output in case["expected"].get("outputs", ()) if output["shape"]
+    )
+
+
+def test_show_and_ops_name_the_sources(nnconform, tmp_path):
+    made = example("MAX_POOL_2D", input=tensor(1, 2, 2, 1), padding=1, stride_w=0, stride_h=1, filter_w=1, filter_h=1)
+    (tmp_path / "case.json").write_bytes(case_to_json(Case("still", Hal.V1_2, made.model, made.inputs)))
+    for printed in (nnconform("show", tmp_path / "case.json").out, nnconform("ops", "MAX_POOL_2D").out):
+        assert "Android's CPU code (Pooling.cpp" in printed
+
+
+def test_android_s_random_tolerances_depend_on_the_operator(nnconform, tmp_path):
+    made = {
+        "moves": example("RESHAPE", "quant8_asymm", input=tensor(given=[0, 1]), shape=[2]),
+        "gathers": example("MEAN", "quant8_asymm", input=tensor(given=[[0], [1]]), axes=[1], keep_dims=0),
+    }
+    lines = (case_to_json(Case(name, Hal.V1_2, each.model, each.inputs)) for name, each in made.items())
+    (tmp_path / "cases.jsonl").write_bytes(b"\n".join(lines))
+    with (tmp_path / "flawed.py").open("a") as file:
+        file.write("def far(request):\n    return changed(request, lambda o: o | {'data': [v + 5 for v in o['data']]})")
+    for tolerances, failing in {"android": {"moves", "gathers"}, "android-random": {"moves"}}.items():
+        run = nnconform("run", tmp_path / "cases.jsonl", "--target", "py:flawed:far", "--tolerances", tolerances)
+        assert {each["case"] for each in run.report["mismatches"]} == failing
+
+
+def test_duplicate_names_are_refused(nnconform, tmp_path):
+    made = example("RELU", input=tensor(2))
+    (tmp_path / "twice.jsonl").write_bytes(2 * (case_to_json(Case("one", Hal.V1_2, made.model, made.inputs)) + b"\n"))
+    run = nnconform("run", tmp_path / "twice.jsonl")
+    assert (run.status, run.report) == (2, None)
+    assert "2 cases named 'one'" in run.err
+
+
+def test_a_failed_write_names_its_path_and_the_summary_is_still_printed(nnconform, monkeypatch):
+    def full(descriptor):
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    monkeypatch.setattr(os, "fsync", full)
+    run = nnconform(*FLOOR)
+    assert run.status == 2
+    assert f"cannot write {run.folder / 'report.html'}: No space left" in run.err
+    assert "No failure in" in run.out
+
+
+def test_a_redirected_log_shows_progress(nnconform):
+    assert "Checked 2 of 2 batches" in nnconform("run", "--op", "FLOOR,NEG", "--hal", "1.2").err
