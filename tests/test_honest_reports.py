@@ -23,7 +23,7 @@ def right(request):
 
 def changed(request, change):
     answer = right(request)
-    return answer | {"outputs": [change(output) if "data" in output else output for output in answer.get("outputs", [])]}
+    return answer | {"outputs": [change(each) if "data" in each else each for each in answer.get("outputs", [])]}
 
 def declining(request):
     return {"status": "unsupported"}

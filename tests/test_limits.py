@@ -49,3 +49,13 @@ def test_a_long_chain_converts_and_a_longer_one_is_refused(monkeypatch):
     monkeypatch.setattr(limits, "OPERATIONS", 9_999)
     with pytest.raises(LimitExceeded, match="operations"):
         convert(model.replace(relaxed=True), POLICIES[Hal.V1_2])
+
+
+def test_many_large_tensors_are_refused_before_any_is_made(monkeypatch):
+    monkeypatch.setattr("reference.engine.execution.Execution.run", None)
+    builder = Builder()
+    results = builder.add("TILE", input=ONE, multiples=[1, limits.TENSOR_ELEMENTS])
+    for _ in range(8):
+        results = builder.add("NEG", input=results[0])
+    with pytest.raises(LimitExceeded, match="elements in all tensors"):
+        reference.evaluate(*builder.finish(results))

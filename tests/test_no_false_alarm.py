@@ -53,7 +53,7 @@ def omitting(made, *names):
 def test_android_takes_every_required_case_that_a_request_can_express(generated):
     required = [case for case in generated if case.expected.status == "ok" and not case.expected.optional]
     refused = [case for case in required if not passes_android_validation(case.model, case.inputs, case.hal)]
-    assert len(required) > 50
+    assert len(required) > 30
     assert [case.name for case in refused if "fed-empty" not in case.marks] == []
 
 

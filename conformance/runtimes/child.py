@@ -2,7 +2,6 @@
 
 import contextlib
 import os
-import resource
 import select
 import selectors
 import shlex
@@ -10,7 +9,6 @@ import signal
 import subprocess
 import time
 from collections.abc import Iterator, Sequence
-from functools import partial
 
 from reference.hal import limits
 
@@ -78,11 +76,12 @@ class Process:
 
     def __init__(self, command: Sequence[str], memory_limit: int) -> None:
         pipe, self._memory_limit = subprocess.PIPE, memory_limit
-        # Unlike a limit on its address space, this one does not count what it has only reserved.
-        cap = partial(resource.setrlimit, resource.RLIMIT_DATA, (memory_limit, memory_limit)) if memory_limit else None
+        if memory_limit:
+            # Unlike a limit on its address space, one on its data does not count what it has only reserved.
+            command = ["sh", "-c", f'ulimit -d {memory_limit // 1024} && exec "$@"', "sh", *command]
         # Its own process group lets `stop` end its children too.
         self._process = subprocess.Popen(
-            command, stdin=pipe, stdout=pipe, stderr=pipe, bufsize=0, start_new_session=True, preexec_fn=cap
+            command, stdin=pipe, stdout=pipe, stderr=pipe, bufsize=0, start_new_session=True
         )
         _groups.add(self._process.pid)
         assert self._process.stdin and self._process.stdout and self._process.stderr

@@ -72,7 +72,8 @@ class CommandTarget(Target):
         timeout = self._timeout_after(fault)
         (retried,) = self._answer_some([first], timeout)
         if _has_failed(retried):
-            yield fault.answer if retried.status is fault.answer.status is Status.TIMEOUT else retried
+            was_hurried = retried.status is Status.TIMEOUT and timeout < self.child.timeout
+            yield fault.answer if was_hurried else retried
             return
         answers: list[Answer] = []
         for request in later if fault.suspects is Suspects.LATER else ():
@@ -84,8 +85,8 @@ class CommandTarget(Target):
         yield from answers
 
     def _timeout_after(self, fault: Fault) -> float:
-        """A hang has had its full time already, so asking again gets only what a healthy answer needs."""
-        if fault.answer.status is not Status.TIMEOUT:
+        """Asking again gets only what a healthy answer needs, if the fault was a hang or its request is certain."""
+        if fault.answer.status is not Status.TIMEOUT and fault.suspects is Suspects.LATER:
             return self.child.timeout
         return min(self.child.timeout, 2 * self._conversation.longest_wait + self.child.timeout / 10)
 

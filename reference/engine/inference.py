@@ -8,6 +8,7 @@ from reference.hal import (
     Constraint,
     Hal,
     InvalidModel,
+    Lifetime,
     Operand,
     Parameter,
     Plan,
@@ -71,7 +72,7 @@ def _control_flow(op: Call, plan: Plan) -> Trace:
 
 
 def _with_rank(operand: Operand, parameter: Parameter) -> Operand:
-    if operand.shape is None and len(parameter.ranks) == 1:
+    if operand.shape is None and len(parameter.ranks) == 1 and operand.lifetime is not Lifetime.NO_VALUE:
         return operand.replace(shape=(None,) * parameter.ranks[0])
     return operand
 
