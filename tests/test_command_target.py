@@ -6,7 +6,6 @@ import signal
 import subprocess
 import sys
 import time
-from functools import partial
 from pathlib import Path
 
 import pytest
@@ -98,8 +97,7 @@ def test_an_interruption_leaves_a_report_and_no_process(tmp_path, jobs, interrup
     target = f"cmd:sh -c 'read line; sleep 999 & echo $$ $! >> {pids}; wait'"
     command = ["nnconform", "run", "--op", "FLOOR,NEG", "--jobs", jobs, "--out", tmp_path, "--target", target]
     # Tests that were started in the background inherit signals that are ignored.
-    heed = partial(signal.signal, interruption, signal.SIG_DFL)
-    with subprocess.Popen(command, start_new_session=True, preexec_fn=heed) as run:
+    with subprocess.Popen(["env", "--default-signal", *command], start_new_session=True) as run:
         assert wait_until(lambda: pids.exists() and len(pids.read_text().split()) == 2 * int(jobs))
         os.killpg(run.pid, interruption)
     assert run.returncode == 1
