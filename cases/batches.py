@@ -1,14 +1,17 @@
 """The suite in batches. A batch makes the same cases anywhere, and is small enough to name and send to a worker."""
 
 import hashlib
+import inspect
 import itertools
 import runpy
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Literal, NamedTuple, Protocol
 
+import reference
 from cases.authoring.examples import Example
 from cases.authoring.generator import Generator, typings_of
 from cases.case import Case, Kind, Status
@@ -18,6 +21,8 @@ from cases.formats.files import is_case_file, read_cases
 from cases.formats.reading import BadInput, parse_operator
 from cases.generators import GENERATORS, SWEEPS
 from cases.ids import BatchId, CaseId, ExampleId, GeneratedId, PinnedId
+from cases.storage.packed_cases import pack_cases, unpack_cases
+from cases.storage.store import Packing, code_digest, stored
 from reference.hal import SIGNATURES, InvalidModel, LimitExceeded, plan_of
 from reference.hal.structure import check_structure
 from reference.hal.subgraphs import check_references
@@ -26,7 +31,8 @@ Profile = Literal["quick", "nightly"]
 ROUNDS: dict[Profile, int] = {"quick": 1, "nightly": 6}
 SWEEP_BATCH = 200
 NOTES = 10
-PINNED = Path(__file__).parent / "pinned"
+PACKAGE = Path(__file__).parent
+PINNED = PACKAGE / "pinned"
 
 
 class Made(NamedTuple):
@@ -58,12 +64,29 @@ class GeneratedBatch(GeneratedId, frozen=True):
         return str(self)
 
     def make(self, wants_values: bool, store: Path | None = None) -> Made:
+        if store is None:
+            return self._generate(wants_values)
+        id = GeneratedId(self.operator, self.seed, self.part, self.number)
+        packing = Packing[Made](
+            pack=lambda made: pack_cases(made.cases, made.computations),
+            unpack=lambda packed: Made(*unpack_cases(packed, id)),
+        )
+        return stored(store, self._key(), wants_values, partial(self._generate, wants_values), packing)
+
+    def _key(self) -> str:
+        """Changes with all that decides its cases, which includes any generator that a user's program has added."""
+        generators = [*GENERATORS[self.operator], *SWEEPS.get(self.operator, ())]
+        files = sorted({Path(inspect.getfile(inspect.unwrap(each.function))) for each in generators})
+        foreign = [file for file in files if not file.is_relative_to(PACKAGE)]
+        return f"{self} {len(generators)} {code_digest(PACKAGE, Path(reference.__file__).parent, *foreign)}"
+
+    def _generate(self, wants_values: bool) -> Made:
         expansion = Expansion(str(self), wants_values)
         if self.part == "sweep":
             self._add_sweep(expansion)
         else:
             self._add_round(expansion)
-        return Made(list(expansion.cases(store)), expansion.computations)
+        return Made(list(expansion.cases(store=None)), expansion.computations)
 
     def _add_round(self, expansion: Expansion) -> None:
         for generator in GENERATORS[self.operator]:

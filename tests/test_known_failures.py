@@ -6,7 +6,7 @@ TARGET = "py:tests.faulty_converters:wrong_scratch"
 ENTRY = """\ufeff[[known]]\r
 operator = "lstm"\r
 hal = [1.2, "V1_3"]\r
-verdict = ["shape_mismatch", "rejected_valid"]\r
+verdict = ["shape_mismatch", "rejected_valid", "accepted_invalid"]\r
 when = "{when}"\r
 reason = "Scratch ignores CIFG"\r
 """

@@ -103,13 +103,13 @@ def test_the_page_in_a_browser(folder, missing, tmp_path):
     command = [chromium, *(f"--{flag}" for flag in flags), page.as_uri()]
     dom = subprocess.run(command, capture_output=True, text=True, check=True, timeout=120).stdout
     result = json.loads(html.unescape(re.search("<body>(.*)</body>", dom, re.DOTALL)[1]))
-    everything = dict(rows=["FLOOR", "LOGICAL_NOT"] * 2, hals=6, kinds=10, findings=True)
+    everything = dict(rows=["FLOOR", "LOGICAL_NOT"] * 2, hals=6, kinds=12, findings=True)
     assert result["seen"] == [
         everything,
         everything | dict(rows=["LOGICAL_NOT"] * 2, findings=False),
         everything | dict(hals=1, findings=False),
         everything | dict(rows=["FLOOR"]),
-        everything | dict(rows=["FLOOR", "LOGICAL_NOT"], kinds=5, findings=False),
+        everything | dict(rows=["FLOOR", "LOGICAL_NOT"], kinds=6, findings=False),
         everything | dict(kinds=2, findings=False),
     ]
     assert (result["images"], result["title"][:5]) == (0, "NNAPI")
@@ -123,7 +123,7 @@ def test_a_full_disk_harms_nothing(folder, tmp_path, monkeypatch):
 
     def fsync(_):
         if next(room, None) is None:
-            raise OSError("No space left on device")
+            raise OSError(28, "No space left on device")
 
     monkeypatch.setattr(os, "fsync", fsync)
     with pytest.raises(OSError, match="No space"):

@@ -5,9 +5,9 @@ from pathlib import Path
 import diskcache
 import pytest
 
-from cases import answers
-from cases.batches import GeneratedBatch
+from cases.batches import FileBatch, GeneratedBatch
 from cases.formats.writing import case_to_json
+from cases.storage import answers
 
 
 def made(store, seed=0, wants_values=True):
@@ -24,6 +24,20 @@ def solved(monkeypatch):
 def test_a_second_run_computes_nothing_even_for_a_target_of_shapes(tmp_path, solved):
     assert made(tmp_path) == made(tmp_path)
     assert made(tmp_path, wants_values=False)
+    assert len(solved) == 1
+
+
+@pytest.mark.parametrize("operator", ["WHILE", "DEQUANTIZE", "BOX_WITH_NMS_LIMIT", "SQUEEZE"])
+def test_stored_cases_are_those_that_were_made(tmp_path, operator):
+    fresh, again = (GeneratedBatch(operator, 0).make(True, tmp_path) for _ in range(2))
+    assert [(case.id, case_to_json(case)) for case in again.cases] == [(c.id, case_to_json(c)) for c in fresh.cases]
+    assert again.computations == fresh.computations
+
+
+def test_the_answers_to_a_file_are_stored_too(tmp_path, solved):
+    (tmp_path / "mine.py").write_text("from cases import example, tensor\nmine = example('NEG', input=tensor(2))")
+    fresh, again = (FileBatch(tmp_path / "mine.py").make(True, tmp_path / "store").cases for _ in range(2))
+    assert list(map(case_to_json, again)) == list(map(case_to_json, fresh))
     assert len(solved) == 1
 
 
@@ -58,13 +72,13 @@ def test_an_entry_that_is_a_pickle_is_never_loaded(tmp_path, solved):
 
 def test_another_reference_has_other_entries(tmp_path, solved, monkeypatch):
     made(tmp_path)
-    monkeypatch.setattr(answers, "_reference_fingerprint", lambda: b"edited")
+    monkeypatch.setattr("cases.batches.code_digest", lambda *_: "edited")
     made(tmp_path)
     assert len(solved) == 2
 
 
 def test_a_store_that_is_full_forgets(tmp_path, solved, monkeypatch):
-    monkeypatch.setattr(answers, "STORE_BYTES", 1)
+    monkeypatch.setattr("cases.storage.store.STORE_BYTES", 1)
     assert made(tmp_path) == made(tmp_path)
     assert len(solved) == 2
 

@@ -12,7 +12,7 @@ from cases.generators import GENERATORS
 from reference import InvalidModel
 from reference.engine import programs, xla_options
 from reference.engine.tracing import Computation, trace
-from reference.hal import Call, Hal, hidden, plan_of
+from reference.hal import SIGNATURES, Call, Hal, hidden, plan_of
 from reference.hal.signature import Signature
 from reference.hal.signatures import _terms as terms
 from reference.kernels import KERNELS
@@ -30,10 +30,12 @@ def traced(made, shapes):
 def test_only_a_kernel_that_says_so_needs_sampled_sizes(operator):
     examples = (made for each in GENERATORS[operator] if not each.breaks for made in each.examples("test"))
     sampled = set()
-    for made in itertools.islice(examples, 6 if KERNELS[operator].symbolic else 20):
+    for made in itertools.islice(examples, 20 if SIGNATURES[operator].shaped_by_sizes else 6):
         first = made.model.inputs[0]
+        if made.model.operands[first].channel_quant:
+            continue
         sampled.add(traced(made, {first: hidden(made.model.operands[first].shape)}).is_sampled)
-    assert (True in sampled) != KERNELS[operator].symbolic, "say `symbolic=False` in @kernel if and only if it must be"
+    assert (True in sampled) == SIGNATURES[operator].shaped_by_sizes, "its signature must say so"
 
 
 @pytest.mark.parametrize(

@@ -2,25 +2,27 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
-from cases.answers import solve_stored
 from cases.authoring.examples import Example
 from cases.case import Case, Expected, Output, Status
 from cases.derive.expectations import refusal, under_each_hal
 from cases.derive.factors import Coverage, CoveredFactors, Factors
 from cases.derive.misdeclaring import misdeclared
 from cases.derive.mutations import Mutant, operator_mutants, structure_mutants
-from cases.derive.rewriting import emptied_by_a_slice, emptied_by_suppression
-from cases.derive.variations import Variation, at_conversion_time, plain_cases, static_variation, valid_cases
+from cases.derive.rewriting import emptied_by_a_slice, emptied_by_suppression, with_other_data
+from cases.derive.variations import Variation, at_conversion_time, cases_of, plain_cases, static_variation, valid_cases
 from cases.ids import ExampleId
-from reference.hal import Constraint, Hal, InvalidModel, Model, plan_of
+from cases.storage.answers import solve_stored
+from reference.hal import Constraint, Hal, InvalidModel, Lifetime, Model, plan_of
 from reference.hal.sources import Authority, source_of_constraint
 from reference.solution import Problem, Refusal, Solution
 
 MUTANTS_OF_A_KIND = 2
+REPEATS = {"again-with-other-inputs": Lifetime.SUBGRAPH_INPUT, "again-with-other-weights": Lifetime.CONSTANT}
 Outcome: TypeAlias = Solution | Refusal
 
 
@@ -48,7 +50,9 @@ class Expansion:
 
     def add_valid(self, id: ExampleId, example: Example) -> None:
         """A generated example that must be valid. It gets one value of each factor, and may be mutated."""
-        self._add_variations(id, example, CoveredFactors(example, self._coverage))
+        factors = CoveredFactors(example, self._coverage)
+        self._add_variations(id, example, factors)
+        self._add_repeats(id, example, factors)
         if len(example.model.operations) == 1:
             self._add_mutants(id, example)
 
@@ -110,6 +114,18 @@ class Expansion:
         for how, derived in emptied.items():
             if derived:
                 self._ask(derived, partial(self._valid, ExampleId(id.batch, f"{id.name}-{how}"), derived, factors))
+
+    def _add_repeats(self, id: ExampleId, example: Example, factors: Factors) -> None:
+        """Asking a model again with other inputs, or with other weights, shows a cache that is stale."""
+
+        def make_cases(name: str, repeat: Example, outcome: Outcome) -> Iterator[Case]:
+            # Other numbers need not be valid: the graph may compute a shape or an index from them.
+            if isinstance(outcome, Solution):
+                yield from cases_of(id, replace(static_variation(repeat, outcome), name=name), outcome)
+
+        for name, lifetime in REPEATS.items():
+            if (repeat := with_other_data(example, lifetime)) and factors.is_first(name):
+                self._ask(repeat, partial(make_cases, name, repeat))
 
     def _valid(self, id: ExampleId, example: Example, factors: Factors, outcome: Outcome) -> Iterator[Case]:
         if not isinstance(outcome, Solution):

@@ -5,9 +5,9 @@ from pathlib import Path
 
 from msgspec import UNSET
 
-from cases.answers import solve_stored
 from cases.case import Case, Expected, Output, Status
 from cases.ids import CaseId, ExampleId
+from cases.storage.answers import solve_stored
 from reference.api import solve_all
 from reference.hal import Constraint, Hal, Inputs, InvalidModel, Model
 from reference.hal.sources import versions_that_stop

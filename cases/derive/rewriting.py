@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from cases.authoring.examples import Example
-from reference.hal import SIGNATURES, Array, Builder, Lifetime, Model, Operand, OperandType, Ref, plan_of
+from reference.hal import SIGNATURES, Array, Builder, Content, Lifetime, Model, Operand, OperandType, Ref, feed, plan_of
 
 
 def takes(operator: str, operand: Operand) -> bool:
@@ -63,6 +63,25 @@ def with_constants_as_inputs(example: Example, scalars: bool) -> Example | None:
     declared = {index: o.replace(lifetime=Lifetime.SUBGRAPH_INPUT, data=None) for index, o in moved.items()}
     rewired = model.with_operands(declared).replace(inputs=(*model.inputs, *moved))
     return Example(rewired, (*example.inputs, *(operand.data for operand in moved.values()))) if moved else None
+
+
+def with_other_data(example: Example, lifetime: Lifetime) -> Example | None:
+    """The very same model and shapes, with the numbers of its inputs, or of its constants, in another order."""
+    model, operands = example.model, feed(example.model, example.inputs)
+    uses = [(parameter, index) for step in plan_of(model).steps for parameter, index in step.named_inputs()]
+    steering = {
+        index for parameter, index in uses if parameter.is_attribute or parameter.content is not Content.NUMBERS
+    }
+    changed = {
+        index: operand.holding(np.roll(operand.data, 1))
+        for index, operand in enumerate(operands)
+        if operand.lifetime is lifetime and index not in steering and operand.data is not None and operand.data.size > 1
+    }
+    if not changed or model.referenced:
+        return None
+    if lifetime is Lifetime.CONSTANT:
+        return Example(model.with_operands(changed), example.inputs)
+    return Example(model, [changed.get(index, operands[index]).data for index in model.inputs])
 
 
 def with_defaults_left_out(model: Model) -> Model | None:

@@ -63,20 +63,21 @@ def valid_cases(id: ExampleId, static: Variation, solution: Solution, factors: F
     """Each variation under every HAL version that can express it, and some under the last one that cannot."""
     others = [*_dynamic_outputs(static, factors), *_dynamic_inputs(static, factors), *_rewired(static, factors)]
     for variation in (static, *others):
-        yield from _under_each_hal(id, variation, solution)
+        yield from cases_of(id, variation, solution)
         if variation is static or (variation.since > static.since and factors.is_first("too early", variation.name)):
             yield from _too_early(id, variation)
 
 
 def plain_cases(id: ExampleId, static: Variation, solution: Solution, factors: Factors) -> Iterator[Case]:
     """The static variation, and for every other example one that leaves the computed extents unknown."""
-    yield from _under_each_hal(id, static, solution)
+    yield from cases_of(id, static, solution)
     if True in factors.choose("unknown extents too", (True, False)):
         for variation in itertools.islice(_dynamic_outputs(static, factors), 1):
-            yield from _under_each_hal(id, variation, solution)
+            yield from cases_of(id, variation, solution)
 
 
-def _under_each_hal(id: ExampleId, variation: Variation, solution: Solution) -> Iterator[Case]:
+def cases_of(id: ExampleId, variation: Variation, solution: Solution) -> Iterator[Case]:
+    """One variation, under every HAL version that can express it."""
     stopped = versions_that_stop(variation.model)
     shared: dict[tuple[bool, bool], Expected] = {}  # most versions expect the very same
     for hal in Hal:

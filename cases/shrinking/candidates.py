@@ -1,15 +1,14 @@
 """The smaller cases that shrinking tries, the boldest first. Many are invalid, which the reference finds out."""
 
 import itertools
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Container, Hashable, Iterator
+from typing import NamedTuple
 
 import numpy as np
 
 from cases.case import Case
 from cases.derive.excerpts import excerpt
-from cases.derive.mutations import resized
+from cases.shrinking.cuts import Change, applied, cuts, with_cell
 from reference.api import solve_all
 from reference.hal import (
     Content,
@@ -25,7 +24,13 @@ from reference.hal import (
 )
 from reference.solution import Problem, Solution
 
-Change = dict[int, Operand]
+
+class Candidate(NamedTuple):
+    """A smaller case, without an answer."""
+
+    step: Hashable
+    """Names the change that made it, so that one that was of no use need not be tried again at once."""
+    case: Case
 
 
 def declared_like(declared: Shape, actual: Shape) -> Shape:
@@ -36,92 +41,54 @@ def declared_like(declared: Shape, actual: Shape) -> Shape:
     return hidden(actual, unknown)
 
 
-def smaller_cases(case: Case) -> Iterator[Case]:
-    """Cases with fewer operations, shorter axes, smaller attributes or plainer data, and without an answer."""
+def smaller_cases(case: Case, but: Container[Hashable] = ()) -> Iterator[Candidate]:
+    """Cases with fewer operations, shorter axes, smaller attributes or plainer data, `but` for some steps."""
     try:
         steps, operands = plan_of(case.model).steps, feed(case.model, case.inputs)
     except (InvalidModel, LimitExceeded):
         return
     case = case.replace(expected=None)
-    yield from _fewer_operations(case)
+    yield from _fewer_operations(case, but)
     uses = {at: p for step in steps for p, at in step.named_inputs()}
     given = {at: p for at, p in uses.items() if operands[at].lifetime in (Lifetime.CONSTANT, Lifetime.SUBGRAPH_INPUT)}
     tensors = {at: operands[at] for at, parameter in given.items() if not parameter.is_attribute}
     attributes = {at: operands[at] for at, parameter in given.items() if parameter.is_attribute}
-    for change in itertools.chain(
-        _smaller_tensors(tensors), _smaller_attributes(attributes), _plainer_data(tensors, given)
-    ):
-        yield _changed(case, change)
+    sizes = {at: operand for at, operand in attributes.items() if given[at].content is Content.NUMBERS}
+    for cut in cuts(tensors, sizes):
+        if cut not in but:
+            yield Candidate(cut, _changed(case, applied(cut, operands)))
+    for step, change in itertools.chain(_smaller_attributes(attributes), _plainer_data(tensors, given)):
+        if step not in but:
+            yield Candidate(step, _changed(case, change))
 
 
-def _fewer_operations(case: Case) -> Iterator[Case]:
+def _fewer_operations(case: Case, but: Container[Hashable]) -> Iterator[Candidate]:
     count = len(case.model.operations)
-    if count == 1 or case.inputs is None:
+    lengths = [length for length in dict.fromkeys((1, 2, count // 2, count - 1)) if 0 < length < count]
+    stretches = [(start, start + length) for length in lengths for start in range(count - length + 1)]
+    untried = [stretch for stretch in stretches if (count, stretch) not in but]
+    if not untried or case.inputs is None:
         return
     (solution,) = solve_all([Problem(case.model, case.inputs, case.hal)])
     if isinstance(solution, Solution):
-        for length in dict.fromkeys((1, 2, count // 2, count - 1)):
-            starts = range(count - length + 1) if length < count else ()
-            yield from (excerpt(case, solution, start, start + length) for start in starts)
+        yield from (Candidate((count, stretch), excerpt(case, solution, *stretch)) for stretch in untried)
 
 
-class Axis(NamedTuple):
-    """One axis of one operand."""
-
-    operand: int
-    number: int
-    extent: int
-
-
-def _smaller_tensors(tensors: dict[int, Operand]) -> Iterator[Change]:
-    for axes in _axes_to_cut(tensors):
-        extent = axes[0].extent
-        for smaller in dict.fromkeys((1, extent // 2, extent - 1)):
-            change: Change = {}
-            for axis in axes:
-                operand = change.get(axis.operand, tensors[axis.operand])
-                change[axis.operand] = _cut(operand, axis.number, smaller)
-            yield change
-
-
-def _axes_to_cut(tensors: dict[int, Operand]) -> Iterator[Sequence[Axis]]:
-    """All axes of one extent come first, since they often stand for the same thing. Then each alone, then pairs."""
-    by_extent: dict[int, list[Axis]] = defaultdict(list)
-    for index, operand in tensors.items():
-        for number, extent in enumerate(operand.shape or ()):
-            if extent and extent > 1:
-                by_extent[extent].append(Axis(index, number, extent))
-    groups = [by_extent[extent] for extent in sorted(by_extent, reverse=True)]
-    yield from groups
-    yield from ([axis] for group in groups if len(group) > 1 for axis in group)
-    for group in groups:
-        if 2 < len(group) < 7:
-            yield from itertools.combinations(group, 2)
-
-
-def _cut(operand: Operand, axis: int, extent: int) -> Operand:
-    shape: list[Any] = list(operand.shape or ())
-    shape[axis] = extent
-    return operand.replace(shape=tuple(shape)) if operand.data is None else resized(operand, tuple(shape))
-
-
-def _smaller_attributes(attributes: dict[int, Operand]) -> Iterator[Change]:
+def _smaller_attributes(attributes: dict[int, Operand]) -> Iterator[tuple[Hashable, Change]]:
     for at, operand in attributes.items():
         if operand.data is not None and not operand.type.is_float:
             for cell, value in enumerate(map(int, operand.data.flat)):
-                for smaller in sorted({0, 1, value - 1}):
+                for smaller in sorted({0, 1, value // 2, value - 1}):
                     if 0 <= smaller < abs(value):
-                        data = operand.data.copy()
-                        data.flat[cell] = smaller
-                        yield {at: operand.holding(data)}
+                        yield ("attribute", at, cell, smaller), {at: with_cell(operand, cell, smaller)}
 
 
-def _plainer_data(tensors: dict[int, Operand], parameters: dict[int, Parameter]) -> Iterator[Change]:
+def _plainer_data(tensors: dict[int, Operand], parameters: dict[int, Parameter]) -> Iterator[tuple[Hashable, Change]]:
     for at, operand in tensors.items():
         if operand.data is not None and operand.type.is_float and parameters[at].content is Content.NUMBERS:
             counting = (np.arange(operand.data.size) % 9 + 1).reshape(operand.data.shape).astype(operand.data.dtype)
             if not np.array_equal(counting, operand.data):
-                yield {at: operand.holding(counting)}
+                yield ("counting", at), {at: operand.holding(counting)}
 
 
 def _changed(case: Case, change: Change) -> Case:

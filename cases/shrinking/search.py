@@ -1,18 +1,18 @@
 """The search for a minimal case.
 
 Each step lists smaller cases (`candidates.py`), has the reference answer them, drops those that are not of the
-original's kind, and asks the target the rest. The first that still fails is the start of the next step. A case is
-minimal when none of its candidates fails.
+original's kind, and asks the target the rest. The first that still fails is the start of the next step. A change that
+was of no use is left aside until nothing else helps. A case is minimal when none of its candidates fails.
 """
 
 import itertools
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping
 from dataclasses import dataclass
 
 from cases.case import Case, Expected, Status
 from cases.derive.expectations import answered
-from cases.shrinking.candidates import declared_like, smaller_cases
+from cases.shrinking.candidates import Candidate, declared_like, smaller_cases
 from reference.api import solve_all
 from reference.hal import Model
 from reference.hal.structure import COMPUTED
@@ -44,26 +44,37 @@ def shrink(case: Case, still_fails: Callable[[Case], bool], wants_values: bool, 
     `still_fails` is given each candidate with its expected answer, which has values if `wants_values`.
     """
     deadline, attempts = time.monotonic() + budget.seconds, itertools.count()
+    useless: set[Hashable] = set()
+    has_left_some_aside = False
     while True:
-        for candidate in _answered_candidates(case, wants_values, deadline):
+        for step, candidate in _answered_candidates(case, wants_values, deadline, useless):
             if next(attempts) >= budget.attempts or time.monotonic() > deadline:
                 return case
             if still_fails(candidate):
-                case = candidate
+                case, has_left_some_aside = candidate, bool(useless)
                 break
+            useless.add(step)
         else:
-            return case
+            if not has_left_some_aside:
+                return case
+            useless, has_left_some_aside = set(), False
 
 
-def _answered_candidates(original: Case, wants_values: bool, deadline: float) -> Iterator[Case]:
+def _answered_candidates(
+    original: Case, wants_values: bool, deadline: float, useless: set[Hashable]
+) -> Iterator[Candidate]:
+    """The candidates of the original's kind, with their answers. The steps of the others are added to `useless`."""
     assert original.expected is not None
-    candidates = smaller_cases(original)
-    while time.monotonic() < deadline and (some := list(itertools.islice(candidates, CANDIDATES_AT_ONCE))):
-        if original.expected.status is Status.OK:
-            some = list(_redeclared(some))
-        for case in answered(some, wants_values, store=None):
+    candidates = smaller_cases(original, but=useless)
+    while time.monotonic() < deadline and (some := dict(itertools.islice(candidates, CANDIDATES_AT_ONCE))):
+        valid = dict(_redeclared(some)) if original.expected.status is Status.OK else some
+        outcomes = dict(zip(valid, answered(list(valid.values()), wants_values, store=None), strict=True))
+        for step in some:
+            case = outcomes.get(step)
             if isinstance(case, Case) and case.expected and _is_alike(case.expected, original.expected):
-                yield case
+                yield Candidate(step, case)
+            else:
+                useless.add(step)
 
 
 def _is_alike(new: Expected, old: Expected) -> bool:
@@ -71,19 +82,19 @@ def _is_alike(new: Expected, old: Expected) -> bool:
     return new.status is old.status and old.constraint in (None, new.constraint) and new.optional <= old.optional
 
 
-def _redeclared(cases: Sequence[Case]) -> Iterator[Case]:
+def _redeclared(cases: Mapping[Hashable, Case]) -> Iterator[Candidate]:
     """The valid ones, with their declared shapes brought up to date and the same extents left unknown."""
     problems = []
-    for case in cases:
+    for case in cases.values():
         undeclared = case.model.declaring(dict.fromkeys(_computed_tensors(case.model)))
         problems.append(Problem(undeclared, case.inputs, wants_values=False))
-    for case, solution in zip(cases, solve_all(problems), strict=True):
+    for (step, case), solution in zip(cases.items(), solve_all(problems), strict=True):
         if isinstance(solution, Solution):
             operands = case.model.operands
             shapes = {
                 at: declared_like(operands[at].shape, solution.inferable[at]) for at in _computed_tensors(case.model)
             }
-            yield case.replace(model=case.model.declaring(shapes))
+            yield Candidate(step, case.replace(model=case.model.declaring(shapes)))
 
 
 def _computed_tensors(model: Model) -> list[int]:

@@ -37,12 +37,9 @@ def execute(options: argparse.Namespace) -> int:
 
 def table() -> str:
     """The table of docs/operators.md."""
-    from reference.kernels import KERNELS  # only now, because it imports JAX
-
     rows = [["Operator", *Hal, "Unknown extents"]]
     for name, signature in sorted(SIGNATURES.items()):
-        is_sampled = name in KERNELS and not KERNELS[name].symbolic
-        rows.append([name, *(_news(signature, hal) for hal in Hal), "sampled" if is_sampled else ""])
+        rows.append([name, *(_news(signature, hal) for hal in Hal), "sampled" if signature.shaped_by_sizes else ""])
     widths = [min(22, max(map(len, column))) for column in zip(*rows, strict=True)]
     widths[0] = max(map(len, SIGNATURES))
     rows.insert(1, ["-" * width for width in widths])

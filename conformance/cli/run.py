@@ -10,7 +10,7 @@ from conformance.cli.options import add_judging, add_selection, settings_from
 from conformance.cli.reporting import add_reporting, prepare, publish
 from conformance.report.model import assemble
 from conformance.run.runner import run
-from conformance.run.selection import is_selected, select_batches
+from conformance.run.selection import select_batches, selected
 from conformance.run.settings import Settings
 from conformance.run.workers import all_cores
 
@@ -52,4 +52,4 @@ def execute(options: argparse.Namespace) -> int:
 
 def _other_shards_have_cases(settings: Settings) -> bool:
     batches = select_batches(replace(settings, shard=(1, 1))) if settings.is_shard else []
-    return any(is_selected(case, settings) for batch in batches for case in batch.make(False, settings.store).cases)
+    return any(selected(batch, batch.make(False, settings.store).cases, settings) for batch in batches)

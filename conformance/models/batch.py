@@ -9,7 +9,6 @@ from pathlib import Path
 
 import numpy as np
 
-from cases.answers import solve_stored
 from cases.authoring.examples import Example
 from cases.batches import Made
 from cases.case import Case
@@ -18,6 +17,7 @@ from cases.derive.expectations import expectation
 from cases.derive.rewriting import with_constants_as_inputs
 from cases.formats.reading import BadInput
 from cases.ids import CaseId, ExampleId
+from cases.storage.answers import solve_stored
 from conformance.models.inputs import read_inputs, seeded_inputs
 from conformance.tflite.reader import Imported, Origin, import_tflite
 from reference.hal import (

@@ -11,6 +11,7 @@ from conformance.report.changes import Change, ChangeKind, Comparison
 from conformance.report.model import Failure, Report
 from conformance.report.tally import Tally, tallies
 from conformance.run.results import UNREACHABLE_CAUSE
+from conformance.run.versions import is_asked_in_full
 from reference.hal import Hal
 
 # Fewer checks of a kind than this may all be declined by the luck of the seed.
@@ -41,7 +42,8 @@ class Changed(NamedTuple):
 class Side:
     """What one run found of one target."""
 
-    def __init__(self, report: Report, target: str) -> None:
+    def __init__(self, report: Report, target: str, other: Report) -> None:
+        """`other` is the run with which it is compared."""
         self.report, self.target = report, target
         self.batches = {batch.name: batch for batch in report.batches}
         self.failures = [
@@ -54,14 +56,23 @@ class Side:
         self.checked = {(count.operator, count.hal) for count in report.counts if count.target == target}
         self.declined = {Check(b.digest, *case): b for b in report.batches for case in b.declined(target)}
         self._asked = {(b.digest, b.name if b.is_one_case else "") for b in report.batches if b.digest}
+        self.sampled = {batch.digest for batch in report.batches if batch.is_sampled}
+        # Two runs that sample the HAL versions take the same sample.
+        self._sampled_alone = self.sampled - {batch.digest for batch in other.batches if batch.is_sampled}
 
     def asked(self, check: Check, operators: Collection[str]) -> bool:
         """`operators` has the case's own, and perhaps others."""
         settings = self.report.settings
         return (
             not self._asked.isdisjoint([(check.digest, ""), (check.digest, check.case)])
+            and (check.digest not in self._sampled_alone or self._surely_asked(check, operators))
             and (not settings.hals or check.hal in settings.hals)
             and (not settings.operators or set(operators) <= set(settings.operators))
+        )
+
+    def _surely_asked(self, check: Check, operators: Collection[str]) -> bool:
+        return (
+            check in self.failed or check in self.declined or all(is_asked_in_full(op, check.hal) for op in operators)
         )
 
     def passed(self, check: Check, operators: Collection[str]) -> bool:
@@ -109,12 +120,12 @@ def compare(old: Report, new: Report) -> Comparison:
     notes = list(_differences(old, new, pairs))
     changes: list[Change] = []
     for target in new.settings.targets:
-        after = Side(new, target)
+        after = Side(new, target, old)
         if target not in pairs:
             failing = [failure for _, failure in after.failures if not failure.known]
             changes += _gathered(target, [Changed(ChangeKind.NEWLY_FAILING, f.cause, f.hal, f.case) for f in failing])
             continue
-        before = Side(old, pairs[target])
+        before = Side(old, pairs[target], new)
         lost = _values_lost(before, after)
         found = [*_new_failures(before, after), *_old_failures(before, after, lost), *_support(before, after)]
         found += (Changed(ChangeKind.VALUES_LOST, *place, checks=checks) for place, checks in lost.items())
@@ -137,7 +148,9 @@ def _new_failures(old: Side, new: Side) -> Iterator[Changed]:
             is_new = False
         elif new.batches[failure.batch].is_generated:
             hals = old.hals_with_cause_of(failure)
-            is_new = failure.hal not in hals
+            # Under a version that gets only a sample, it is luck whether a cause shows.
+            is_luck = hals and old.sampled and not is_asked_in_full(failure.operator, failure.hal)
+            is_new = failure.hal not in hals and not is_luck
             # A case is asked from the first version that has its types on, and which types it has is luck.
             if hals and failure.hal < min(hals) and (failure.operator, failure.hal) in old.checked:
                 kind = ChangeKind.UNDER_OLDER_HAL

@@ -12,7 +12,7 @@ from conformance.judge.verdicts import Judgement, judge, with_pooled_bias
 from conformance.run.ledger import Checked, Ledger, mismatch_of
 from conformance.run.patience import Patience
 from conformance.run.results import BatchResult, Mismatch
-from conformance.run.selection import is_selected
+from conformance.run.selection import selected
 from conformance.run.settings import Settings
 from conformance.targets import CommandTarget, ask, open_target
 from reference.engine.gc_pacing import infrequent_gc
@@ -42,7 +42,7 @@ class Checker(ExitStack):
         """Make a batch's selected cases, and judge every target's answer to each."""
         wants_values = any(target.computes_values for target in self.targets.values())
         made = batch.make(wants_values, self.settings.store)
-        cases = [case for case in made.cases if is_selected(case, self.settings)]
+        cases = selected(batch, made.cases, self.settings)
         ledger = Ledger(batch, made, cases, self.settings)
         for name, target in self.targets.items():
             ledger.enter(name, target.describe(), self._check_all(name, cases), self.known[name])

@@ -16,7 +16,7 @@ from cases.batches import PINNED, Batch, GeneratedBatch
 from cases.case import Case
 from conformance import judge
 from conformance.run.results import CheckedBatch
-from conformance.run.selection import OneCase
+from conformance.run.selection import OneCase, is_sampled
 from conformance.run.settings import Settings
 from conformance.targets.base import version_of
 from reference.hal import Hal
@@ -50,6 +50,7 @@ def checked_batch(
         abbreviates=abbreviates,
         is_generated=isinstance(whole, GeneratedBatch),
         is_one_case=is_one_case,
+        is_sampled=is_sampled(batch, settings),
         notes=notes,
     )
 

@@ -71,6 +71,8 @@ class CheckedBatch(msgspec.Struct, frozen=True, omit_defaults=True):
     """`unsupported` holds the stems of case ids, and not whole names."""
     is_generated: bool = False
     is_one_case: bool = False
+    is_sampled: bool = False
+    """Its cases were asked under only some of their HAL versions."""
     notes: list[str] = []
 
     def declined(self, target: str) -> Iterator[tuple[str, Hal]]:

@@ -1,15 +1,16 @@
 """The batches, and the cases in them, that a run's settings select."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from cases.batches import Batch, FileBatch, Made, batch_of, suite_batches
+from cases.batches import Batch, FileBatch, GeneratedBatch, Made, batch_of, suite_batches
 from cases.case import Case
 from cases.formats.files import SUFFIXES, is_case_file
 from cases.formats.reading import BadInput
 from cases.ids import CaseId
 from conformance.run.settings import Settings
+from conformance.run.versions import sampled
 
 
 @dataclass(frozen=True)
@@ -68,7 +69,17 @@ def _file_batch(path: Path, settings: Settings) -> Batch:
     return ModelBatch(path, settings.seed, Path(settings.model_inputs) if settings.model_inputs else None)
 
 
-def is_selected(case: Case, settings: Settings) -> bool:
+def selected(batch: Batch, cases: Sequence[Case], settings: Settings) -> list[Case]:
+    """Those of a batch's cases that the run asks."""
+    return [case for case in (sampled(cases) if is_sampled(batch, settings) else cases) if _passes(case, settings)]
+
+
+def is_sampled(batch: Batch, settings: Settings) -> bool:
+    """Whether some of the batch's cases are asked under only some HAL versions."""
+    return settings.samples_versions and isinstance(batch, GeneratedBatch)
+
+
+def _passes(case: Case, settings: Settings) -> bool:
     """Whether `--op`, `--hal` and `--leave-out` let the case through."""
     has_operator = not settings.operators or case.operator in settings.operators
     has_hal = not settings.hals or case.hal in settings.hals

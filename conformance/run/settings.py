@@ -4,9 +4,9 @@ from pathlib import Path
 
 import msgspec
 
-from cases.answers import default_store
 from cases.batches import Profile
 from cases.case import Mark
+from cases.storage.store import default_store
 from conformance.judge.tolerances import ToleranceSet
 from conformance.targets import DEFAULT_TIMEOUT
 from reference.hal import Hal
@@ -38,6 +38,11 @@ class Settings(msgspec.Struct, frozen=True):
     @property
     def is_shard(self) -> bool:
         return self.shard[1] > 1
+
+    @property
+    def samples_versions(self) -> bool:
+        """Whether generated cases are asked under only some of the HAL versions that treat them alike."""
+        return self.profile == "quick" and not self.hals and not self.paths
 
     @property
     def store(self) -> Path | None:

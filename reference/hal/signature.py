@@ -200,6 +200,8 @@ class Signature:
     arithmetic: Arithmetic = Arithmetic.NONE
     shaped_by_values: bool = False
     """The shapes of its outputs depend on its inputs' values, so only running it gives them."""
+    shaped_by_sizes: bool = False
+    """Its shapes depend on the very size of an extent. No formula covers an unknown one, so several sizes are tried."""
     unordered_rows: bool = False
     """Its outputs are the columns of one table, whose last is the image. One image's rows may come in any order."""
 

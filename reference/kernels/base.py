@@ -170,7 +170,6 @@ class Kernel:
     """A jitted function from a Setup, and the tensors by name, to Results."""
     effect: Effect
     stored: bool
-    symbolic: bool
 
     def setup(self, op: Call) -> Setup:
         """The static argument with which `jitted` computes this operation."""
@@ -185,14 +184,10 @@ class Kernel:
 KERNELS: dict[str, Kernel] = {}
 
 
-def kernel(
-    operator: str, effect: Effect = Effect.ROUNDS, stored: bool = False, symbolic: bool = True
-) -> Callable[[Definition], Definition]:
+def kernel(operator: str, effect: Effect = Effect.ROUNDS, stored: bool = False) -> Callable[[Definition], Definition]:
     """Decorates an operator's definition: a function from an Op to its output, or to a list of its outputs.
 
     `effect` says whether it rounds. With `stored`, it is given and gives stored integers instead of real numbers.
-    `symbolic=False` says that its shapes depend on the very size of an extent, so that no formula covers an unknown
-    one; the reference then tries several sizes.
     """
 
     def register(definition: Definition) -> Definition:
@@ -209,7 +204,7 @@ def kernel(
             op.results.outputs = jax.tree.leaves(given)
             return op.results
 
-        KERNELS[operator] = Kernel(jax.jit(traced, static_argnums=0, inline=True), effect, stored, symbolic)
+        KERNELS[operator] = Kernel(jax.jit(traced, static_argnums=0, inline=True), effect, stored)
         return definition
 
     return register

@@ -11,7 +11,7 @@ from reference.kernels._extents import axis_of, exact_quotient, require_equal, r
 from reference.kernels.base import Effect, Op, Tensor, kernel
 
 
-@kernel("RESHAPE", Effect.COPIES, symbolic=False)
+@kernel("RESHAPE", Effect.COPIES)
 def reshape(op: Op) -> Tensor:
     detail = f"the new shape is {list(op.shape)}, but it may have no 0 and at most one -1"
     require(op.shape.count(-1) <= 1 and 0 not in op.shape, Constraint.OUTPUT_SIZE, detail)
@@ -25,7 +25,7 @@ def reshape(op: Op) -> Tensor:
     return op.input.reshape(op.shape)
 
 
-@kernel("SQUEEZE", Effect.COPIES, symbolic=False)
+@kernel("SQUEEZE", Effect.COPIES)
 def squeeze(op: Op) -> Tensor:
     if op.axes is None:
         return at_least_1d(op.input.reshape([extent for extent in op.input.shape if int(extent) != 1]))

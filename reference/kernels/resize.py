@@ -43,7 +43,7 @@ def take(image: Tensor, cells: Array, axis: int) -> Tensor:
     return jnp.take(image, cells.clip(0, image.shape[axis] - 1).astype(np.int32), axis, mode="clip")
 
 
-@kernel("RESIZE_BILINEAR", symbolic=False)
+@kernel("RESIZE_BILINEAR")
 @in_either_layout
 def resize_bilinear(op: Op) -> Tensor:
     image = op.input
@@ -56,7 +56,7 @@ def resize_bilinear(op: Op) -> Tensor:
     return image
 
 
-@kernel("RESIZE_NEAREST_NEIGHBOR", Effect.COPIES, symbolic=False)
+@kernel("RESIZE_NEAREST_NEIGHBOR", Effect.COPIES)
 @in_either_layout
 def resize_nearest_neighbor(op: Op) -> Tensor:
     image = op.input

@@ -20,7 +20,7 @@ def slice_(op: Op) -> Tensor:
     return lax.slice(op.input, op.begin, ends)
 
 
-@kernel("STRIDED_SLICE", Effect.COPIES, symbolic=False)
+@kernel("STRIDED_SLICE", Effect.COPIES)
 def strided_slice(op: Op) -> Tensor:
     """Indices are clamped as Python clamps a slice's."""
     for name in ("begin", "end", "strides"):

@@ -5,7 +5,7 @@ import hashlib
 import subprocess
 from pathlib import Path
 
-from cases.answers import cache_folder
+from cases.storage.store import cache_folder
 from conformance.runtimes.child import TargetUnavailable
 
 SOURCES = Path(__file__).with_name("native")

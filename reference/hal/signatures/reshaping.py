@@ -38,9 +38,14 @@ define(
     Hal.V1_0,
     FLOATS_AND_QUANT8 + types(I32, since=Hal.AIDL2),
     form([INPUT, integers("shape", EXTENT_OR_REST)], OUTPUT),
+    shaped_by_sizes=True,
 )
 define(
-    "SQUEEZE", Hal.V1_1, FLOATS_AND_QUANT8, form([INPUT, integers("axes", optional=True, content=Content.AXES)], OUTPUT)
+    "SQUEEZE",
+    Hal.V1_1,
+    FLOATS_AND_QUANT8,
+    form([INPUT, integers("axes", optional=True, content=Content.AXES)], OUTPUT),
+    shaped_by_sizes=True,
 )
 define("EXPAND_DIMS", Hal.V1_2, NUMBERS, form([tensor("input"), AXIS], OUTPUT))
 define(

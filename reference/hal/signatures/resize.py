@@ -39,7 +39,14 @@ define(
     WITHOUT_LAYOUT + WITH_LAYOUT,
     BOTH_ALIGNMENTS,
     arithmetic=Arithmetic.GATHERED,
+    shaped_by_sizes=True,
 )
 define(
-    "RESIZE_NEAREST_NEIGHBOR", Hal.V1_2, FLOATS_AND_QUANT8, WITH_LAYOUT, BOTH_ALIGNMENTS, arithmetic=Arithmetic.GATHERED
+    "RESIZE_NEAREST_NEIGHBOR",
+    Hal.V1_2,
+    FLOATS_AND_QUANT8,
+    WITH_LAYOUT,
+    BOTH_ALIGNMENTS,
+    arithmetic=Arithmetic.GATHERED,
+    shaped_by_sizes=True,
 )

@@ -40,4 +40,5 @@ define(
         ],
         output(like="input"),
     ),
+    shaped_by_sizes=True,
 )

@@ -32,7 +32,7 @@ def pack_outcomes(outcomes: Sequence[Solution | Refusal]) -> bytes:
     return msgspec.msgpack.encode(list(map(_packed, outcomes)))
 
 
-def unpack_outcomes(packed: bytes, problems: Sequence[Problem]) -> list[Solution | Refusal]:
+def unpack_outcomes(packed: memoryview, problems: Sequence[Problem]) -> list[Solution | Refusal]:
     """The outcomes again, given the problems that they answer."""
     stored = msgspec.msgpack.decode(packed, type=list[_Solved | _Refused])
     return list(map(_unpacked, stored, problems))
