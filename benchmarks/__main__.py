@@ -6,10 +6,10 @@ import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from benchmarks import batching, models, runs
+from benchmarks import batching, models, release, runs
 from benchmarks.figure import Figure
 
-DEFAULT = ("batching", "values", "workers", "chain")
+DEFAULT = ("release", "batching", "values", "workers", "chain")
 
 
 def main() -> None:
@@ -24,7 +24,7 @@ def main() -> None:
             "model": functools.partial(models.model, options.model),
             **{
                 each.__name__: functools.partial(each, Path(folder))
-                for each in (runs.values, runs.workers, runs.nightly)
+                for each in (release.release, runs.values, runs.workers, runs.nightly)
             },
             "memory": runs.memory,
         }

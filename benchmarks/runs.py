@@ -4,7 +4,6 @@ import json
 import multiprocessing
 import os
 import resource
-import shutil
 import subprocess
 import sys
 import time
@@ -19,6 +18,7 @@ from conformance.run.selection import select_batches
 from conformance.run.settings import Settings
 from conformance.targets.builtin import BuiltinTarget
 
+CHECKOUT = Path(__file__).parents[1]
 WANTS_VALUES, ALSO_WANTS_VALUES = "py:benchmarks.runs:WantsValues", "py:benchmarks.runs:AlsoWantsValues"
 
 
@@ -38,42 +38,30 @@ class Run(NamedTuple):
     checks: int
 
 
-def _run(folder: Path, *options: str) -> Run:
+def timed_run(folder: Path, *options: str, checkout: Path = CHECKOUT) -> Run:
+    """`nnconform run` from this checkout, with its report and its store in the folder."""
     command = [sys.executable, "-m", "conformance", "run", "--out", str(folder / "report"), *options]
-    environment = os.environ | {"NNCONFORM_CACHE": str(folder / "cache")}
-    taken = seconds(lambda: subprocess.run(command, env=environment, stdout=subprocess.DEVNULL, check=True))
+    environment = os.environ | {"NNCONFORM_CACHE": str(folder / "cache"), "PYTHONPATH": str(checkout)}
+    taken = seconds(lambda: subprocess.run(command, cwd=checkout, env=environment, capture_output=True, check=True))
     report = json.loads((folder / "report/report.json").read_text())
     return Run(taken, f"{report['checks']:,} checks of {report['computations']:,} computations", report["checks"])
-
-
-def _run_twice(folder: Path, jobs: int, *targets: str) -> tuple[Run, Run]:
-    """A cold run, and the same for another target."""
-    shutil.rmtree(folder / "cache", ignore_errors=True)
-    cold, again = (_run(folder, f"--jobs={jobs}", f"--target={target}") for target in targets)
-    return cold, again
 
 
 def values(folder: Path) -> Iterator[Figure]:
     from benchmarks.batching import BASELINE, costs
 
-    cold, again = _run_twice(folder, 1, WANTS_VALUES, ALSO_WANTS_VALUES)
+    cold = timed_run(folder, "--no-cache", "--jobs=1", f"--target={WANTS_VALUES}")
     per_check = cold.seconds * 1000 / cold.checks
     yield Figure("A quick run with values, one worker, a check", per_check, "ms", costs()[1].wall, BASELINE)
-    yield Figure("That run again, for another target", again.seconds, "s", cold.seconds, "cold")
-    cold, again = _run_twice(folder, 2, WANTS_VALUES, ALSO_WANTS_VALUES)
-    yield Figure("The same with two workers", again.seconds, "s", cold.seconds, "cold")
-    cold, again = _run_twice(folder, 2, "builtin", "builtin")
-    yield Figure("The same where neither run needs values", again.seconds, "s", cold.seconds, "cold")
 
 
 def workers(folder: Path) -> Iterator[Figure]:
-    one, two = (_run(folder, "--no-cache", f"--jobs={jobs}") for jobs in (1, 2))
+    one, two = (timed_run(folder, "--no-cache", f"--jobs={jobs}") for jobs in (1, 2))
     yield Figure(f"`nnconform run`, cold, two workers: {two.size}", two.seconds, "s", one.seconds, "one worker")
-    yield Figure("`nnconform run --op CONV_2D`, cold", _run(folder, "--no-cache", "--op=CONV_2D").seconds, "s")
 
 
 def nightly(folder: Path) -> Iterator[Figure]:
-    run = _run(folder, "--no-cache", "--profile=nightly")
+    run = timed_run(folder, "--no-cache", "--profile=nightly")
     yield Figure(f"The nightly profile, cold: {run.size}", run.seconds, "s")
 
 
@@ -90,6 +78,6 @@ def _work(seeds: range) -> tuple[float, float]:
 
 def memory() -> Iterator[Figure]:
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as worker:
-        once, tenfold = worker.map(_work, [range(1), range(1, 10)])
-    yield Figure("One worker, ten quick runs with values: CPU time", tenfold[0], "s", once[0], "after one")
-    yield Figure("its peak memory", tenfold[1], "MB", once[1], "after one")
+        once, fourfold = worker.map(_work, [range(1), range(1, 4)])
+    yield Figure("One worker, four quick runs with values: CPU time", fourfold[0], "s", once[0], "after one")
+    yield Figure("its peak memory", fourfold[1], "MB", once[1], "after one")

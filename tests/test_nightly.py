@@ -18,6 +18,7 @@ from conformance.targets.builtin import BuiltinTarget
 
 TARGET = "py:tests.test_nightly:Tonight"
 BOTH = ("--op", "FLOOR", "--op", "LOGICAL_NOT")
+EVERY_HAL = ("--hal", "1.0,1.1,1.2,1.3,aidl2,aidl3")
 AFFECTED = ("1.2", "aidl2")
 CAUSE = "FLOOR: shape_mismatch"
 
@@ -114,17 +115,32 @@ def test_other_seeds_are_compared_by_cause(night, diff):
 
 
 def test_other_cases_may_show_a_cause_under_an_older_version_by_luck(night, diff, monkeypatch):
-    broken = night("broken", fault="shape")
+    broken, sampled = night("broken", *BOTH, *EVERY_HAL, fault="shape"), night("sampled", fault="shape")
     monkeypatch.setenv("FAULTY_HALS", "1.1 1.2 aidl2 aidl3")
-    wider = night("wider", *BOTH, "--seed", 1, fault="shape")
+    wider = night("wider", *BOTH, *EVERY_HAL, "--seed", 1, fault="shape")
     assert diff(broken, wider) == (1, [("newly_failing", CAUSE, ("aidl3",)), ("under_older_hal", CAUSE, ("1.1",))])
+    assert diff(sampled, wider) == (0, [])
+    monkeypatch.setenv("FAULTY_HALS", "1.2 1.3 aidl2")
+    assert diff(sampled, night("in-full", *BOTH, "--seed", 1, fault="shape")) == (
+        1,
+        [("newly_failing", CAUSE, ("1.3",))],
+    )
+
+
+def test_the_quick_profile_samples_the_versions_that_treat_a_case_alike(night, diff):
+    sampled, full = night("sampled", fault="shape"), night("full", *BOTH, *EVERY_HAL, fault="shape")
+    few, every = (each.report["summary"][TARGET] for each in (sampled, full))
+    assert [few[hal] == every[hal] for hal in ("1.0", "1.3")] == [True, True]
+    assert 0 < few["aidl3"]["pass"] < every["aidl3"]["pass"] / 2
+    assert diff(sampled, full) == diff(full, sampled) == (0, [])
 
 
 def test_only_what_was_asked_again_is_fixed(night, diff, monkeypatch):
     broken = night("broken", fault="shape")
+    first = next(each["case"] for each in broken.report["mismatches"] if each["hal"] == "1.2")
     assert diff(broken, night("operator", "--op", "LOGICAL_NOT")) == (0, [])
     assert diff(broken, night("hal", *BOTH, "--hal", "1.2")) == (0, [("fixed", CAUSE, ("1.2",))])
-    assert diff(broken, night("id", broken.report["mismatches"][0]["case"])) == (
+    assert diff(broken, night("id", first)) == (
         0,
         [("fixed", CAUSE, ("1.2",)), ("not_seen", CAUSE, ("1.2",))],
     )

@@ -146,7 +146,7 @@ def _new_failures(old: Side, new: Side) -> Iterator[Changed]:
             is_new = same_case[check, failure.verdict] < 0
         elif failure.known:
             is_new = False
-        elif new.batches[failure.batch].is_generated:
+        elif new.batches[failure.batch].is_of_the_suite:
             hals = old.hals_with_cause_of(failure)
             # Under a version that gets only a sample, it is luck whether a cause shows.
             is_luck = hals and old.sampled and not is_asked_in_full(failure.operator, failure.hal)

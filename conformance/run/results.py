@@ -6,7 +6,7 @@ from typing import Any
 import msgspec
 
 from cases.case import Kind, Mark
-from cases.ids import CaseId
+from cases.ids import CaseId, PinnedId
 from conformance.judge.verdicts import Verdict
 from conformance.run.settings import Settings
 from reference.hal import Hal
@@ -74,6 +74,11 @@ class CheckedBatch(msgspec.Struct, frozen=True, omit_defaults=True):
     is_sampled: bool = False
     """Its cases were asked under only some of their HAL versions."""
     notes: list[str] = []
+
+    @property
+    def is_of_the_suite(self) -> bool:
+        """Its cases are ours, generated or pinned, so that another release may have others under other names."""
+        return self.is_generated or self.name.startswith(str(PinnedId("")))
 
     def declined(self, target: str) -> Iterator[tuple[str, Hal]]:
         """The name and the HAL version of each case that the target declined."""
