@@ -1,6 +1,7 @@
 """The suite in batches. A batch makes the same cases anywhere, and is small enough to name and send to a worker."""
 
 import hashlib
+import importlib
 import inspect
 import itertools
 import runpy
@@ -13,13 +14,12 @@ from typing import Literal, NamedTuple, Protocol
 
 import reference
 from cases.authoring.examples import Example
-from cases.authoring.generator import Generator, typings_of
+from cases.authoring.generator import GENERATORS, SWEEPS, Generator, typings_of
 from cases.case import Case, Kind, Status
 from cases.derive.expansion import Expansion, GeneratorFault
 from cases.derive.expectations import answered, why_invalid
 from cases.formats.files import is_case_file, read_cases
 from cases.formats.reading import BadInput, parse_operator
-from cases.generators import GENERATORS, SWEEPS
 from cases.ids import BatchId, CaseId, ExampleId, GeneratedId, PinnedId
 from cases.storage.packed_cases import pack_cases, unpack_cases
 from cases.storage.store import Packing, code_digest, stored
@@ -76,11 +76,12 @@ class GeneratedBatch(GeneratedId, frozen=True):
     def _key(self) -> str:
         """Changes with all that decides its cases, which includes any generator that a user's program has added."""
         generators = [*GENERATORS[self.operator], *SWEEPS.get(self.operator, ())]
-        files = sorted({Path(inspect.getfile(inspect.unwrap(each.function))) for each in generators})
+        files = [Path(inspect.getfile(inspect.unwrap(each.function))) for each in generators]
         foreign = [file for file in files if not file.is_relative_to(PACKAGE)]
-        return f"{self} {len(generators)} {code_digest(PACKAGE, Path(reference.__file__).parent, *foreign)}"
+        return f"{self} {code_digest(PACKAGE, Path(reference.__file__).parent, *foreign)}"
 
     def _generate(self, wants_values: bool) -> Made:
+        load_generators()
         expansion = Expansion(str(self), wants_values)
         if self.part == "sweep":
             self._add_sweep(expansion)
@@ -112,7 +113,13 @@ class GeneratedBatch(GeneratedId, frozen=True):
         return ExampleId(GeneratedId(self.operator, self.seed, self.part, self.number), f"{generator.name}-{number}")
 
 
+def load_generators() -> None:
+    """Fill the tables of generators. A run that finds its cases in the store is quicker without."""
+    importlib.import_module("cases.generators")
+
+
 def _swept(operator: str) -> Iterator[tuple[Generator, Sequence[object]]]:
+    load_generators()
     return (
         (sweep, chosen) for sweep in SWEEPS.get(operator, ()) for chosen in itertools.product(*sweep.choices.values())
     )
@@ -125,8 +132,12 @@ class FileBatch:
     path: Path
 
     @property
+    def is_pinned(self) -> bool:
+        return self.path.parent == PINNED
+
+    @property
     def id(self) -> BatchId:
-        return PinnedId(self.path.name) if self.path.parent == PINNED else str(self.path)
+        return PinnedId(self.path.name) if self.is_pinned else str(self.path)
 
     def __str__(self) -> str:
         return str(self.id)

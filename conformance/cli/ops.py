@@ -5,7 +5,6 @@ import textwrap
 from collections.abc import Iterator
 
 from cases.formats.reading import parse_operator
-from cases.worked import WORKED_EXAMPLES
 from conformance.run.explanation import describe_expected, describe_model
 from reference.hal import SIGNATURES, Constraint, Hal, OperandType, Parameter, Signature
 from reference.hal.signature import Typing
@@ -60,6 +59,8 @@ def _rules(signature: Signature) -> Iterator[str]:
 
 
 def _example(signature: Signature) -> Iterator[str]:
+    from cases.worked import WORKED_EXAMPLES  # only now, so that no other command waits for them
+
     for example in WORKED_EXAMPLES.get(signature.name, [])[:1]:
         case = example.case()
         assert case.expected is not None

@@ -10,7 +10,7 @@ from collections.abc import Generator, Sequence
 from concurrent.futures import ProcessPoolExecutor, as_completed
 from multiprocessing.connection import wait
 
-from cases.batches import Batch
+from cases.batches import Batch, FileBatch
 from conformance.run.checking import Checker
 from conformance.run.results import BatchResult
 from conformance.run.settings import Settings
@@ -26,11 +26,13 @@ def all_cores() -> int:
 
 def check_all(batches: Sequence[Batch], checker: Checker, jobs: int) -> Generator[BatchResult, None, None]:
     """Results as they come. A lost worker raises BrokenProcessPool."""
-    if min(jobs, len(batches)) <= 1:
+    # Starting a worker takes longer than checking a pinned file.
+    jobs = min(jobs, sum(not (isinstance(batch, FileBatch) and batch.is_pinned) for batch in batches))
+    if jobs <= 1:
         yield from map(checker.check, batches)
         return
     # JAX's threads do not survive a fork.
-    pool = ProcessPoolExecutor(min(jobs, len(batches)), multiprocessing.get_context("spawn"), _start_worker)
+    pool = ProcessPoolExecutor(jobs, multiprocessing.get_context("spawn"), _start_worker)
     before = set(multiprocessing.active_children())
     try:
         for done in as_completed([pool.submit(_check, batch, checker.settings) for batch in batches]):
