@@ -2,9 +2,11 @@
 
 import itertools
 import random
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from typing import TypeVar
 
 Row = tuple[int, ...]
+Value = TypeVar("Value")
 CANDIDATES = 12
 
 
@@ -31,3 +33,9 @@ def covering_rows(sizes: Sequence[int], groups: Sequence[tuple[int, ...]], rng: 
         for key in covered_by(rows[-1]):
             del missing[key]
     return rows
+
+
+def dealt(values: Sequence[Value], rng: random.Random) -> Iterator[Value]:
+    """The values without end, in a random order in which each comes once before any comes again."""
+    while True:
+        yield from rng.sample(values, len(values))

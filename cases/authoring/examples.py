@@ -53,6 +53,12 @@ class TensorSpec:
     scale: float | None = None
     """Where it is quantized and the operator leaves the scale free."""
     is_constant: bool = False
+    zero_point: int | None = None
+    """Where it is free, in steps above the type's lowest value, so that it means the same signed and unsigned."""
+    channel_scales: Sequence[float] | None = None
+    """Where it is quantized per channel."""
+    scale_error: int = 0
+    """Where a rule fixes its scale, by how many float32 neighbours to miss that, as a converter's rounding may."""
 
 
 def tensor(*shape: int, **traits: Any) -> TensorSpec:
@@ -63,6 +69,12 @@ def tensor(*shape: int, **traits: Any) -> TensorSpec:
 def constant(*shape: int, **traits: Any) -> TensorSpec:
     """As `tensor`, but a constant of the model."""
     return replace(tensor(*shape, **traits), is_constant=True)
+
+
+def calibrated(*shape: int, low: float, high: float, **traits: Any) -> TensorSpec:
+    """As `tensor`, but 8 bits span exactly its range, which must include 0. Converters quantize so."""
+    scale = (high - low) / 255
+    return tensor(*shape, low=low, high=high, scale=scale, zero_point=round(-low / scale), **traits)
 
 
 @dataclass(frozen=True)
@@ -133,10 +145,11 @@ class ExampleBuilder:
         named: dict[str, Operand] | None = None,
     ) -> Operand:
         """An operand with its data drawn. `named` has the operands to which its parameter's rule may refer."""
-        operand = self._encoded(values, type, parameter, named or {})
+        named = named or {}
+        operand = self._encoded(values, type, parameter, named)
         real = self._draw(values, type) if values.given is None else np.broadcast_to(values.given, values.shape)
         lifetime = Lifetime.CONSTANT if values.is_constant and real.size else Lifetime.SUBGRAPH_INPUT
-        return operand.replace(lifetime=lifetime).holding(self._stored(real, operand, values, parameter))
+        return operand.replace(lifetime=lifetime).holding(self._stored(real, operand, values, parameter, named))
 
     def _draw(self, values: TensorSpec, type: OperandType) -> Array:
         if type is OperandType.TENSOR_BOOL8:
@@ -148,16 +161,23 @@ class ExampleBuilder:
             shares = np.clip(shares * 2 - 0.5, 0, 1)
         return np.asarray(values.low + shares * (values.high - values.low))
 
-    def _stored(self, real: Array, operand: Operand, values: TensorSpec, parameter: Parameter | None) -> Array:
+    def _stored(
+        self, real: Array, operand: Operand, values: TensorSpec, parameter: Parameter | None, named: dict[str, Operand]
+    ) -> Array:
         if operand.type.is_float:
             # A relaxed model is fed what float16 holds exactly, so that a target loses nothing by narrowing it.
             return np.asarray(real.astype(np.float16) if self.relaxed else real, operand.type.dtype)
-        if operand.channel_quant:
+        if operand.channel_quant and values.channel_scales:
+            others = [axis for axis in range(real.ndim) if axis != operand.channel_quant.axis]
+            real = np.clip(real / np.expand_dims(operand.channel_quant.scales, others), -127, 127)
+        elif operand.channel_quant:
             real = real / max(abs(values.low), abs(values.high)) * 127
         elif operand.scale:
             real = real / operand.scale + operand.zero_point
+        elif parameter and parameter.name == "bias" and (channels := named["filter"].channel_quant):
+            real = real / named["input"].scale / channels.scales
         elif parameter and parameter.name.endswith("bias"):
-            real = real * 1000  # per channel, it has no scale of its own
+            real = real * 1000  # it has no scale of its own
         return np.asarray(np.clip(np.round(real), *operand.type.bounds), operand.type.dtype)
 
     def _encoded(
@@ -168,12 +188,13 @@ class ExampleBuilder:
         rule = parameter.quantization if parameter else None
         refers_to_itself = parameter and getattr(rule, "other", None) == parameter.name and parameter.name not in named
         if rule and not refers_to_itself and (demanded := rule.demands(type, named)):
-            return operand.replace(scale=demanded[0], zero_point=demanded[1])
+            error = values.scale_error * float(np.spacing(np.float32(demanded[0]))) if demanded[0] else 0
+            return operand.replace(scale=demanded[0] + error, zero_point=demanded[1])
         if type is OperandType.TENSOR_QUANT8_SYMM_PER_CHANNEL:
             axis = parameter.channel_axis if parameter else None
             axis = self.random.randint(len(values.shape)) if axis is None else axis
-            scales = tuple(self._scale(values, type) for _ in range(values.shape[axis] or 1))
-            return operand.replace(channel_quant=ChannelQuantization(axis, scales))
+            scales = values.channel_scales or [self._scale(values, type) for _ in range(values.shape[axis] or 1)]
+            return operand.replace(channel_quant=ChannelQuantization(axis, tuple(np.array(scales, "f4").tolist())))
         if not type.is_quantized:
             return operand
         scale, zero_point = self._scale(values, type), self._zero_point(values, type)
@@ -193,6 +214,8 @@ class ExampleBuilder:
         if not type.is_asymmetric:
             return 0
         low, high = type.bounds
+        if values.zero_point is not None:
+            return low + values.zero_point
         if self.style is Style.EXTREME and self.random.uniform() < 0.5:
             return 0 if values.low < 0 else low
         if values.low < 0:

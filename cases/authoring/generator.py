@@ -5,7 +5,7 @@ import random
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, TypeAlias, TypeVar
+from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 from cases.authoring.covering import Row, covering_rows
 from cases.authoring.examples import Example, ExampleBuilder, Style
@@ -52,6 +52,13 @@ def image(batches: int, height: int, width: int, channels: int, nchw: bool | Non
     return [batches, channels, height, width] if nchw else [batches, height, width, channels]
 
 
+class Combination(NamedTuple):
+    """One value of each choice, and the typings that get an example of it. Those all have the same shapes."""
+
+    chosen: Sequence[Any]
+    typings: Sequence[tuple[Typing, bool]]
+
+
 @dataclass(frozen=True)
 class Generator:
     """A registered function, with the values that each of its choices can take."""
@@ -68,30 +75,42 @@ class Generator:
     """Each type meets each value of each choice. Otherwise each type merely occurs."""
     is_varied: bool = True
     """Its examples are varied and mutated. Otherwise they are about sizes or values, and are asked in few ways."""
+    is_quantized: bool = False
+    """It leaves out the typings that have no quantized tensor."""
 
     @property
     def name(self) -> str:
         return self.function.__name__
 
+    @property
+    def typings(self) -> list[tuple[Typing, bool]]:
+        return [each for each in typings_of(self.operator) if not self.is_quantized or _quantizes(each[0])]
+
     def examples(self, seed: str) -> Iterator[Example]:
-        """Enough examples to cover the combinations of its choices. The same seed gives the same ones."""
-        typings = typings_of(self.operator)
-        values = [typings, *self.choices.values()]
+        """An example of each combination in each of its typings. The same seed gives the same ones."""
+        for number, (chosen, typings) in enumerate(self.combinations(random.Random(f"{seed}/{self.name}"))):
+            for typing in typings:
+                if example := self.example(f"{seed}/{self.name}/{number}", number, typing, chosen):
+                    yield example
+
+    def combinations(self, rng: random.Random) -> Iterator[Combination]:
+        """Enough to cover its choices."""
+        values = [self.typings, *self.choices.values()]
         own = range(1, len(values))
         groups = [*itertools.combinations(own, min(self.strength, len(own))), (0,)]
         groups += [(0, choice) for choice in own if self.every_type]
-        rng = random.Random(f"{seed}/{self.name}")
         rows: list[Row] = []
         while len(rows) < self.fewest:
             rows += covering_rows([len(each) for each in values], groups, rng)
-        for number, row in enumerate(rows):
+        for row in rows:
             typing, *chosen = (each[at] for each, at in zip(values, row, strict=True))
-            if example := self.example(f"{seed}/{self.name}/{number}", number, typing, chosen):
-                yield example
+            yield Combination(chosen, [typing])
 
     def example(self, seed: str, number: int, typing: tuple[Typing, bool], chosen: Sequence[Any]) -> Example | None:
         """The example for one value of each choice, or None if the function skips those."""
-        builder = ExampleBuilder(seed, STYLES_IN_ORDER[number % len(STYLES_IN_ORDER)], relaxed=typing[1])
+        # Where size is the point, ties and saturation would only hide an error.
+        style = STYLES_IN_ORDER[number % len(STYLES_IN_ORDER)] if self.is_varied else Style.SPREAD
+        builder = ExampleBuilder(seed, style, relaxed=typing[1])
         draw = Draw(seed, self.operator, typing[0], builder)
         choices = dict(zip(self.choices, chosen, strict=True))
         made = self.function(draw, **choices)
@@ -110,17 +129,27 @@ def typings_of(operator: str) -> list[tuple[Typing, bool]]:
     return [(typing, False) for typing in typings] + [(typing, True) for typing in float32[:1]]
 
 
+def _quantizes(typing: Typing) -> bool:
+    return any(type and type.is_quantized for type in (typing.tensor, typing.output))
+
+
 GENERATORS: dict[str, list[Generator]] = defaultdict(list)
 SWEEPS: dict[str, list[Generator]] = defaultdict(list)
 
 
-def _registrar(
-    table: dict[str, list[Generator]], operators: str, choices: Mapping[str, Sequence[Any]], **traits: Any
+def registrar(
+    table: dict[str, list[Generator]],
+    operators: str,
+    choices: Mapping[str, Sequence[Any]],
+    kind: type[Generator] = Generator,
+    **traits: Any,
 ) -> Callable[[Function], Function]:
+    """A decorator that enters its function in the table for each operator. `traits` are further fields of `kind`."""
+
     def register(function: Function) -> Function:
         for name in operators.split():
             operator = signature_of(name).name
-            table[operator].append(Generator(operator, function, choices, **traits))
+            table[operator].append(kind(operator, function, choices, **traits))
         return function
 
     return register
@@ -128,19 +157,19 @@ def _registrar(
 
 def generator(operators: str, **choices: Sequence[Any]) -> Callable[[Function], Function]:
     """An operator's main examples: every three choices meet in every way, and each meets every type."""
-    return _registrar(GENERATORS, operators, choices)
+    return registrar(GENERATORS, operators, choices)
 
 
 def corner(operators: str, **choices: Sequence[Any]) -> Callable[[Function], Function]:
     """A few more examples for one corner: every two choices meet in every way, and every type occurs."""
-    return _registrar(GENERATORS, operators, choices, strength=2, fewest=1, every_type=False)
+    return registrar(GENERATORS, operators, choices, strength=2, fewest=1, every_type=False)
 
 
 def flaw(operators: str, breaks: Constraint, **choices: Sequence[Any]) -> Callable[[Function], Function]:
     """Invalid examples that no small change to a valid one would give."""
-    return _registrar(GENERATORS, operators, choices, strength=2, fewest=1, every_type=False, breaks=breaks)
+    return registrar(GENERATORS, operators, choices, strength=2, fewest=1, every_type=False, breaks=breaks)
 
 
 def sweep(operators: str, **choices: Sequence[Any]) -> Callable[[Function], Function]:
     """Every combination of the choices, valid or not, for the nightly profile. None skips one."""
-    return _registrar(SWEEPS, operators, choices)
+    return registrar(SWEEPS, operators, choices)

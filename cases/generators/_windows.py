@@ -1,5 +1,6 @@
 """Geometry for the operators that slide a window."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from cases.authoring.generator import Arguments, Draw
@@ -9,6 +10,9 @@ EXPLICIT = None
 PADDINGS = (EXPLICIT, Padding.SAME, Padding.VALID, Padding.NONE)
 FITS = ("roomy", "snug", "pointwise", "skipping")
 """The window is smaller than the input, as large as it, one cell, or smaller than its stride."""
+
+USUAL_PADDINGS = PADDINGS[:3]
+SQUARE_WINDOWS = [(taps, stride) for taps in (1, 2, 3, 5, 7) for stride in (1, 2)]
 
 SWEPT = dict(
     size=range(1, 7),
@@ -46,6 +50,33 @@ def draw_axes(draw: Draw, padding: Padding | None, fit: str, dilated: bool = Fal
         snug = draw.randint(1, axis.span) if padding == Padding.SAME else max(1, axis.span - sum(pads))
         axes.append(axis._replace(size=snug if fit == "snug" else axis.span + room, pads=pads))
     return axes[0], axes[1]
+
+
+def usual_axis(draw: Draw, size: int, taps: int, stride: int, padding: Padding | None, dilation: int = 1) -> Axis:
+    """Explicit padding is half a window on both sides, as PyTorch pads, or a cell less before, as TensorFlow does."""
+    axis = Axis(size, taps, stride, dilation)
+    half = axis.span // 2 if padding is EXPLICIT else 0
+    return axis._replace(pads=(max(0, half - draw.choice([0, 0, 1])), half))
+
+
+def roomy_axes(
+    draw: Draw, taps: Sequence[int], strides: Sequence[int], padding: Padding | None, dilation: int = 1
+) -> tuple[Axis, Axis]:
+    """Rows and columns with room for a few steps of a window. Its last step need not reach their end."""
+    rows, columns = (
+        usual_axis(
+            draw, (cells - 1) * dilation + draw.randint(stride + 1, most * stride), cells, stride, padding, dilation
+        )
+        for cells, stride, most in zip(taps, strides, (4, 6), strict=True)
+    )
+    return rows, columns
+
+
+def axes_over(draw: Draw, height: int, width: int, padding: Padding | None) -> tuple[Axis, Axis]:
+    """One of the commonest windows, cut down where the image is too small for it."""
+    taps, stride = draw.choice([(1, 1), (2, 2), (3, 1), (3, 1), (3, 2)])
+    rows, columns = (usual_axis(draw, size, min(taps, size), stride, padding) for size in (height, width))
+    return rows, columns
 
 
 def oversized(draw: Draw, along_rows: bool, strides_short: int, dilated: bool = False) -> tuple[Axis, Axis]:

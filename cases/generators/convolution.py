@@ -27,15 +27,23 @@ FORMS = [(None, False), (False, False), (True, False), (False, True), (True, Tru
 
 
 def convolution(
-    draw: Draw, rows: Axis, columns: Axis, padding: Padding | None, nchw: bool | None, batches: int | None = None
+    draw: Draw,
+    rows: Axis,
+    columns: Axis,
+    padding: Padding | None,
+    nchw: bool | None,
+    batches: int | None = None,
+    depths: tuple[int, int] | None = None,
+    groups: int | None = None,
 ) -> Arguments:
-    depth, filters = draw.pair(1, 3)
+    """`depths` are the channels that a group reads and writes. Depthwise, they are the channels and the multiplier."""
+    depth, filters = depths or draw.pair(1, 3)
     extra: Arguments = {}
     channels, filter = depth, [filters, rows.taps, columns.taps, depth]
     if draw.operator == "DEPTHWISE_CONV_2D":
         extra, filter = dict(multiplier=filters), [1, rows.taps, columns.taps, filters * depth]
     elif draw.operator == "GROUPED_CONV_2D":
-        groups = draw.randint(1, 3)
+        groups = groups or draw.randint(1, 3)
         extra, channels, filter[0] = dict(groups=groups), depth * groups, filters * groups
     if (rows.dilation, columns.dilation) != (1, 1):
         extra |= dict(dilation_h=rows.dilation, dilation_w=columns.dilation)
@@ -105,10 +113,16 @@ def every_window(draw: Draw, **swept: Any) -> Arguments | None:
 
 
 def transposed(
-    draw: Draw, rows: Axis, columns: Axis, padding: Padding | None, nchw: bool, batches: int | None = None
+    draw: Draw,
+    rows: Axis,
+    columns: Axis,
+    padding: Padding | None,
+    nchw: bool,
+    batches: int | None = None,
+    depths: tuple[int, int] | None = None,
 ) -> Arguments:
     """Each axis's size is the input's."""
-    arguments = convolution(draw, rows, columns, padding, nchw, batches)
+    arguments = convolution(draw, rows, columns, padding, nchw, batches, depths)
     if padding is EXPLICIT:
         return arguments
     # With SAME, any size that strides down to the input's will do.

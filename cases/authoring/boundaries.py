@@ -1,0 +1,60 @@
+"""Generators of extents around the sizes by which hardware tiles and vectorizes an axis."""
+
+import itertools
+import random
+from collections.abc import Callable, Iterator, Sequence
+
+from cases.authoring.covering import dealt
+from cases.authoring.generator import GENERATORS, Combination, Function, Generator, registrar
+
+VECTORS, TILES = (4, 8, 16), (32, 64, 128, 256)
+BELOW, AT, ABOVE = SIDES = (-1, 0, 1)
+PAST_THEM_ALL = TILES[-1] + ABOVE
+"""It is a multiple of no tile and larger than any, so it is the extent that shows most faults."""
+FAR_PAST = (513, 1025, 2049, 4097)
+IMAGE = "batches height width channels"
+AROUND_AN_AXIS = "outer along inner"
+ACCELERATED = """
+    ADD SUB MUL MAXIMUM MINIMUM PRELU CONV_2D DEPTHWISE_CONV_2D TRANSPOSE_CONV_2D FULLY_CONNECTED AVERAGE_POOL_2D
+    MAX_POOL_2D MEAN SOFTMAX LOGISTIC TANH RELU RELU6 HARD_SWISH QUANTIZE CONCATENATION SPLIT PAD RESHAPE TRANSPOSE
+    STRIDED_SLICE DEPTH_TO_SPACE SPACE_TO_DEPTH RESIZE_BILINEAR RESIZE_NEAREST_NEIGHBOR
+"""
+"""The operators for which most accelerators have kernels of their own."""
+
+
+class Boundaries(Generator):
+    """Its choices are the extents of named axes. One lies by a tile's size, one by a vector's, and the rest are small.
+
+    Each axis comes below, at and above both kinds of boundary. The seed decides which ones it meets, and in which type.
+    """
+
+    def combinations(self, rng: random.Random) -> Iterator[Combination]:
+        typings, is_accelerated = dealt(self.typings, rng), self.operator in ACCELERATED.split()
+        for side, vector_side in zip(SIDES, rng.sample(SIDES, len(SIDES)), strict=True):
+            tiles = [tile + side for tile in TILES if tile + side != PAST_THEM_ALL]
+            for extents in self._on_each_axis(tiles, [vector + vector_side for vector in VECTORS], rng):
+                yield Combination(extents, [next(typings)])
+
+        longest = list(self._on_each_axis([PAST_THEM_ALL], [2, 3], rng))
+        stored_types = [(typing, relaxed) for typing, relaxed in self.typings if not relaxed]
+        rng.shuffle(stored_types)
+        for number, extents in enumerate(longest):
+            share = stored_types[number % len(stored_types) :: len(longest)]
+            yield Combination(extents, stored_types if is_accelerated else share)
+
+        for extents in self._on_each_axis(FAR_PAST, [2, 3], rng) if is_accelerated else ():
+            yield Combination(extents, [next(typings)])
+
+    def _on_each_axis(self, large: Sequence[int], middling: Sequence[int], rng: random.Random) -> Iterator[list[int]]:
+        """Extents for all the axes, until each axis has had one of either list and each listed extent has occurred."""
+        axes = rng.sample(list(self.choices), len(self.choices))
+        turns = zip(itertools.pairwise(itertools.cycle(axes)), dealt(large, rng), dealt(middling, rng), strict=False)
+        for (first, second), *extents in itertools.islice(turns, max(len(axes), len(large), len(middling))):
+            special = dict(zip((first, second), extents, strict=True))
+            yield [special.get(axis) or rng.choice(small) for axis, small in self.choices.items()]
+
+
+def boundaries(operators: str, axes: str) -> Callable[[Function], Function]:
+    """Examples at the boundaries of two or more axes. The function gets the extent of each, by its name."""
+    small = {axis: (1, 1, 2) if axis == "batches" else (1, 2, 3) for axis in axes.split()}
+    return registrar(GENERATORS, operators, small, Boundaries, is_varied=False)
