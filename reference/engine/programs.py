@@ -1,8 +1,9 @@
 """Compiling and running kernels. XLA's cost is mostly per program, so many small kernels share one."""
 
 import gc
+import math
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -10,14 +11,18 @@ from typing import Any, NamedTuple
 import jax
 import numpy as np
 
-from reference.engine.tracing import Computation, trace
+from reference.engine.tracing import Computation, Trace, trace
 from reference.engine.xla_options import compiler_options
 from reference.kernels import KERNELS
 from reference.kernels.base import Results
 
 # Enough to outweigh a program's own cost, and few enough that XLA is not left with much when tracing ends.
 KERNELS_PER_PROGRAM, EQUATIONS_PER_PROGRAM = 64, 300
-LARGE_ELEMENTS = 20_000
+# Every kernel of a program runs whenever one is needed, so together they must stay quick.
+ELEMENTS_PER_PROGRAM = 400_000
+# Optimizing a kernel takes a tenth of a second or more, which only this much work repays.
+LARGE_ELEMENTS, MANY_TERMS = 200_000, 2_000_000
+SMALL_ELEMENTS = 20_000
 RETAINED_TRACES = 600
 # Each retained program holds memory mappings, and running out of them is a segfault.
 RETAINED_PROGRAMS = 400
@@ -103,24 +108,38 @@ def run(launches: Iterable[tuple[int, Launch]]) -> dict[int, Results]:
 def _prepare(launches: Iterable[tuple[int, Launch]]) -> dict[int, Launch]:
     """Gives back the launches, once each has a program that is compiled or on its way."""
     ready: dict[int, Launch] = {}
-    small: dict[Computation, int] = {}
+    small: dict[Computation, Trace] = {}
     for number, launch in launches:
         ready[number] = launch
         computation, repeats = launch.computation, launch.repeats
         if (computation, repeats) in _programs:
             continue
         traced = trace(computation)
-        is_large = traced.elements > LARGE_ELEMENTS
+        is_large = _repays_optimizing(traced)
         if is_large or repeats:
             _programs[computation, repeats] = Program([computation], optimized=is_large)
         else:
-            small[computation] = traced.equations
-        if len(small) == KERNELS_PER_PROGRAM or sum(small.values()) >= EQUATIONS_PER_PROGRAM:
+            small[computation] = traced
+        if _fill_a_program(small.values()):
             _share_a_program(list(small))
             small.clear()
     if small:
         _share_a_program(list(small))
     return ready
+
+
+def _repays_optimizing(traced: Trace) -> bool:
+    results = math.prod(extent or 1 for extent in traced.shapes[0] or ())
+    sums_many_terms = traced.elements > SMALL_ELEMENTS and results * traced.notes.terms > MANY_TERMS
+    return sums_many_terms or traced.elements > LARGE_ELEMENTS
+
+
+def _fill_a_program(traces: Collection[Trace]) -> bool:
+    return (
+        len(traces) == KERNELS_PER_PROGRAM
+        or sum(each.equations for each in traces) >= EQUATIONS_PER_PROGRAM
+        or sum(each.elements for each in traces) >= ELEMENTS_PER_PROGRAM
+    )
 
 
 def _share_a_program(computations: Sequence[Computation]) -> None:
