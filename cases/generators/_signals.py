@@ -1,7 +1,7 @@
 """Data for large examples, on which results stay spread over their range, so that an error shows."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -64,6 +64,14 @@ def around(draw: Draw, outer: int, along: int, inner: int) -> tuple[list[int], i
     shape = [*before, along, *after]
     ones = draw.choice([0, 4 - len(shape)])
     return [1] * ones + shape, ones + len(before)
+
+
+def trimmed(draw: Draw, extents: Mapping[str, int]) -> list[int]:
+    """The extents as a shape, now and then without the ones that it starts with."""
+    shape = list(extents.values())
+    while len(shape) > 1 and shape[0] == 1 and draw.random() < 0.4:
+        del shape[0]
+    return shape
 
 
 def _collapsed(shape: Sequence[int], axes: Sequence[int]) -> list[int]:

@@ -1,12 +1,19 @@
 """Functions of several tensors, element by element."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 import numpy as np
 
+from cases.authoring.boundaries import IMAGE, boundaries
 from cases.authoring.examples import tensor
 from cases.authoring.generator import ACTIVATIONS, Arguments, Draw, corner, flaw, generator
+from cases.authoring.layers import common_layer, heavy_layer
+from cases.generators._signals import (
+    FEATURE_MAPS,
+    USUAL_ACTIVATIONS,
+    trimmed,
+)
 from reference.hal import Constraint, OperandType
 
 ARITHMETIC = "ADD SUB MUL DIV"
@@ -21,6 +28,17 @@ PATTERNS = (
     "b is one element",
 )
 SOURCES = ("inputs", "a is constant", "b is constant")
+USUAL = "ADD SUB MUL MAXIMUM MINIMUM PRELU"
+KEPT_AXES = {
+    "a residual": (0, 1, 2, 3),
+    "one value a channel": (3,),
+    "a scalar": (),
+    "a squeeze-excite gate": (0, 3),
+    "a mask of the image": (0, 1, 2),
+    "one value a row": (1,),
+    "a position's embedding": (2, 3),
+}
+"""The axes of an image that the other operand has too, in real networks."""
 
 
 def shapes_for(draw: Draw, pattern: str, largest_rank: int) -> tuple[list[int], list[int]]:
@@ -109,4 +127,41 @@ def incompatible(draw: Draw, pair: Sequence[list[int]]) -> Arguments:
 @generator("SELECT", rank=(1, 2, 4, 5))
 def select(draw: Draw, rank: int) -> Arguments:
     shape = draw.shape(rank)
+    return dict(condition=tensor(*shape), a=tensor(*shape), b=tensor(*shape))
+
+
+def stretched(draw: Draw, shape: Sequence[int], kept: Collection[int]) -> Arguments:
+    """One operand has the whole shape. The other has only the kept axes, and is broadcast along the rest."""
+    other = [extent if axis in kept else 1 for axis, extent in enumerate(shape)]
+    if draw.random() < 0.5:
+        other = other[min(kept, default=-1) :]
+    is_first = draw.operator != "PRELU" and draw.random() < 0.3
+    source = draw.choice(["inputs", "a is constant" if is_first else "b is constant"])
+    activation = draw.choice(USUAL_ACTIVATIONS) if draw.operator in ARITHMETIC.split() else None
+    return operands(draw, [other, list(shape)] if is_first else [list(shape), other], source, activation)
+
+
+@boundaries(USUAL, IMAGE)
+@boundaries(f"DIV POW LOGICAL_AND LOGICAL_OR {COMPARISONS}", "rows columns")
+def at_boundaries(draw: Draw, **extents: int) -> Arguments:
+    shape = trimmed(draw, extents)
+    is_alike = draw.random() < 0.4
+    return stretched(draw, shape, [axis for axis in range(len(shape)) if is_alike or draw.random() < 0.5])
+
+
+@common_layer("ADD SUB MUL", other=list(KEPT_AXES))
+@common_layer("DIV MAXIMUM MINIMUM PRELU", other=list(KEPT_AXES)[:3])
+def between_feature_maps(draw: Draw, other: str) -> Arguments:
+    shape = [draw.choice([1, 1, 2]), *draw.pair(5, 10), draw.choice([16, 24, 32, 42, 72])]
+    return stretched(draw, shape, KEPT_AXES[other])
+
+
+@heavy_layer(USUAL)
+def on_a_feature_map(draw: Draw) -> Arguments:
+    return stretched(draw, draw.choice(FEATURE_MAPS), draw.choice([range(4), [3]]))
+
+
+@boundaries("SELECT", "rows columns")
+def select_at_boundaries(draw: Draw, **extents: int) -> Arguments:
+    shape = trimmed(draw, extents)
     return dict(condition=tensor(*shape), a=tensor(*shape), b=tensor(*shape))

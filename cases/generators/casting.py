@@ -4,8 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 
+from cases.authoring.boundaries import boundaries
 from cases.authoring.examples import tensor
 from cases.authoring.generator import Arguments, Draw, corner, generator
+from cases.authoring.layers import heavy_layer
+from cases.generators._signals import (
+    FEATURE_MAPS,
+)
 from cases.generators.elementwise import EMPTY_AXES
 from reference.hal import OperandType
 
@@ -36,3 +41,16 @@ def empty(draw: Draw, place: tuple[int, int]) -> Arguments:
     if draw.type is OperandType.TENSOR_QUANT8_SYMM_PER_CHANNEL:  # a channel axis cannot be empty
         draw.typing = replace(draw.typing, tensor=OperandType.TENSOR_QUANT8_SYMM)
     return dict(input=tensor(*draw.shape(*place)))
+
+
+@boundaries("QUANTIZE DEQUANTIZE", "height width channels")
+@boundaries("CAST", "rows columns")
+def at_boundaries(draw: Draw, **extents: int) -> Arguments:
+    low, high = (-40, 300) if draw.operator == "CAST" else (-4, 4)
+    input = tensor(*draw.choice([[], [1]]), *extents.values(), low=low, high=high)
+    return dict(input=input, output=tensor(low=low, high=high))
+
+
+@heavy_layer("QUANTIZE DEQUANTIZE")
+def on_a_feature_map(draw: Draw) -> Arguments:
+    return dict(input=tensor(*draw.choice(FEATURE_MAPS)), output=tensor())

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
+from cases.authoring.boundaries import boundaries
 from cases.authoring.examples import Example, tensor
 from cases.authoring.generator import EITHER, Draw, generator
 from reference.hal import Builder, Lifetime, Model, Operand, OperandType, Ref
@@ -27,8 +28,8 @@ def count(value: int) -> Operand:
 
 
 @generator("IF", condition=EITHER, is_constant=EITHER, outputs=(1, 2))
-def if_(draw: Draw, condition: bool, is_constant: bool, outputs: int) -> Example:
-    builder, shape = draw.builder, draw.shape(draw.randint(1, 3))
+def if_(draw: Draw, condition: bool, is_constant: bool, outputs: int, shape: Sequence[int] = ()) -> Example:
+    builder, shape = draw.builder, shape or draw.shape(draw.randint(1, 3))
     a, b = (builder.operand(tensor(*shape), draw.type) for _ in range(2))
     results = [result_like(a), result_like(b, [1, *shape])][:outputs]
 
@@ -45,9 +46,9 @@ def if_(draw: Draw, condition: bool, is_constant: bool, outputs: int) -> Example
 
 
 @generator("WHILE", iterations=(0, 1, 3), counter=("output", "state only"))
-def while_(draw: Draw, iterations: int, counter: str) -> Example:
+def while_(draw: Draw, iterations: int, counter: str, shape: Sequence[int] = ()) -> Example:
     """while i < n: total, i = total + step, i + 1"""
-    builder, shape = draw.builder, draw.shape(draw.randint(1, 3))
+    builder, shape = draw.builder, shape or draw.shape(draw.randint(1, 3))
     total, step = builder.operand(tensor(*shape), draw.type), builder.operand(tensor(*shape, low=-1, high=1), draw.type)
     state = [total, count(0), count(iterations).replace(lifetime=Lifetime.SUBGRAPH_INPUT), step]
 
@@ -62,3 +63,10 @@ def while_(draw: Draw, iterations: int, counter: str) -> Example:
     results = [result_like(total), COUNTER][: 2 if counter == "output" else 1]
     refs = builder.graph.add("WHILE", results, condition=0, body=1, inputs=state)
     return builder.finish(refs, referenced=(subgraph(state, goes_on), subgraph(state, body)))
+
+
+@boundaries("IF WHILE", "rows columns")
+def at_boundaries(draw: Draw, rows: int, columns: int) -> Example:
+    if draw.operator == "IF":
+        return if_(draw, draw.choice(EITHER), False, 1, (rows, columns))
+    return while_(draw, 2, "state only", (rows, columns))

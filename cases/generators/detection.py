@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from cases.authoring.boundaries import boundaries
 from cases.authoring.examples import TensorSpec, constant, tensor
 from cases.authoring.generator import EITHER, LAYOUTS, Arguments, Draw, corner, generator, image
 from reference.hal import Array
@@ -16,6 +17,12 @@ def clustered_boxes(draw: Draw, count: int) -> Array:
         (32 * draw.randrange(3) + draw.randrange(2), 32 * draw.randrange(2) + draw.randrange(2)) for _ in range(count)
     ]
     return np.array([[x + 4, y + 4, x + 24, y + 20] for x, y in corners]).reshape(count, 4)
+
+
+def clustered_anchors(draw: Draw, count: int) -> TensorSpec:
+    """Clustered boxes, each as its centre and its size."""
+    boxes = clustered_boxes(draw, count) / 16
+    return constant(given=np.hstack([(boxes[:, :2] + boxes[:, 2:]) / 2, boxes[:, 2:] - boxes[:, :2]]))
 
 
 def distinct_scores(draw: Draw, *shape: int) -> TensorSpec:
@@ -88,11 +95,11 @@ def generate_proposals(draw: Draw, nchw: bool, **limits: int) -> Arguments:
 )
 def detection_postprocessing(draw: Draw, limit: int, deltas: int, **attributes: Any) -> Arguments:
     images, anchors, classes = draw.randint(1, 2), draw.randint(3, 6), draw.randint(2, 4)
-    boxes = clustered_boxes(draw, anchors) / 16
+    centred = clustered_anchors(draw, anchors)
     return dict(
         scores=distinct_scores(draw, images, anchors, classes),
         deltas=tensor(images, anchors, deltas, low=-1 / 8, high=1 / 8),
-        anchors=constant(given=np.hstack([(boxes[:, :2] + boxes[:, 2:]) / 2, boxes[:, 2:] - boxes[:, :2]])),
+        anchors=centred,
         scale_y=10, scale_x=8, scale_h=5, scale_w=4,
         max_classes_per_detection=limit,
         max_detections_per_class=limit,
@@ -100,3 +107,50 @@ def detection_postprocessing(draw: Draw, limit: int, deltas: int, **attributes: 
         iou_threshold=0.25,
         **attributes,
     )  # fmt: skip
+
+
+def few_good_scores(draw: Draw, *shape: int) -> TensorSpec:
+    """Eight bits cannot tell many scores apart, so only a few are above a quarter. The very last is one of them."""
+    steps = np.ones(math.prod(shape))
+    places = [-1, *draw.sample(range(len(steps) - 1), min(len(steps) - 1, 23))]
+    steps[places] = draw.sample(range(65, 127, 2), len(places))
+    return tensor(given=steps.reshape(shape) / 128, low=0, high=1, scale=1 / 128)
+
+
+@boundaries("AXIS_ALIGNED_BBOX_TRANSFORM", "boxes classes")
+def transform_at_boundaries(draw: Draw, boxes: int, classes: int) -> Arguments:
+    return bbox_transform(draw, boxes, classes)
+
+
+@boundaries("BOX_WITH_NMS_LIMIT", "boxes classes")
+def suppression_at_boundaries(draw: Draw, boxes: int, classes: int) -> Arguments:
+    return box_with_nms_limit(draw, 0, -1, "one image") | dict(
+        scores=few_good_scores(draw, boxes, classes),
+        boxes=tensor(given=clustered_boxes(draw, boxes * classes).reshape(boxes, classes * 4)),
+        batch_index=batch_indices(draw, boxes, 2),
+    )
+
+
+@boundaries("GENERATE_PROPOSALS", "height width")
+def proposals_at_boundaries(draw: Draw, height: int, width: int) -> Arguments:
+    """The limit lets only the good scores through, and the strides keep every coordinate within 16 bits."""
+    nchw = draw.choice(LAYOUTS)
+    return generate_proposals(draw, nchw, pre_nms_limit=24, post_nms_limit=-1, min_size=1) | dict(
+        scores=few_good_scores(draw, *image(1, height, width, 1, nchw)),
+        deltas=tensor(*image(1, height, width, 4, nchw), low=-1 / 32, high=1 / 32),
+        anchors=constant(given=[[0, 2, 22, 22]]),
+        image_sizes=tensor(given=[[24 * height, 28 * width]]),
+        stride_h=24,
+        stride_w=28,
+    )
+
+
+@boundaries("DETECTION_POSTPROCESSING", "anchors classes")
+def postprocessing_at_boundaries(draw: Draw, anchors: int, classes: int) -> Arguments:
+    attributes = dict(regular_nms=draw.choice(EITHER), background_has_label=False, max_detections=10)
+    arguments = detection_postprocessing(draw, 1, 4, **attributes)
+    return arguments | dict(
+        scores=few_good_scores(draw, 1, anchors, classes),
+        deltas=tensor(1, anchors, 4, low=-1 / 8, high=1 / 8),
+        anchors=clustered_anchors(draw, anchors),
+    )

@@ -1,9 +1,16 @@
 """Selection by index, by key, by hash or by chance."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
+from cases.authoring.boundaries import AROUND_AN_AXIS, boundaries
 from cases.authoring.examples import TensorSpec, constant, tensor
 from cases.authoring.generator import EITHER, EVERY_AXIS, Arguments, Draw, corner, generator
+from cases.authoring.layers import rare_layer
+from cases.generators._signals import (
+    around,
+    logits,
+)
 
 
 def indices_into(draw: Draw, extent: int, shape: Sequence[int]) -> TensorSpec:
@@ -48,3 +55,39 @@ def lsh_projection(draw: Draw, projection: int) -> Arguments:
 def random_multinomial(draw: Draw, samples: int, classes: int) -> Arguments:
     seeds = constant(given=draw.pair(1, 999))
     return dict(logits=tensor(draw.randint(1, 3), classes, low=-2, high=2), samples=samples, seeds=seeds)
+
+
+@boundaries("GATHER", f"{AROUND_AN_AXIS} count")
+def gather_at_boundaries(draw: Draw, outer: int, along: int, inner: int, count: int) -> Arguments:
+    shape, axis = around(draw, outer, along, inner)
+    return dict(input=tensor(*shape), axis=axis, indices=indices_into(draw, along, [count]))
+
+
+@boundaries("EMBEDDING_LOOKUP", "rows columns count")
+def embedding_at_boundaries(draw: Draw, rows: int, columns: int, count: int) -> Arguments:
+    return dict(lookups=indices_into(draw, rows, [count]), values=tensor(rows, columns))
+
+
+@rare_layer("GATHER EMBEDDING_LOOKUP", size=[(1000, 64), (33000, 4), (66000, 2)])
+def vocabulary(draw: Draw, size: tuple[int, int]) -> Arguments:
+    """The last word's index may need more than 15 or 16 bits."""
+    table, words = constant(*size), replace(indices_into(draw, size[0], [24]), is_constant=False)
+    return dict(input=table, axis=0, indices=words) if draw.operator == "GATHER" else dict(lookups=words, values=table)
+
+
+@boundaries("HASHTABLE_LOOKUP", "rows columns count")
+def hashtable_at_boundaries(draw: Draw, rows: int, columns: int, count: int) -> Arguments:
+    keys = sorted(draw.sample(range(-5000, 5000), rows))
+    lookups = [keys[-1], *draw.choices(keys, k=count - 1)]
+    return dict(lookups=tensor(given=lookups), keys=constant(given=keys), values=tensor(rows, columns))
+
+
+@boundaries("LSH_PROJECTION", "functions rows columns")
+def projection_at_boundaries(draw: Draw, functions: int, rows: int, columns: int) -> Arguments:
+    seeds = constant(functions, draw.randint(2, 4))
+    return dict(seeds=seeds, input=tensor(rows, columns), weights=None, projection=draw.choice([1, 3]))
+
+
+@boundaries("RANDOM_MULTINOMIAL", "batches classes samples")
+def multinomial_at_boundaries(draw: Draw, batches: int, classes: int, samples: int) -> Arguments:
+    return dict(logits=logits(draw, batches, classes), samples=samples, seeds=constant(given=draw.pair(1, 999)))

@@ -1,8 +1,10 @@
 """Long short-term memory."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
+from cases.authoring.boundaries import boundaries
 from cases.authoring.generator import EITHER, Arguments, Draw, corner, generator
 from cases.generators.rnn import LINKS, prefixed, sequence, signal, weights
 from reference.hal import Activation
@@ -21,9 +23,10 @@ def cell(
     projection: str,
     layer_norm: bool,
     aux_size: int = 0,
+    units: int = 0,
 ) -> Arguments:
     # Normalizing fewer than three cells leaves little but their signs.
-    units = draw.randint(4, 6) if layer_norm else draw.randint(1, 5)
+    units = units or (draw.randint(4, 6) if layer_norm else draw.randint(1, 5))
     output_size = units if projection == "none" else draw.choice([n for n in range(1, 6) if n != units])
     arguments: Arguments = dict(output_state=signal(batches, output_size), cell_state=signal(batches, units))
     for gate in GATES[cifg:]:
@@ -93,8 +96,8 @@ def quantized_16bit(draw: Draw, batches: int, size: int) -> Arguments:
 
 
 @corner("QUANTIZED_LSTM", **OPTIONS, clips=EITHER)
-def quantized(draw: Draw, clips: bool, **options: Any) -> Arguments:
-    batches, size = draw.pair(1, 4)
+def quantized(draw: Draw, clips: bool, extents: Sequence[int] = (), **options: Any) -> Arguments:
+    batches, size = extents or draw.pair(1, 4)
     arguments = cell(draw, batches, size, **options)
     arguments["cell_state"] = replace(arguments["cell_state"], scale=2.0 ** -draw.randint(11, 14))
     arguments["output_state"] = replace(arguments["output_state"], scale=2**-7)
@@ -109,3 +112,29 @@ def quantized(draw: Draw, clips: bool, **options: Any) -> Arguments:
 def quantized_as_android_defines_it(draw: Draw, cifg: bool, projection: str) -> Arguments:
     """Only with layer normalization and no peephole do Android's code and the HAL's text agree on the values."""
     return quantized(draw, draw.choice(EITHER), cifg=cifg, peephole=False, projection=projection, layer_norm=True)
+
+
+def usual_options(draw: Draw, units: int) -> dict[str, Any]:
+    projection = draw.choice(["none", "weights and bias"])
+    return dict(cifg=draw.choice(EITHER), peephole=False, projection=projection, layer_norm=False, units=units)
+
+
+@boundaries("LSTM QUANTIZED_16BIT_LSTM QUANTIZED_LSTM", "batches size units")
+def at_boundaries(draw: Draw, batches: int, size: int, units: int) -> Arguments:
+    options = usual_options(draw, units)
+    if draw.operator == "QUANTIZED_LSTM":
+        options |= dict(layer_norm=True, units=units if units > 3 else units + 4)
+        return quantized(draw, False, (batches, size), **options)
+    if draw.operator == "QUANTIZED_16BIT_LSTM":
+        options |= dict(cifg=False, projection="none")
+        return dict(input=signal(batches, size), **cell(draw, batches, size, **options))
+    return dict(input=signal(batches, size), **cell(draw, batches, size, **options), **controls(draw, False))
+
+
+@boundaries("UNIDIRECTIONAL_SEQUENCE_LSTM BIDIRECTIONAL_SEQUENCE_LSTM", "steps batches size units")
+def sequence_at_boundaries(draw: Draw, steps: int, batches: int, size: int, units: int) -> Arguments:
+    time_major, is_both_ways, options = draw.choice(EITHER), draw.operator.startswith("BI"), usual_options(draw, units)
+    arguments = dict(input=sequence(steps, batches, size, time_major), time_major=time_major, outputs=1 + is_both_ways)
+    for prefix in ("fw_", "bw_") if is_both_ways else ("",):
+        arguments |= prefixed(prefix, cell(draw, batches, size, **options))
+    return arguments | controls(draw, False)

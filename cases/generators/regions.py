@@ -4,14 +4,17 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from cases.authoring.boundaries import boundaries
 from cases.authoring.examples import tensor
 from cases.authoring.generator import LAYOUTS, Arguments, Draw, corner, generator, image
+from cases.authoring.layers import rare_layer
 from cases.generators.detection import batch_indices, clustered_boxes
 
 
-def regions(draw: Draw, count: int, nchw: bool, bins: Sequence[int]) -> Arguments:
+def regions(draw: Draw, count: int, nchw: bool, bins: Sequence[int], shape: Sequence[int] = ()) -> Arguments:
     """Corners are a quarter or an eighth off a cell's edge, so that no rounding moves them across one."""
     (height, width), (images, channels), strides = draw.pair(4, 7), draw.pair(1, 3), draw.sample([1, 2, 4], 2)
+    images, height, width, channels = shape or (images, height, width, channels)
     corners = []
     for _ in range(count):
         (x1, x2), (y1, y2) = (sorted(draw.choices(range(cells), k=2)) for cells in (width, height))
@@ -40,11 +43,33 @@ def roi_pooling(draw: Draw, count: int, nchw: bool) -> Arguments:
 
 
 @corner("HEATMAP_MAX_KEYPOINT", size=(2, 3, 5), nchw=LAYOUTS)
-def heatmap_max_keypoint(draw: Draw, size: int, nchw: bool) -> Arguments:
+def heatmap_max_keypoint(draw: Draw, size: int, nchw: bool, counts: Sequence[int] = ()) -> Arguments:
     """Each heatmap is a hill with one clear summit."""
-    boxes, keypoints = draw.pair(1, 3)
+    boxes, keypoints = counts or draw.pair(1, 3)
     summits = draw.builder.random.randint(size, size=(2, boxes, 1, 1, keypoints)) + 0.25
     y, x = np.indices((size, size))[..., None]
     hills = 3.5 - 6 * (1 - np.exp(-((y - summits[0]) ** 2 + (x - summits[1]) ** 2 / 2) / 2))
     heatmaps = hills.transpose(0, 3, 1, 2) if nchw else hills
     return dict(input=tensor(given=heatmaps, scale=1 / 24), boxes=tensor(given=clustered_boxes(draw, boxes)), nchw=nchw)
+
+
+@boundaries("ROI_ALIGN ROI_POOLING", "count height width channels")
+def at_boundaries(draw: Draw, count: int, height: int, width: int, channels: int) -> Arguments:
+    shape = draw.randint(1, 2), *(extent + 3 if extent < 3 else extent for extent in (height, width)), channels
+    arguments = regions(draw, count, draw.choice(LAYOUTS), draw.sample([1, 2, 4], 2), shape)
+    return arguments | dict(samples_h=2, samples_w=2) if draw.operator == "ROI_ALIGN" else arguments
+
+
+@rare_layer("ROI_ALIGN", bins=(7, 14), samples=(0, 2))
+def for_a_detector(draw: Draw, bins: int, samples: int) -> Arguments:
+    return regions(draw, 3, False, [bins] * 2, (1, 19, 25, 16)) | dict(samples_h=samples, samples_w=samples)
+
+
+@boundaries("HEATMAP_MAX_KEYPOINT", "boxes keypoints")
+def heatmaps_at_boundaries(draw: Draw, boxes: int, keypoints: int) -> Arguments:
+    return heatmap_max_keypoint(draw, 3, draw.choice(LAYOUTS), (boxes, keypoints))
+
+
+@rare_layer("HEATMAP_MAX_KEYPOINT", size=(16, 17, 33, 56))
+def for_a_pose(draw: Draw, size: int) -> Arguments:
+    return heatmap_max_keypoint(draw, size, draw.choice(LAYOUTS), (1, 17))

@@ -4,6 +4,7 @@ import itertools
 import math
 from collections.abc import Sequence
 
+from cases.authoring.boundaries import IMAGE, boundaries
 from cases.authoring.examples import tensor
 from cases.authoring.generator import (
     EITHER,
@@ -15,6 +16,12 @@ from cases.authoring.generator import (
     flaw,
     generator,
     image,
+)
+from cases.authoring.layers import common_layer, heavy_layer, rare_layer
+from cases.generators._signals import (
+    FEATURE_MAPS,
+    around,
+    trimmed,
 )
 from cases.generators.elementwise import EMPTY_AXES
 from reference.hal import Constraint
@@ -139,3 +146,88 @@ def space_to_batch(draw: Draw, block: tuple[int, int], padded: bool, nchw: bool 
 @corner("RANK", rank=range(1, 7))
 def rank(draw: Draw, rank: int) -> Arguments:
     return dict(input=tensor(*draw.shape(rank, largest=3)))
+
+
+@boundaries("RESHAPE TRANSPOSE", IMAGE)
+def rearranged_at_boundaries(draw: Draw, **extents: int) -> Arguments:
+    shape = trimmed(draw, extents)
+    order = draw.sample(range(len(shape)), len(shape))
+    if draw.operator == "TRANSPOSE":
+        return dict(input=tensor(*shape), permutation=order[::-1] if order == sorted(order) else order)
+    targets = [[shape[axis] for axis in order], [shape[0], -1], [1, -1, shape[-1]]]
+    return dict(input=tensor(*shape), shape=draw.choice(targets))
+
+
+@boundaries("SQUEEZE EXPAND_DIMS REVERSE RANK", "rows columns")
+def at_boundaries(draw: Draw, rows: int, columns: int) -> Arguments:
+    attributes: dict[str, Arguments] = {
+        "SQUEEZE": dict(axes=[1]),
+        "EXPAND_DIMS": dict(axis=draw.randrange(4)),
+        "REVERSE": dict(axes=[draw.choice([0, 2])]),
+    }
+    return dict(input=tensor(rows, 1, columns), **attributes.get(draw.operator, {}))
+
+
+@common_layer(
+    "RESHAPE",
+    shapes=[
+        ([1, 1, 1, 1001], [1, 1001]),
+        ([1, 256, 1, 1], [1, -1]),
+        ([1, 10, 10, 24], [1, -1, 4]),
+        ([1, 136], [1, 1, 1, 136]),
+        ([1, 20, 96], [1, 20, 4, 24]),
+    ],
+)
+def between_layers(draw: Draw, shapes: tuple[list[int], list[int]]) -> Arguments:
+    return dict(input=tensor(*shapes[0]), shape=shapes[1])
+
+
+@common_layer("SQUEEZE", axes=[(1, 2), (2, 3)])
+def after_a_global_pool(draw: Draw, axes: tuple[int, int]) -> Arguments:
+    return dict(input=tensor(*image(1, 1, 1, 1001, nchw=axes == (2, 3))), axes=axes)
+
+
+@common_layer("TRANSPOSE", permutation=[(0, 3, 1, 2), (0, 2, 3, 1), (0, 2, 1, 3), (0, 1, 3, 2), (0, 2, 1), (1, 0)])
+def of_layouts_or_heads(draw: Draw, permutation: Sequence[int]) -> Arguments:
+    """Both of the last extents pass a vector's, as a transpose in blocks needs."""
+    shape = [1, draw.choice([3, 4, 8]), *draw.sample([16, 19, 24, 33], 2)]
+    return dict(input=tensor(*shape[-len(permutation) :]), permutation=permutation)
+
+
+@heavy_layer("RESHAPE TRANSPOSE")
+def of_a_feature_map(draw: Draw) -> Arguments:
+    attributes = dict(shape=[1, -1]) if draw.operator == "RESHAPE" else dict(permutation=[0, 3, 1, 2])
+    return dict(input=tensor(*draw.choice(FEATURE_MAPS)), **attributes)
+
+
+@boundaries("CHANNEL_SHUFFLE", "outer groups size inner")
+def shuffle_at_boundaries(draw: Draw, outer: int, groups: int, size: int, inner: int) -> Arguments:
+    shape, axis = around(draw, outer, groups * size, inner)
+    return dict(input=tensor(*shape), groups=groups, axis=axis)
+
+
+def in_blocks(draw: Draw, block: int, batches: int, height: int, width: int, channels: int) -> Arguments:
+    """The extents are those that are left when the blocks are taken out, whichever way the operator moves them."""
+    nchw = draw.choice([None, None, False, True])
+    if draw.operator == "DEPTH_TO_SPACE":
+        channels *= block**2
+    elif draw.operator == "BATCH_TO_SPACE_ND":
+        batches *= block**2
+    else:
+        height, width = height * block, width * block
+    arguments: Arguments = dict(block=[block] * 2 if draw.operator.endswith("ND") else block, nchw=nchw)
+    if draw.operator == "SPACE_TO_BATCH_ND":
+        arguments["paddings"] = [draw.choice([(0, 0), (block, block), (1, block - 1)]) for _ in range(2)]
+    return arguments | dict(input=tensor(*image(batches, height, width, channels, nchw)))
+
+
+@boundaries("DEPTH_TO_SPACE SPACE_TO_DEPTH BATCH_TO_SPACE_ND SPACE_TO_BATCH_ND", IMAGE)
+def blocks_at_boundaries(draw: Draw, **extents: int) -> Arguments:
+    return in_blocks(draw, 2, **extents)
+
+
+@common_layer("DEPTH_TO_SPACE SPACE_TO_DEPTH", block=(2, 3, 4, 8))
+@rare_layer("BATCH_TO_SPACE_ND SPACE_TO_BATCH_ND", block=(2, 4, 6, 12))
+def blocks_of_an_image(draw: Draw, block: int) -> Arguments:
+    """Super-resolution moves blocks out of the depth, and a dilated convolution may move them into the batch."""
+    return in_blocks(draw, block, 1, draw.randint(2, 4), draw.randint(3, 6), draw.choice([3, 8, 16][: 24 // block]))

@@ -1,5 +1,9 @@
 """Recurrent layers without gates."""
 
+import math
+from collections.abc import Sequence
+
+from cases.authoring.boundaries import boundaries
 from cases.authoring.examples import TensorSpec, constant, tensor
 from cases.authoring.generator import ACTIVATIONS, EITHER, Arguments, Draw, corner, generator
 
@@ -7,7 +11,9 @@ LINKS = ("none", "cross", "parallel")
 
 
 def weights(*shape: int) -> TensorSpec:
-    return constant(*shape, low=-0.5, high=0.5)
+    """A long row has small weights, so that its sum neither saturates a gate nor grows from step to step."""
+    reach = min(0.5, 1.25 / math.sqrt(shape[1])) if len(shape) == 2 else 0.5
+    return constant(*shape, low=-reach, high=reach)
 
 
 def signal(*shape: int) -> TensorSpec:
@@ -70,8 +76,8 @@ def wider_auxiliary_input(draw: Draw, time_major: bool) -> Arguments:
 
 
 @generator("SVDF", rank=range(1, 4), has_bias=EITHER, activation=(0, 1))
-def svdf(draw: Draw, rank: int, has_bias: bool, activation: int) -> Arguments:
-    batches, size, units, memory = draw.shape(4)
+def svdf(draw: Draw, rank: int, has_bias: bool, activation: int, extents: Sequence[int] = ()) -> Arguments:
+    batches, size, units, memory = extents or draw.shape(4)
     return dict(
         input=signal(batches, size),
         feature_weights=weights(units * rank, size),
@@ -81,3 +87,22 @@ def svdf(draw: Draw, rank: int, has_bias: bool, activation: int) -> Arguments:
         rank=rank,
         activation=activation,
     )
+
+
+@boundaries("RNN", "batches size units")
+def rnn_at_boundaries(draw: Draw, batches: int, size: int, units: int) -> Arguments:
+    return dict(input=signal(batches, size), **cell(batches, size, units), activation=draw.choice(ACTIVATIONS))
+
+
+@boundaries("UNIDIRECTIONAL_SEQUENCE_RNN BIDIRECTIONAL_SEQUENCE_RNN", "steps batches size units")
+def sequence_at_boundaries(draw: Draw, steps: int, batches: int, size: int, units: int) -> Arguments:
+    time_major, is_both_ways = draw.choice(EITHER), draw.operator.startswith("BI")
+    arguments = dict(input=sequence(steps, batches, size, time_major), time_major=time_major, outputs=1 + is_both_ways)
+    for prefix in ("fw_", "bw_") if is_both_ways else ("",):
+        arguments |= prefixed(prefix, cell(batches, size, units))
+    return arguments | dict(activation=draw.choice(ACTIVATIONS))
+
+
+@boundaries("SVDF", "batches size units memory")
+def svdf_at_boundaries(draw: Draw, batches: int, size: int, units: int, memory: int) -> Arguments:
+    return svdf(draw, draw.randint(1, 2), True, draw.randint(0, 1), (batches, size, units, memory))

@@ -2,10 +2,24 @@
 
 from collections.abc import Sequence
 
+import numpy as np
+
+from cases.authoring.boundaries import IMAGE, boundaries
 from cases.authoring.examples import tensor
 from cases.authoring.generator import Arguments, Draw, corner, flaw, generator
+from cases.authoring.layers import common_layer, rare_layer
 from cases.generators.elementwise import EMPTY_AXES
 from reference.hal import Constraint
+
+USUAL_PARTS = {
+    "the first channels": {3: (0, 32, 1)},
+    "the last channels": {3: (24, 48, 1)},
+    "ragged channels": {3: (5, 24, 1)},
+    "a crop": {1: (1, 9, 1), 2: (2, 11, 1)},
+    "every other cell": {1: (0, 10, 2), 2: (1, 12, 2)},
+    "the last step": {1: (9, 10, 1)},
+}
+"""What real networks take of an image: a range for each axis that they do not take whole."""
 
 
 def inner_slice(draw: Draw, shape: Sequence[int]) -> Arguments:
@@ -96,3 +110,30 @@ def empty_range(draw: Draw, cells: tuple[int, int, int]) -> Arguments:
 @flaw("STRIDED_SLICE", Constraint.UNIT_AXIS, cells=[(1, 0, -1), (0, 2, 1), (1, 1, 1), (3, 4, 1)])
 def cannot_shrink(draw: Draw, cells: tuple[int, int, int]) -> Arguments:
     return strided([2, 3], [(0, 2, 1), cells], shrink=[1])
+
+
+def cut(draw: Draw, shape: Sequence[int], ranges: Sequence[tuple[int, int, int]]) -> Arguments:
+    """The ranges with either operator. SLICE has no strides, and takes every cell."""
+    if draw.operator == "STRIDED_SLICE":
+        return strided(shape, ranges)
+    begin, end, _ = zip(*ranges, strict=True)
+    return dict(input=tensor(*shape), begin=begin, size=np.subtract(end, begin).tolist())
+
+
+@boundaries("SLICE STRIDED_SLICE", IMAGE)
+def at_boundaries(draw: Draw, **extents: int) -> Arguments:
+    """The extents are the output's. The input has a margin around some of them."""
+    shape, ranges = [], []
+    for extent in extents.values():
+        before, after, stride = draw.choice([(0, 0, 1), (0, 0, 1), (1, 0, 1), (0, 1, 1), (1, 1, 1), (0, 0, 2)])
+        end = before + extent * (stride if draw.operator == "STRIDED_SLICE" else 1)
+        shape.append(end + after)
+        ranges.append((before, end, stride))
+    return cut(draw, shape, ranges)
+
+
+@common_layer("STRIDED_SLICE", part=list(USUAL_PARTS))
+@rare_layer("SLICE", part=list(USUAL_PARTS))
+def of_an_image(draw: Draw, part: str) -> Arguments:
+    shape = [1, 10, 12, 48]
+    return cut(draw, shape, [USUAL_PARTS[part].get(axis, (0, extent, 1)) for axis, extent in enumerate(shape)])
