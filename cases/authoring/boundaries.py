@@ -12,6 +12,7 @@ BELOW, AT, ABOVE = SIDES = (-1, 0, 1)
 PAST_THEM_ALL = TILES[-1] + ABOVE
 """It is a multiple of no tile and larger than any, so it is the extent that shows most faults."""
 FAR_PAST = (513, 1025, 2049, 4097)
+FEW = (2, 3)
 IMAGE = "batches height width channels"
 AROUND_AN_AXIS = "outer along inner"
 ACCELERATED = """
@@ -20,6 +21,12 @@ ACCELERATED = """
     STRIDED_SLICE DEPTH_TO_SPACE SPACE_TO_DEPTH RESIZE_BILINEAR RESIZE_NEAREST_NEIGHBOR
 """
 """The operators for which most accelerators have kernels of their own."""
+SLOW_TO_COMPILE = """
+    BOX_WITH_NMS_LIMIT GENERATE_PROPOSALS DETECTION_POSTPROCESSING HEATMAP_MAX_KEYPOINT ROI_ALIGN ROI_POOLING LSTM
+    UNIDIRECTIONAL_SEQUENCE_LSTM BIDIRECTIONAL_SEQUENCE_LSTM QUANTIZED_16BIT_LSTM QUANTIZED_LSTM
+    BIDIRECTIONAL_SEQUENCE_RNN RANDOM_MULTINOMIAL
+"""
+"""An example of these costs the reference as much as ten of another operator, so a round has only a few."""
 
 
 class Boundaries(Generator):
@@ -28,22 +35,36 @@ class Boundaries(Generator):
     Each axis comes below, at and above both kinds of boundary. The seed decides which ones it meets, and in which type.
     """
 
+    @property
+    def is_accelerated(self) -> bool:
+        return self.operator in ACCELERATED.split()
+
     def combinations(self, rng: random.Random) -> Iterator[Combination]:
-        typings, is_accelerated = dealt(self.typings, rng), self.operator in ACCELERATED.split()
+        typings = dealt(self.typings, rng)
+        if self.operator in SLOW_TO_COMPILE.split():
+            yield from (Combination(extents, [next(typings)]) for extents in self._one_on_each_side(rng))
+            return
+        yield from (Combination(extents, [next(typings)]) for extents in self._around_each_boundary(rng))
+        yield from self._past_them_all(rng)
+        if self.is_accelerated:
+            yield from (Combination(extents, [next(typings)]) for extents in self._on_each_axis(FAR_PAST, FEW, rng))
+
+    def _around_each_boundary(self, rng: random.Random) -> Iterator[list[int]]:
         for side, vector_side in zip(SIDES, rng.sample(SIDES, len(SIDES)), strict=True):
             tiles = [tile + side for tile in TILES if tile + side != PAST_THEM_ALL]
-            for extents in self._on_each_axis(tiles, [vector + vector_side for vector in VECTORS], rng):
-                yield Combination(extents, [next(typings)])
+            yield from self._on_each_axis(tiles, [vector + vector_side for vector in VECTORS], rng)
 
-        longest = list(self._on_each_axis([PAST_THEM_ALL], [2, 3], rng))
-        stored_types = [(typing, relaxed) for typing, relaxed in self.typings if not relaxed]
-        rng.shuffle(stored_types)
+    def _past_them_all(self, rng: random.Random) -> Iterator[Combination]:
+        """Each axis and each type gets there. For an accelerated operator, each axis does in each type."""
+        longest, typings = list(self._on_each_axis([PAST_THEM_ALL], FEW, rng)), self.unrelaxed_typings
+        rng.shuffle(typings)
         for number, extents in enumerate(longest):
-            share = stored_types[number % len(stored_types) :: len(longest)]
-            yield Combination(extents, stored_types if is_accelerated else share)
+            share = typings[number % len(typings) :: len(longest)]
+            yield Combination(extents, typings if self.is_accelerated else share)
 
-        for extents in self._on_each_axis(FAR_PAST, [2, 3], rng) if is_accelerated else ():
-            yield Combination(extents, [next(typings)])
+    def _one_on_each_side(self, rng: random.Random) -> Iterator[list[int]]:
+        tiles = [rng.choice(TILES) + BELOW, rng.choice(TILES) + AT, rng.choice(TILES[:-1]) + ABOVE, PAST_THEM_ALL]
+        return self._on_each_axis(tiles, [rng.choice(VECTORS) + side for side in SIDES], rng)
 
     def _on_each_axis(self, large: Sequence[int], middling: Sequence[int], rng: random.Random) -> Iterator[list[int]]:
         """Extents for all the axes, until each axis has had one of either list and each listed extent has occurred."""

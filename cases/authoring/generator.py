@@ -86,6 +86,10 @@ class Generator:
     def typings(self) -> list[tuple[Typing, bool]]:
         return [each for each in typings_of(self.operator) if not self.is_quantized or _quantizes(each[0])]
 
+    @property
+    def unrelaxed_typings(self) -> list[tuple[Typing, bool]]:
+        return [(typing, is_relaxed) for typing, is_relaxed in self.typings if not is_relaxed]
+
     def examples(self, seed: str) -> Iterator[Example]:
         """An example of each combination in each of its typings. The same seed gives the same ones."""
         for number, (chosen, typings) in enumerate(self.combinations(random.Random(f"{seed}/{self.name}"))):
@@ -95,7 +99,7 @@ class Generator:
 
     def combinations(self, rng: random.Random) -> Iterator[Combination]:
         """Enough to cover its choices."""
-        values = [self.typings, *self.choices.values()]
+        values = [self.typings if self.is_varied else self.unrelaxed_typings, *self.choices.values()]
         own = range(1, len(values))
         groups = [*itertools.combinations(own, min(self.strength, len(own))), (0,)]
         groups += [(0, choice) for choice in own if self.every_type]

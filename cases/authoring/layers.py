@@ -17,8 +17,7 @@ class Exhaustive(Generator):
     """Every combination of its choices in every type. For most kernels, one compiled program serves all the types."""
 
     def combinations(self, rng: random.Random) -> Iterator[Combination]:
-        typings = [(typing, relaxed) for typing, relaxed in self.typings if not relaxed]
-        return (Combination(chosen, typings) for chosen in itertools.product(*self.choices.values()))
+        return (Combination(chosen, self.unrelaxed_typings) for chosen in itertools.product(*self.choices.values()))
 
 
 class Sampled(Generator):
@@ -49,11 +48,11 @@ def rare_layer(operators: str, **choices: Sequence[Any]) -> Callable[[Function],
     return _plain(operators, choices, Sampled, strength=1)
 
 
-def heavy_layer(operators: str, **choices: Sequence[Any]) -> Callable[[Function], Function]:
-    """As `rare_layer`, but only quantized, which keeps a very large example cheap to compute and to send."""
+def quantized_layer(operators: str, **choices: Sequence[Any]) -> Callable[[Function], Function]:
+    """As `rare_layer`, but only in quantized types. Those also keep a very large example cheap to compute and send."""
     return _plain(operators, choices, Sampled, strength=1, is_quantized=True)
 
 
 def extreme(operators: str, **choices: Sequence[Any]) -> Callable[[Function], Function]:
-    """Quantized examples: every two choices meet in every way, and each meets every quantized type."""
+    """As `layer`, but only in quantized types."""
     return _plain(operators, choices, strength=2, is_quantized=True)

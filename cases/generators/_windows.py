@@ -67,7 +67,7 @@ def roomy_axes(
         usual_axis(
             draw, (cells - 1) * dilation + draw.randint(stride + 1, most * stride), cells, stride, padding, dilation
         )
-        for cells, stride, most in zip(taps, strides, (4, 6), strict=True)
+        for cells, stride, most in zip(taps, strides, (3, 5), strict=True)
     )
     return rows, columns
 

@@ -8,7 +8,7 @@ import numpy as np
 from cases.authoring.boundaries import IMAGE, boundaries
 from cases.authoring.examples import tensor
 from cases.authoring.generator import ACTIVATIONS, Arguments, Draw, corner, flaw, generator
-from cases.authoring.layers import common_layer, heavy_layer
+from cases.authoring.layers import common_layer, quantized_layer
 from cases.generators._signals import (
     FEATURE_MAPS,
     USUAL_ACTIVATIONS,
@@ -156,7 +156,7 @@ def between_feature_maps(draw: Draw, other: str) -> Arguments:
     return stretched(draw, shape, KEPT_AXES[other])
 
 
-@heavy_layer(USUAL)
+@quantized_layer(USUAL)
 def on_a_feature_map(draw: Draw) -> Arguments:
     return stretched(draw, draw.choice(FEATURE_MAPS), draw.choice([range(4), [3]]))
 

@@ -7,7 +7,7 @@ import numpy as np
 from cases.authoring.boundaries import boundaries
 from cases.authoring.examples import tensor
 from cases.authoring.generator import Arguments, Draw, corner, generator
-from cases.authoring.layers import heavy_layer
+from cases.authoring.layers import quantized_layer
 from cases.generators._signals import (
     FEATURE_MAPS,
 )
@@ -51,6 +51,6 @@ def at_boundaries(draw: Draw, **extents: int) -> Arguments:
     return dict(input=input, output=tensor(low=low, high=high))
 
 
-@heavy_layer("QUANTIZE DEQUANTIZE")
+@quantized_layer("QUANTIZE DEQUANTIZE")
 def on_a_feature_map(draw: Draw) -> Arguments:
     return dict(input=tensor(*draw.choice(FEATURE_MAPS)), output=tensor())

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from cases.authoring.boundaries import IMAGE, boundaries
 from cases.authoring.generator import LAYOUTS, Arguments, Draw
-from cases.authoring.layers import common_layer, heavy_layer, layer, rare_layer
+from cases.authoring.layers import common_layer, layer, quantized_layer, rare_layer
 from cases.generators._signals import balanced
 from cases.generators._windows import SQUARE_WINDOWS, USUAL_PADDINGS, Axis, axes_over, roomy_axes, usual_axis
 from cases.generators.convolution import DILATING, convolution, transposed
@@ -29,11 +29,11 @@ def trained(
 
 
 def usual_depths(draw: Draw, channels: str, taps: int) -> tuple[int, int]:
-    """The larger a filter is, the fewer there are, which keeps the example small."""
-    depth = draw.choice(CHANNELS[channels])
+    """The larger a window is, the fewer channels it gets, which keeps the example small."""
+    depth = draw.choice(CHANNELS[channels][: None if taps < 25 else 2])
     if draw.operator == "DEPTHWISE_CONV_2D":
         return depth, 1
-    return depth, min(draw.choice(CHANNELS[channels]), max(4, 2 ** (8192 // (depth * taps)).bit_length() // 2))
+    return depth, min(draw.choice(CHANNELS[channels]), max(4, 8192 // (depth * taps) // 8 * 8))
 
 
 @layer(DILATING, window=SQUARE_WINDOWS, padding=USUAL_PADDINGS, channels=list(CHANNELS), nchw=MOSTLY_NHWC)
@@ -120,13 +120,13 @@ def deep(draw: Draw, depths: tuple[int, int], batches: int) -> Arguments:
     return trained(draw, [Axis(draw.randint(2, 3), 3, draw.randint(1, 2))] * 2, Padding.SAME, depths, batches=batches)
 
 
-@heavy_layer("CONV_2D")
+@quantized_layer("CONV_2D")
 def a_million_weights(draw: Draw) -> Arguments:
     taps, depths = draw.choice([(1, (1024, 1025)), (1, (1280, 1001)), (3, (512, 256))])
     return trained(draw, [Axis(taps, taps, 1)] * 2, Padding.VALID, depths)
 
 
-@heavy_layer(DILATING)
+@quantized_layer(DILATING)
 def on_a_whole_image(draw: Draw) -> Arguments:
     size, depths = (160, (3, 8)) if draw.operator == "CONV_2D" else (56, (24, 1))
     return trained(draw, [Axis(size, 3, 2)] * 2, Padding.SAME, depths)

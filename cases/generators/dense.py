@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from cases.authoring.boundaries import boundaries
 from cases.authoring.examples import constant, tensor
 from cases.authoring.generator import ACTIVATIONS, EITHER, Arguments, Draw, corner, flaw, generator
-from cases.authoring.layers import common_layer, heavy_layer, layer, rare_layer
+from cases.authoring.layers import common_layer, layer, quantized_layer, rare_layer
 from cases.generators._signals import balanced
 from reference.hal import Constraint
 
@@ -84,7 +84,7 @@ def long_or_wide(draw: Draw, size: tuple[int, int]) -> Arguments:
     return classifier(draw, size, 2)
 
 
-@heavy_layer("FULLY_CONNECTED", sizes=[[(1001, 1280), (3072, 768)], [(4100, 1024), (1025, 4096), (2049, 2048)]])
+@quantized_layer("FULLY_CONNECTED", sizes=[[(1001, 1280), (3072, 768)], [(4100, 1024), (1025, 4096), (2049, 2048)]])
 def millions_of_weights(draw: Draw, sizes: Sequence[tuple[int, int]]) -> Arguments:
     return classifier(draw, draw.choice(sizes), 1)
 

@@ -117,6 +117,11 @@ def few_good_scores(draw: Draw, *shape: int) -> TensorSpec:
     return tensor(given=steps.reshape(shape) / 128, low=0, high=1, scale=1 / 128)
 
 
+def only_the_longer(first: int, second: int) -> tuple[int, int]:
+    """Suppression takes time by the square of the two extents' product, so the shorter one is cut to 2."""
+    return (first, 2) if first > second else (2, second)
+
+
 @boundaries("AXIS_ALIGNED_BBOX_TRANSFORM", "boxes classes")
 def transform_at_boundaries(draw: Draw, boxes: int, classes: int) -> Arguments:
     return bbox_transform(draw, boxes, classes)
@@ -124,6 +129,7 @@ def transform_at_boundaries(draw: Draw, boxes: int, classes: int) -> Arguments:
 
 @boundaries("BOX_WITH_NMS_LIMIT", "boxes classes")
 def suppression_at_boundaries(draw: Draw, boxes: int, classes: int) -> Arguments:
+    boxes, classes = only_the_longer(boxes, classes)
     return box_with_nms_limit(draw, 0, -1, "one image") | dict(
         scores=few_good_scores(draw, boxes, classes),
         boxes=tensor(given=clustered_boxes(draw, boxes * classes).reshape(boxes, classes * 4)),
@@ -134,7 +140,7 @@ def suppression_at_boundaries(draw: Draw, boxes: int, classes: int) -> Arguments
 @boundaries("GENERATE_PROPOSALS", "height width")
 def proposals_at_boundaries(draw: Draw, height: int, width: int) -> Arguments:
     """The limit lets only the good scores through, and the strides keep every coordinate within 16 bits."""
-    nchw = draw.choice(LAYOUTS)
+    (height, width), nchw = only_the_longer(height, width), draw.choice(LAYOUTS)
     return generate_proposals(draw, nchw, pre_nms_limit=24, post_nms_limit=-1, min_size=1) | dict(
         scores=few_good_scores(draw, *image(1, height, width, 1, nchw)),
         deltas=tensor(*image(1, height, width, 4, nchw), low=-1 / 32, high=1 / 32),
@@ -147,6 +153,7 @@ def proposals_at_boundaries(draw: Draw, height: int, width: int) -> Arguments:
 
 @boundaries("DETECTION_POSTPROCESSING", "anchors classes")
 def postprocessing_at_boundaries(draw: Draw, anchors: int, classes: int) -> Arguments:
+    anchors, classes = only_the_longer(anchors, classes)
     attributes = dict(regular_nms=draw.choice(EITHER), background_has_label=False, max_detections=10)
     arguments = detection_postprocessing(draw, 1, 4, **attributes)
     return arguments | dict(

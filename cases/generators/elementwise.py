@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from cases.authoring.boundaries import IMAGE, boundaries
 from cases.authoring.examples import tensor
 from cases.authoring.generator import EVERY_AXIS, Arguments, Draw, corner, generator
-from cases.authoring.layers import heavy_layer
+from cases.authoring.layers import quantized_layer
 from cases.generators._signals import (
     FEATURE_MAPS,
     trimmed,
@@ -54,6 +54,6 @@ def at_boundaries(draw: Draw, **extents: int) -> Arguments:
     return of_shape(draw, trimmed(draw, extents))
 
 
-@heavy_layer(USUAL)
+@quantized_layer(USUAL)
 def on_a_feature_map(draw: Draw) -> Arguments:
     return of_shape(draw, draw.choice(FEATURE_MAPS))

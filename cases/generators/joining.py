@@ -6,7 +6,7 @@ from dataclasses import replace
 from cases.authoring.boundaries import AROUND_AN_AXIS, boundaries
 from cases.authoring.examples import TensorSpec, tensor
 from cases.authoring.generator import EITHER, EVERY_AXIS, Arguments, Draw, corner, generator
-from cases.authoring.layers import common_layer, heavy_layer, rare_layer
+from cases.authoring.layers import common_layer, quantized_layer, rare_layer
 from cases.generators._signals import (
     FEATURE_MAPS,
     around,
@@ -102,7 +102,7 @@ def of_branches(draw: Draw, branches: str, is_rescaled: bool) -> Arguments:
     return joined(draw, *BRANCHES[branches], is_rescaled)
 
 
-@heavy_layer("CONCATENATION")
+@quantized_layer("CONCATENATION")
 def of_feature_maps(draw: Draw) -> Arguments:
     shape = draw.choice(FEATURE_MAPS)
     return joined(draw, shape, 3, [shape[3], 8], draw.choice(EITHER))

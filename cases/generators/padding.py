@@ -7,7 +7,7 @@ import numpy as np
 from cases.authoring.boundaries import IMAGE, boundaries
 from cases.authoring.examples import tensor
 from cases.authoring.generator import EITHER, Arguments, Draw, flaw, generator
-from cases.authoring.layers import common_layer, heavy_layer, rare_layer
+from cases.authoring.layers import common_layer, quantized_layer, rare_layer
 from cases.generators._signals import (
     FEATURE_MAPS,
 )
@@ -86,6 +86,6 @@ def of_an_image(draw: Draw, border: str) -> Arguments:
     return padded(draw, [1, *draw.pair(5, 9), draw.choice([3, 8, 16, 24, 42])], USUAL_BORDERS[border])
 
 
-@heavy_layer("PAD")
+@quantized_layer("PAD")
 def of_a_feature_map(draw: Draw) -> Arguments:
     return padded(draw, draw.choice(FEATURE_MAPS), draw.choice(list(USUAL_BORDERS.values())[:3]))

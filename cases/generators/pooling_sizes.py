@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from cases.authoring.boundaries import IMAGE, boundaries
 from cases.authoring.generator import LAYOUTS, Arguments, Draw, image
-from cases.authoring.layers import common_layer, heavy_layer, layer, rare_layer
+from cases.authoring.layers import common_layer, layer, quantized_layer, rare_layer
 from cases.generators._signals import FEATURE_MAPS, USUAL_ACTIVATIONS, levelled
 from cases.generators._windows import SQUARE_WINDOWS, USUAL_PADDINGS, Axis, axes_over, roomy_axes, sliding, usual_axis
 from cases.generators.pooling import POOLS
@@ -64,7 +64,7 @@ def pyramid_or_temporal(draw: Draw, taps: tuple[int, int], is_overlapping: bool,
     return pooled(draw, axes, padding, draw.choice(CHANNELS[:2]), draw.random() < 0.25)
 
 
-@heavy_layer(USUAL_POOLS)
+@quantized_layer(USUAL_POOLS)
 def on_a_feature_map(draw: Draw) -> Arguments:
     _, height, width, channels = draw.choice(FEATURE_MAPS)
     return pooled(draw, axes_over(draw, height, width, Padding.SAME), Padding.SAME, channels, False)

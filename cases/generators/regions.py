@@ -70,6 +70,8 @@ def heatmaps_at_boundaries(draw: Draw, boxes: int, keypoints: int) -> Arguments:
     return heatmap_max_keypoint(draw, 3, draw.choice(LAYOUTS), (boxes, keypoints))
 
 
-@rare_layer("HEATMAP_MAX_KEYPOINT", size=(16, 17, 33, 56))
-def for_a_pose(draw: Draw, size: int) -> Arguments:
-    return heatmap_max_keypoint(draw, size, draw.choice(LAYOUTS), (1, 17))
+@rare_layer(
+    "HEATMAP_MAX_KEYPOINT",
+)
+def for_a_pose(draw: Draw) -> Arguments:
+    return heatmap_max_keypoint(draw, draw.choice([16, 17, 33, 56]), draw.choice(LAYOUTS), (1, 17))

@@ -17,7 +17,7 @@ from cases.authoring.generator import (
     generator,
     image,
 )
-from cases.authoring.layers import common_layer, heavy_layer, rare_layer
+from cases.authoring.layers import common_layer, quantized_layer, rare_layer
 from cases.generators._signals import (
     FEATURE_MAPS,
     around,
@@ -194,7 +194,7 @@ def of_layouts_or_heads(draw: Draw, permutation: Sequence[int]) -> Arguments:
     return dict(input=tensor(*shape[-len(permutation) :]), permutation=permutation)
 
 
-@heavy_layer("RESHAPE TRANSPOSE")
+@quantized_layer("RESHAPE TRANSPOSE")
 def of_a_feature_map(draw: Draw) -> Arguments:
     attributes = dict(shape=[1, -1]) if draw.operator == "RESHAPE" else dict(permutation=[0, 3, 1, 2])
     return dict(input=tensor(*draw.choice(FEATURE_MAPS)), **attributes)

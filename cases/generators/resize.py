@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from cases.authoring.boundaries import IMAGE, boundaries
 from cases.authoring.examples import tensor
 from cases.authoring.generator import EITHER, LAYOUTS, OPTIONAL_LAYOUTS, Arguments, Draw, corner, flaw, generator, image
-from cases.authoring.layers import common_layer, heavy_layer, rare_layer
+from cases.authoring.layers import common_layer, quantized_layer, rare_layer
 from reference.hal import Constraint
 
 RESIZES = "RESIZE_BILINEAR RESIZE_NEAREST_NEIGHBOR"
@@ -93,7 +93,7 @@ def to_another_size(draw: Draw, change: tuple[int, int], alignment: tuple[bool |
     return resized(draw, [1, old, old, draw.choice([1, 3, 4] if max(change) > 20 else [16, 19])], [new] * 2, alignment)
 
 
-@heavy_layer(RESIZES)
+@quantized_layer(RESIZES)
 def to_a_whole_image(draw: Draw) -> Arguments:
     return resized(draw, [1, 64, 64, 5], [128, 128], draw.choice(USUAL_ALIGNMENTS))
 
