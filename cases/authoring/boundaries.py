@@ -13,6 +13,8 @@ PAST_THEM_ALL = TILES[-1] + ABOVE
 """It is a multiple of no tile and larger than any, so it is the extent that shows most faults."""
 FAR_PAST = (513, 1025, 2049, 4097)
 FEW = (2, 3)
+SMALL = {"batches": (1, 1, 2), "along": (2, 3, 5)}
+"""The extents of an axis that is not at a boundary, where they are not 1 to 3."""
 IMAGE = "batches height width channels"
 AROUND_AN_AXIS = "outer along inner"
 ACCELERATED = """
@@ -77,5 +79,5 @@ class Boundaries(Generator):
 
 def boundaries(operators: str, axes: str) -> Callable[[Function], Function]:
     """Examples at the boundaries of two or more axes. The function gets the extent of each, by its name."""
-    small = {axis: (1, 1, 2) if axis == "batches" else (1, 2, 3) for axis in axes.split()}
+    small = {axis: SMALL.get(axis, (1, 2, 3)) for axis in axes.split()}
     return registrar(GENERATORS, operators, small, Boundaries, is_varied=False)

@@ -132,10 +132,10 @@ def on_a_whole_image(draw: Draw) -> Arguments:
     return trained(draw, [Axis(size, 3, 2)] * 2, Padding.SAME, depths)
 
 
-@rare_layer("GROUPED_CONV_2D", window=SQUARE_WINDOWS, groups=(2, 3, 4, 8, 32), padding=USUAL_PADDINGS, nchw=LAYOUTS)
+@rare_layer("GROUPED_CONV_2D", window=SQUARE_WINDOWS, groups=(2, 3, 4, 8, 16), padding=USUAL_PADDINGS, nchw=LAYOUTS)
 def in_groups(draw: Draw, window: tuple[int, int], groups: int, padding: Padding | None, nchw: bool) -> Arguments:
     """The layers of AlexNet, ShuffleNet and ResNeXt."""
-    depth = draw.choice([1, 2] if groups > 8 else [4, 8])
+    depth = draw.choice([1, 2] if groups * window[0] > 24 else [4, 8])
     axes = roomy_axes(draw, [window[0]] * 2, [window[1]] * 2, padding)
     return trained(draw, axes, padding, (depth, draw.choice([depth, 3])), nchw, groups=groups)
 

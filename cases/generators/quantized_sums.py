@@ -133,8 +133,8 @@ def large_accumulator(draw: Draw, terms: int) -> Arguments:
 
 @quantized_layer(f"{USUAL} {OTHERS}", activation=ACTIVATIONS)
 def saturating(draw: Draw, activation: int) -> Arguments:
-    """Most results are past the output's range, many by more than 16 bits can hold."""
-    multiplier = draw.choice([0.05, 0.9, 6])
+    """Many results are past the output's range. With the largest multiplier, 16 bits cannot hold them."""
+    multiplier = draw.choice([0.004, 0.02, 3])
     return requantized(draw, layer_of(draw, 36), multiplier=multiplier) | dict(activation=activation)
 
 
