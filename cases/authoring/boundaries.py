@@ -5,7 +5,8 @@ import random
 from collections.abc import Callable, Iterator, Sequence
 
 from cases.authoring.covering import dealt
-from cases.authoring.generator import GENERATORS, Combination, Function, Generator, registrar
+from cases.authoring.generator import Combination, Function, Generator
+from cases.authoring.layers import is_unrelaxed, plain_registrar
 
 VECTORS, TILES = (4, 8, 16), (32, 64, 128, 256)
 BELOW, AT, ABOVE = SIDES = (-1, 0, 1)
@@ -58,7 +59,8 @@ class Boundaries(Generator):
 
     def _past_them_all(self, rng: random.Random) -> Iterator[Combination]:
         """Each axis and each type gets there. For an accelerated operator, each axis does in each type."""
-        longest, typings = list(self._on_each_axis([PAST_THEM_ALL], FEW, rng)), self.unrelaxed_typings
+        longest = list(self._on_each_axis([PAST_THEM_ALL], FEW, rng))
+        typings = [each for each in self.typings if is_unrelaxed(*each)]
         rng.shuffle(typings)
         for number, extents in enumerate(longest):
             share = typings[number % len(typings) :: len(longest)]
@@ -80,4 +82,4 @@ class Boundaries(Generator):
 def boundaries(operators: str, axes: str) -> Callable[[Function], Function]:
     """Examples at the boundaries of two or more axes. The function gets the extent of each, by its name."""
     small = {axis: SMALL.get(axis, (1, 2, 3)) for axis in axes.split()}
-    return registrar(GENERATORS, operators, small, Boundaries, is_varied=False)
+    return plain_registrar(operators, small, Boundaries)

@@ -16,7 +16,7 @@ Arguments: TypeAlias = dict[str, Any]
 Function = TypeVar("Function", bound=Callable[..., Arguments | Example | None])
 
 FEWEST_EXAMPLES = 12
-STYLES_IN_ORDER = [style for style in Style for _ in range(3)]
+STYLES_IN_ORDER = tuple(style for style in Style for _ in range(3))
 EVERY_AXIS = [(rank, axis) for rank in range(1, 5) for axis in range(-rank, rank)]
 ACTIVATIONS = range(4)
 LAYOUTS = (False, True)
@@ -75,8 +75,10 @@ class Generator:
     """Each type meets each value of each choice. Otherwise each type merely occurs."""
     is_varied: bool = True
     """Its examples are varied and mutated. Otherwise they are about sizes or values, and are asked in few ways."""
-    is_quantized: bool = False
-    """It leaves out the typings that have no quantized tensor."""
+    styles: Sequence[Style] = STYLES_IN_ORDER
+    """Its examples take these in turn."""
+    takes: Callable[[Typing, bool], bool] | None = None
+    """Whether it has examples in a typing, relaxed or not. By default it has them in all."""
 
     @property
     def name(self) -> str:
@@ -84,11 +86,7 @@ class Generator:
 
     @property
     def typings(self) -> list[tuple[Typing, bool]]:
-        return [each for each in typings_of(self.operator) if not self.is_quantized or _quantizes(each[0])]
-
-    @property
-    def unrelaxed_typings(self) -> list[tuple[Typing, bool]]:
-        return [(typing, is_relaxed) for typing, is_relaxed in self.typings if not is_relaxed]
+        return [each for each in typings_of(self.operator) if not self.takes or self.takes(*each)]
 
     def examples(self, seed: str) -> Iterator[Example]:
         """An example of each combination in each of its typings. The same seed gives the same ones."""
@@ -99,7 +97,7 @@ class Generator:
 
     def combinations(self, rng: random.Random) -> Iterator[Combination]:
         """Enough to cover its choices."""
-        values = [self.typings if self.is_varied else self.unrelaxed_typings, *self.choices.values()]
+        values = [self.typings, *self.choices.values()]
         own = range(1, len(values))
         groups = [*itertools.combinations(own, min(self.strength, len(own))), (0,)]
         groups += [(0, choice) for choice in own if self.every_type]
@@ -112,9 +110,7 @@ class Generator:
 
     def example(self, seed: str, number: int, typing: tuple[Typing, bool], chosen: Sequence[Any]) -> Example | None:
         """The example for one value of each choice, or None if the function skips those."""
-        # Where size is the point, ties and saturation would only hide an error.
-        style = STYLES_IN_ORDER[number % len(STYLES_IN_ORDER)] if self.is_varied else Style.SPREAD
-        builder = ExampleBuilder(seed, style, relaxed=typing[1])
+        builder = ExampleBuilder(seed, self.styles[number % len(self.styles)], relaxed=typing[1])
         draw = Draw(seed, self.operator, typing[0], builder)
         choices = dict(zip(self.choices, chosen, strict=True))
         made = self.function(draw, **choices)
@@ -131,10 +127,6 @@ def typings_of(operator: str) -> list[tuple[Typing, bool]]:
     typings = SIGNATURES[operator].typings
     float32 = [typing for typing in typings if OperandType.TENSOR_FLOAT32 in (typing.tensor, typing.output)]
     return [(typing, False) for typing in typings] + [(typing, True) for typing in float32[:1]]
-
-
-def _quantizes(typing: Typing) -> bool:
-    return any(type and type.is_quantized for type in (typing.tensor, typing.output))
 
 
 GENERATORS: dict[str, list[Generator]] = defaultdict(list)

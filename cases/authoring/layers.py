@@ -10,14 +10,16 @@ from functools import partial
 from typing import Any
 
 from cases.authoring.covering import covering_rows, dealt
+from cases.authoring.examples import Style
 from cases.authoring.generator import GENERATORS, Combination, Function, Generator, registrar
+from reference.hal.signature import Typing
 
 
 class Exhaustive(Generator):
     """Every combination of its choices in every type. For most kernels, one compiled program serves all the types."""
 
     def combinations(self, rng: random.Random) -> Iterator[Combination]:
-        return (Combination(chosen, self.unrelaxed_typings) for chosen in itertools.product(*self.choices.values()))
+        return (Combination(chosen, self.typings) for chosen in itertools.product(*self.choices.values()))
 
 
 class Sampled(Generator):
@@ -30,29 +32,40 @@ class Sampled(Generator):
             yield Combination([each[at] for each, at in zip(values, row, strict=True)], [next(typings)])
 
 
-_plain = partial(registrar, GENERATORS, fewest=1, is_varied=False)
+def is_unrelaxed(typing: Typing, relaxed: bool) -> bool:
+    """Float16 asks much the same as relaxed float32 does, so a large set of examples does without that."""
+    return not relaxed
+
+
+def is_quantized(typing: Typing, relaxed: bool) -> bool:
+    """Whether the typing's input or its output is."""
+    return any(type and type.is_quantized for type in (typing.tensor, typing.output))
+
+
+# Where size is the point, the other styles' ties and saturation would only hide an error.
+plain_registrar = partial(registrar, GENERATORS, fewest=1, is_varied=False, styles=(Style.SPREAD,))
 
 
 def common_layer(operators: str, **choices: Sequence[Any]) -> Callable[[Function], Function]:
     """Layers that libraries have a kernel of their own for: every combination of the choices, in every type."""
-    return _plain(operators, choices, Exhaustive)
+    return plain_registrar(operators, choices, Exhaustive, takes=is_unrelaxed)
 
 
 def layer(operators: str, **choices: Sequence[Any]) -> Callable[[Function], Function]:
     """Layers of many networks: every two choices meet in every way, and each meets every type."""
-    return _plain(operators, choices, strength=2)
+    return plain_registrar(operators, choices, strength=2, takes=is_unrelaxed)
 
 
 def rare_layer(operators: str, **choices: Sequence[Any]) -> Callable[[Function], Function]:
     """Layers of some networks: each value of each choice occurs, and the types take turns."""
-    return _plain(operators, choices, Sampled, strength=1)
+    return plain_registrar(operators, choices, Sampled, strength=1)
 
 
 def quantized_layer(operators: str, **choices: Sequence[Any]) -> Callable[[Function], Function]:
     """As `rare_layer`, but only in quantized types. Those also keep a very large example cheap to compute and send."""
-    return _plain(operators, choices, Sampled, strength=1, is_quantized=True)
+    return plain_registrar(operators, choices, Sampled, strength=1, takes=is_quantized)
 
 
 def extreme(operators: str, **choices: Sequence[Any]) -> Callable[[Function], Function]:
     """As `layer`, but only in quantized types."""
-    return _plain(operators, choices, strength=2, is_quantized=True)
+    return plain_registrar(operators, choices, strength=2, takes=is_quantized)
