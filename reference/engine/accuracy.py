@@ -102,7 +102,9 @@ class Noise:
         if not kernel.effect.rounds_floats or not operand.type.is_float or not op.outputs[0].type.is_float:
             return values
         unit = 2**-11 if self.relaxed or is_half(op) else 2**-24
-        return np.asarray(values * (1 + unit * math.sqrt(notes.terms) * self.random.standard_normal(values.shape)))
+        # Noise averages out of a sum of like terms, but the rounding of its running total, even in float32, does not.
+        error = unit * self.random.standard_normal(values.shape) + 2**-25
+        return np.asarray(values * (1 + math.sqrt(notes.terms) * error))
 
     def on_result(self, result: Operand, op: Call, kernel: Kernel) -> Operand:
         if result.data is None or not rounds(op, kernel, result):
