@@ -102,9 +102,9 @@ def unequal_scales(draw: Draw, ratio: float) -> Arguments:
     return combined(draw, ranging("central", 6), ranging("central", 6 * ratio * draw.uniform(1, 2)))
 
 
-@extreme("ADD SUB CONCATENATION PRELU", excess=(2**-4, 4, 300))
+@extreme("ADD SUB CONCATENATION PRELU", excess=(2**-4, 4, 500))
 @extreme("MUL", excess=(2**-4, 4, 60))
-@quantized_layer("MAXIMUM MINIMUM SELECT", excess=(2**-4, 4, 300))
+@quantized_layer("MAXIMUM MINIMUM SELECT", excess=(2**-4, 4, 500))
 def unfitting_output(draw: Draw, excess: float) -> Arguments:
     """The results take a few of the output's steps, or most of them saturate."""
     return combined(draw, ranging("central", 5), ranging("central", 7), excess * draw.uniform(1, 2))
