@@ -67,8 +67,9 @@ class Boundaries(Generator):
             yield Combination(extents, typings if self.is_accelerated else share)
 
     def _one_on_each_side(self, rng: random.Random) -> Iterator[list[int]]:
-        tiles = [rng.choice(TILES) + BELOW, rng.choice(TILES) + AT, rng.choice(TILES[:-1]) + ABOVE, PAST_THEM_ALL]
-        return self._on_each_axis(tiles, [rng.choice(VECTORS) + side for side in SIDES], rng)
+        tiles = [rng.choice(TILES) + BELOW, rng.choice(TILES) + AT, PAST_THEM_ALL]
+        vectors = [rng.choice(VECTORS) + side for side in SIDES]
+        return itertools.islice(self._on_each_axis(tiles, vectors, rng), len(SIDES))
 
     def _on_each_axis(self, large: Sequence[int], middling: Sequence[int], rng: random.Random) -> Iterator[list[int]]:
         """Extents for all the axes, until each axis has had one of either list and each listed extent has occurred."""

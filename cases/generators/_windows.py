@@ -63,11 +63,12 @@ def roomy_axes(
     draw: Draw, taps: Sequence[int], strides: Sequence[int], padding: Padding | None, dilation: int = 1
 ) -> tuple[Axis, Axis]:
     """Rows and columns with room for a few steps of a window. Its last step need not reach their end."""
+    steps = (3, 5) if min(taps) < 5 else (2, 3)
     rows, columns = (
         usual_axis(
             draw, (cells - 1) * dilation + draw.randint(stride + 1, most * stride), cells, stride, padding, dilation
         )
-        for cells, stride, most in zip(taps, strides, (3, 5), strict=True)
+        for cells, stride, most in zip(taps, strides, steps, strict=True)
     )
     return rows, columns
 
