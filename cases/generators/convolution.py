@@ -154,6 +154,17 @@ def cells_that_only_bias_reaches(draw: Draw, padding: Padding | None, nchw: bool
     return arguments | dict(output_shape=padding and image(1, 6, 9, arguments["filter"].shape[0], nchw))
 
 
+@corner("TRANSPOSE_CONV_2D", taps=(1, 2, 3), spare=[(1, 0), (0, 2), (1, 1)])
+def output_past_the_last_window(draw: Draw, taps: int, spare: tuple[int, int]) -> Arguments:
+    """A VALID convolution leaves out the cells that no whole stride reaches, so its transpose may have them."""
+    nchw = draw.choice(LAYOUTS)
+    rows, columns = (Axis(size, taps, max(2, cells + 1)) for size, cells in zip(draw.pair(2, 4), spare, strict=True))
+    arguments = transposed(draw, rows, columns, Padding.VALID, nchw)
+    for axis, cells in enumerate(spare, 2 if nchw else 1):
+        arguments["output_shape"][axis] += cells
+    return arguments
+
+
 @corner("TRANSPOSE_CONV_2D", padding=PADDINGS[:3], nchw=LAYOUTS)
 def nothing_to_scatter(draw: Draw, padding: Padding | None, nchw: bool) -> Arguments:
     rows, columns = transposed_axes(draw, padding, "roomy")
