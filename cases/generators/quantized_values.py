@@ -121,6 +121,12 @@ def few_steps_magnified(draw: Draw, multiplier: float) -> Arguments:
     return combined(draw, a, b) | dict(output=tensor(scale=0.3 * (0.27 if is_product else 1) / multiplier))
 
 
+@extreme("RESIZE_BILINEAR RESIZE_NEAREST_NEIGHBOR", widths=[(10, 150), (301, 224)])
+def step_that_few_bits_cannot_hold(draw: Draw, widths: tuple[int, int]) -> Arguments:
+    """Fixed-point code rounds the step from one output cell to the next, and the error grows along a row."""
+    return dict(input=tensor(1, 2, widths[0], 3), height=2, width=widths[1], nchw=False)
+
+
 @quantized_layer(COMPARISONS, zero_point=(0, 255))
 def compared_across_zero_points(draw: Draw, zero_point: int) -> Arguments:
     """One operand's zero point is at an end, and the scales are powers of two, which keeps equal values equal."""

@@ -11,7 +11,7 @@ from conformance.judge.bias import Leaning, leanings
 from conformance.judge.sampling import logits_sampled_into, sampling_fault
 from conformance.judge.tolerances import ToleranceSet, tolerance_of
 from reference.hal import SIGNATURES, Array, Operand, OperandType
-from reference.solution import Tolerance
+from reference.solution import Tolerance, mean_over_values
 
 
 class Compared(NamedTuple):
@@ -84,7 +84,7 @@ def _compare_elements(expected: Array, actual: Array, operand: Operand, toleranc
                 f"[{place}] is {actual[worst]:.9g}, expected {expected.flat[worst]:.9g} within {allowed[worst]:.3g}"
                 f" ({(~is_right).sum()} of {right.size} values are wrong)"
             )
-    if tolerance.bias is not None and abs(bias := float(np.mean(actual - right))) > tolerance.bias:
+    if tolerance.bias is not None and abs(bias := mean_over_values(right, actual - right)[0]) > tolerance.bias:
         return Compared(f" is biased: its mean error is {bias:+.2f} steps, and at most {tolerance.bias:g} is chance")
     return Compared(None, not _admits_a_constant(right, allowed, operand.zero_point), evidence)
 
