@@ -115,11 +115,11 @@ class Builder:
         return results
 
     def _add_tensors(self, form: Form, arguments: dict[str, Any]) -> dict[str, list[Ref]]:
-        """Add the arguments that are data, and give the operands of each parameter."""
+        """Add the arguments that are data or operands already, and give the operands of each parameter."""
         tensors = {}
         for parameter in form.inputs:
             argument = arguments.get(parameter.name)
-            if argument is None or parameter.is_attribute or np.isscalar(argument):
+            if argument is None or np.isscalar(argument) or (parameter.is_attribute and not isinstance(argument, Ref)):
                 continue
             values = argument if parameter.repeated else [argument]
             tensors[parameter.name] = [self.operand(value) for value in values]
