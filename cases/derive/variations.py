@@ -125,7 +125,9 @@ def _dynamic_outputs(static: Variation, factors: Factors) -> Iterator[Variation]
     for name, changed in ways.items():
         if shapes | changed not in seen:
             seen.append(shapes | changed)
-            yield static.declaring(name, changed, Hal.V1_2)
+            # An axis may be one that only temporaries have, and those could always leave an extent unknown.
+            hides_an_output = any(changed.get(at, shapes.get(at)) != shapes.get(at) for at in model.outputs)
+            yield static.declaring(name, changed, Hal.V1_2 if hides_an_output or None in changed.values() else Hal.V1_0)
 
 
 def _dynamic_inputs(static: Variation, factors: Factors) -> Iterator[Variation]:
