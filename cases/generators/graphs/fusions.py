@@ -46,17 +46,23 @@ def _with_activation(operator: str, x: Tensor, activation: int) -> Tensor:
     return layers.arithmetic(operator, x, layers.partner(operator, x), activation=activation)
 
 
+def _input_for(draw: Draw, *activations: str) -> Tensor:
+    """Values that a layer takes past the narrowest of these activations' bounds, and no further."""
+    has_only_wide_bounds = "RELU6" in activations and "RELU1" not in activations
+    return fed(draw.type, IMAGE, WIDE if has_only_wide_bounds else USUAL.times(2))
+
+
 @pattern("RELU RELU1 RELU6", first=(*WEIGHTED, *POOLS, "ADD", "SUB", "MUL"), exposure=EXPOSURES)
 def fused_activation(draw: Draw, first: str, exposure: str) -> list[Tensor]:
-    x = _with_activation(first, fed(draw.type, IMAGE, WIDE), Activation.NONE)
+    x = _with_activation(first, _input_for(draw, draw.operator), Activation.NONE)
     return exposed(exposure, x, layers.curve(draw.operator, x))
 
 
 @pattern("RELU RELU1 RELU6", activation=(Activation.RELU1, Activation.RELU6))
-def second_activation(draw: Draw, activation: int) -> list[Tensor]:
+def second_activation(draw: Draw, activation: Activation) -> list[Tensor]:
     """The first operation has an activation already, which the second must not replace."""
-    x = _with_activation(draw.choice(["CONV_2D", "FULLY_CONNECTED", "ADD"]), fed(draw.type, IMAGE, WIDE), activation)
-    return [layers.curve(draw.operator, x)]
+    first, x = draw.choice(["CONV_2D", "FULLY_CONNECTED", "ADD"]), _input_for(draw, draw.operator, activation.name)
+    return [layers.curve(draw.operator, _with_activation(first, x, activation))]
 
 
 def _windowed(operator: str, x: Tensor, padding: Padding | int, nchw: bool | None = None) -> Tensor:

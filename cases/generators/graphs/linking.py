@@ -22,7 +22,7 @@ from cases.generators.graphs.tensors import (
 from reference.hal import SIGNATURES, OperandType
 
 SHAPES = (IMAGE, (2, 3, 4), (3, 4), (4,))
-SPANS = (USUAL, POSITIVE, Span(-POSITIVE.high, -POSITIVE.low), UNIT_RANGE)
+SPANS = (USUAL, Span(0.4, 0.95), POSITIVE, Span(-POSITIVE.high, -POSITIVE.low), UNIT_RANGE)
 
 # Both are cached, so that the layers of one graph read the same input, and the same producer, where they can.
 _input = cache(fed)

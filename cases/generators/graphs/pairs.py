@@ -3,10 +3,12 @@
 from collections.abc import Iterable, Sequence
 
 from cases.authoring.generator import Draw
-from cases.generators.graphs.linking import linked, products, reading
-from cases.generators.graphs.registry import nightly_pattern, pattern, varied_pattern
+from cases.generators.graphs import layers
+from cases.generators.graphs.assembly import layers_behind
+from cases.generators.graphs.linking import linked, reading
+from cases.generators.graphs.registry import FLOAT, nightly_pattern, pattern, varied_pattern
 from cases.generators.graphs.steps import STEPS
-from cases.generators.graphs.tensors import FLOAT32, UNSIGNED, Tensor
+from cases.generators.graphs.tensors import FLOAT32, UNSIGNED, Tensor, fed
 from reference.hal import SIGNATURES
 
 # What real networks are mostly made of, in order of age, so that some graphs reach the oldest HAL versions.
@@ -22,7 +24,7 @@ COMMON = [operator for pack in COMMON_PACKS for operator in pack]
 COMPOSABLE = COMMON + sorted(STEPS.keys() - COMMON, key=lambda operator: (SIGNATURES[operator].since, operator))
 # A target declines a whole graph for one operator that it lacks, so the packs with rare ones are smaller.
 ALL_PACKS = [COMPOSABLE[start : start + 5] for start in range(0, len(COMPOSABLE), 5)]
-GROWN_LAYERS = 4
+GROWN_LAYERS = 3
 
 
 def _outputs(results: Iterable[Tensor | None]) -> list[Tensor]:
@@ -54,16 +56,19 @@ def after_some(draw: Draw) -> list[Tensor]:
     return after_each(draw, draw.sample(COMPOSABLE, 2))
 
 
-@varied_pattern(" ".join(COMMON))
+@varied_pattern(" ".join(COMMON), numbers=FLOAT)
 def grown(draw: Draw) -> list[Tensor]:
-    """A random tree of common operators. Whatever nothing reads is an output."""
-    roots = (x for producer in draw.sample(COMMON, len(COMMON)) for x in products(producer, draw.type))
-    tensors = [next(x for x in roots if x.rank == 4)]
-    for operator in draw.sample(COMMON, len(COMMON)):
-        # Errors in quantized values grow too fast for a third level.
-        parent = tensors[0] if draw.type.is_quantized else draw.choice(tensors)
-        if len(tensors) < GROWN_LAYERS - 1 and (result := reading(operator, parent)):
+    """A random graph of common operators, up to five deep. In quantized types errors would grow too fast for that."""
+    tensors = [fed(draw.type)]
+    for operator in draw.sample(COMMON, GROWN_LAYERS):
+        floats = [x for x in tensors if x.type.is_float]
+        if result := reading(operator, draw.choice(floats[-2:])):
             tensors.append(result)
-    last = reading(draw.operator, tensors[0] if draw.type.is_quantized else tensors[-1])
-    read = {x for y in (*tensors, last) if y and y.layer for x in y.layer.inputs}
-    return _outputs([*(x for x in tensors if x not in read), last]) if last else []
+    latest = tensors[-1]
+    if alike := [x for x in tensors[:-1] if (x.type, x.shape) == (latest.type, latest.shape)]:
+        tensors.append(layers.arithmetic(draw.choice(["ADD", "SUB"]), latest, draw.choice(alike)))
+    last = next((y for x in reversed(tensors) if (y := reading(draw.operator, x))), None)
+    if not last:
+        return []
+    read = {x for layer in layers_behind([*tensors, last]) for x in layer.inputs}
+    return _outputs(x for x in [*tensors, last] if x not in read)

@@ -1,5 +1,7 @@
 """Operands with more than one use, which a target must not change in place, and results with none."""
 
+import itertools
+
 from cases.authoring.generator import EITHER, Arguments, Draw
 from cases.generators.graphs import layers, recurrent
 from cases.generators.graphs.linking import products, reading
@@ -108,13 +110,15 @@ def twins(draw: Draw) -> list[Tensor]:
     return [first, apply(draw.operator, other, **changed), apply(draw.operator, first.like(), **first.layer.arguments)]
 
 
-@pattern("RELU", source=("SPLIT", "TOPK_V2", "LSTM", "RNN"), read=(0, -1), others=("outputs", "unread"))
-def one_of_several(draw: Draw, source: str, read: int, others: str) -> list[Tensor]:
-    """One result of an operation is read on. The others are model outputs, or nothing needs them."""
-    x = fed(draw.type, (3, 4) if source in ("LSTM", "RNN") else IMAGE)
+@pattern(
+    "RELU", source=("SPLIT", "TOPK_V2", "LSTM", "RNN"), use=list(itertools.product((0, -1), ("outputs", "unread")))
+)
+def one_of_several(draw: Draw, source: str, use: tuple[int, str]) -> list[Tensor]:
+    """The first or the last result of an operation is read on. The others are model outputs, or nothing needs them."""
+    read, others = use
+    x = fed(draw.type if draw.type.is_float else FLOAT32, (3, 4)) if source in ("LSTM", "RNN") else fed(draw.type)
     result = layers.split(x, 3, axis=2)[0] if source == "SPLIT" else reading(source, x)
-    if not result:
-        return []
+    assert result
     chosen = result.siblings()[read]
     rest = [each for each in result.siblings() if each is not chosen and others == "outputs"]
     if chosen.type is INT32:
