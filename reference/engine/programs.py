@@ -2,7 +2,7 @@
 
 import gc
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
@@ -23,6 +23,8 @@ ELEMENTS_PER_PROGRAM = 400_000
 # Optimizing a kernel takes a tenth of a second or more, which only this much work repays.
 LARGE_ELEMENTS, MANY_TERMS = 200_000, 2_000_000
 SMALL_ELEMENTS = 20_000
+# Running this many idle kernels costs about as much as compiling a program.
+IDLE_KERNELS_PER_COMPILE = 150
 RETAINED_TRACES = 600
 # Each retained program holds memory mappings, and running out of them is a segfault.
 RETAINED_PROGRAMS = 400
@@ -82,6 +84,8 @@ def _constant_if_empty(array: Any) -> Any:
 
 
 _programs: dict[tuple[Computation, bool], Program] = {}
+_idle_kernels: Counter[Computation] = Counter()
+"""How many kernels have run for nothing beside each one. A graph's are launched again and again, one at a time."""
 
 
 def run(launches: Iterable[tuple[int, Launch]]) -> dict[int, Results]:
@@ -101,6 +105,7 @@ def run(launches: Iterable[tuple[int, Launch]]) -> dict[int, Results]:
             except Exception:
                 _programs.clear()  # so that its other kernels, asked for again, get a program without the culprit
                 raise
+            _idle_kernels.update(dict.fromkeys(served, len(program.computations) // len(served) - 1))
             finished |= {number: results[computation] for computation, number in served.items()}
     return finished
 
@@ -112,6 +117,9 @@ def _prepare(launches: Iterable[tuple[int, Launch]]) -> dict[int, Launch]:
     for number, launch in launches:
         ready[number] = launch
         computation, repeats = launch.computation, launch.repeats
+        if _idle_kernels[computation] > IDLE_KERNELS_PER_COMPILE:
+            del _idle_kernels[computation]
+            _programs[computation, False] = Program([computation], optimized=False)
         if (computation, repeats) in _programs:
             continue
         traced = trace(computation)
@@ -151,6 +159,7 @@ def release_memory(force: bool = False) -> None:
     """Forget our own traces and programs once there are many. What the host program has compiled is left alone."""
     if force or trace.cache_info().currsize > RETAINED_TRACES:
         _programs.clear()
+        _idle_kernels.clear()
         trace.cache_clear()
         for kernel in KERNELS.values():
             kernel.jitted.clear_cache()
