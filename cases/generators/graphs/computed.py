@@ -125,11 +125,14 @@ def computed_shape(draw: Draw) -> list[Tensor]:
     return _again(result, **{name: total})
 
 
-@pattern("EXPAND_DIMS")
-def axis_from_a_rank(draw: Draw) -> list[Tensor]:
+@pattern("EXPAND_DIMS FILL")
+def computed_scalar(draw: Draw) -> list[Tensor]:
+    """RANK is the only operator that gives a scalar."""
     x = fed(draw.type)
-    axis = apply("RANK", fed(OperandType.INT32, ()), input=x)
-    return [apply("EXPAND_DIMS", x.like([*x.shape, 1]), input=x, axis=axis)]
+    rank = apply("RANK", fed(OperandType.INT32, ()), input=x)
+    if draw.operator == "FILL":
+        return [apply("FILL", fed(INT32, [2, 3]), shape=[2, 3], value=rank)]
+    return [apply("EXPAND_DIMS", x.like([*x.shape, 1]), input=x, axis=rank)]
 
 
 @pattern("GATHER EMBEDDING_LOOKUP")

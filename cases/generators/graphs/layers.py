@@ -44,6 +44,7 @@ CURVES: dict[str, Callable[[Any], Any]] = {
 def curve(operator: str, x: Tensor) -> Tensor:
     """One of CURVES, of each element."""
     fit_if(x.span.low > 0 or operator not in ("LOG", "SQRT", "RSQRT"))
+    fit_if(x.span.low > x.span.high / 4 or operator != "RSQRT" or x.type.is_float)  # it is steep near 0
     fit_if(x.span.high < 8 or operator != "EXP")
     values = CURVES[operator](np.linspace(*x.span, 33))
     span = Span(float(values.min()), float(values.max()) or 1)
@@ -52,8 +53,8 @@ def curve(operator: str, x: Tensor) -> Tensor:
 
 
 def softmax(x: Tensor) -> Tensor:
-    least = math.exp(x.span.low - x.span.high) / x.shape[-1]
-    return apply("SOFTMAX", x.like(span=Span(least, 1)), input=x, beta=1)
+    odds, count = math.exp(x.span.high - x.span.low), x.shape[-1]
+    return apply("SOFTMAX", x.like(span=Span(1 / odds / count, min(odds / count, 1))), input=x, beta=1)
 
 
 def stays_positive(x: Tensor) -> bool:

@@ -17,11 +17,12 @@ from cases.generators.graphs.tensors import (
     USUAL,
     Span,
     Tensor,
+    apply,
     fed,
 )
 from reference.hal import SIGNATURES, OperandType
 
-SHAPES = (IMAGE, (2, 3, 4), (3, 4), (4,))
+SHAPES = (IMAGE, (2, 3, 4), (3, 4), (4, 8), (4,))
 SPANS = (USUAL, Span(0.4, 0.95), POSITIVE, Span(-POSITIVE.high, -POSITIVE.low), UNIT_RANGE)
 
 # Both are cached, so that the layers of one graph read the same input, and the same producer, where they can.
@@ -38,6 +39,8 @@ def linked(producer: str, consumer: str, type: OperandType) -> Tensor | None:
     for link in _links(consumer, type):
         if link in _types_of(producer, "outputs") and link in _types_of(consumer, "inputs"):
             for x in products(producer, link):
+                if consumer == "QUANTIZED_16BIT_LSTM":  # the HAL fixes the steps of its input
+                    x = _with_span(x, UNIT_RANGE)
                 if result := reading(consumer, x):
                     return result
     return None
@@ -56,6 +59,13 @@ def products(producer: str, type: OperandType) -> Iterator[Tensor]:
         if source in _types_of(producer, "inputs") or source is type:
             inputs = (_input(source, shape, span) for span in SPANS for shape in shapes)
             yield from (y for x in inputs for y in _results(producer, x) if y.type is type)
+
+
+def _with_span(x: Tensor, span: Span) -> Tensor:
+    """The same layer's result in other steps, where the HAL leaves them free."""
+    if not x.layer or len(x.layer.results) > 1 or x.operand.quantization == x.like(span=span).operand.quantization:
+        return x
+    return apply(x.layer.operator, x.like(span=span), **x.layer.arguments)
 
 
 def _links(consumer: str, type: OperandType) -> list[OperandType]:

@@ -123,10 +123,9 @@ def convert(operator: str, x: Tensor, way: OperandType) -> Tensor:
 
 @step("CAST", each=(FLOAT32, FLOAT16, INT32, None))
 def cast(operator: str, x: Tensor, way: OperandType | None) -> Tensor:
-    """A CAST ignores scales, so a quantized tensor gives its stored values."""
-    if way is None:
-        return apply(operator, x.like(), input=x)
-    return layers.convert(operator, x, way, Span(*x.type.bounds) if x.type.is_quantized else x.span)
+    """None keeps the type. A quantized tensor always does, so that its tolerance stays a number of steps."""
+    fit_if(way is None or not x.type.is_quantized)
+    return layers.convert(operator, x, way) if way else apply(operator, x.like(), input=x)
 
 
 # Weights and windows
@@ -193,7 +192,7 @@ def regions(operator: str, x: Tensor) -> Tensor:
 @step("AXIS_ALIGNED_BBOX_TRANSFORM")
 def moved_boxes(operator: str, x: Tensor) -> Tensor:
     """It reads x as the deltas. The boxes are far enough from the origin to stay positive."""
-    fit_if(x.rank == 2 and x.shape[1] % 4 == 0 and x.span.reach < 3)
+    fit_if(x.rank == 2 and x.shape[1] % 4 == 0 and x.span.reach < 7)
     boxes = _coordinates(x, [[3, 3.5, 3.5, 4]] * x.shape[0])
     images = dict(batch_index=holding(INT32, [0] * x.shape[0]), image_sizes=_coordinates(x, [[5, 6]]))
     least = 3.25 - x.span.reach / 2 - math.exp(x.span.high) / 4
@@ -286,7 +285,8 @@ def squeeze(operator: str, x: Tensor) -> Tensor:
 
 @step("EXPAND_DIMS", start=(2, 6, 4))
 def expand_dims(operator: str, x: Tensor) -> Tensor:
-    return apply(operator, x.like([x.shape[0], 1, *x.shape[1:]]), input=x, axis=1)
+    axis = min(1, x.rank - 1)
+    return apply(operator, x.like([*x.shape[:axis], 1, *x.shape[axis:]]), input=x, axis=axis)
 
 
 @step("REVERSE")
@@ -351,7 +351,8 @@ def concat(operator: str, x: Tensor) -> Tensor:
 
 @step("PACK", start=(2, 6, 4))
 def pack(operator: str, x: Tensor) -> Tensor:
-    return apply(operator, x.like([x.shape[0], 2, *x.shape[1:]]), axis=1, inputs=[x, x.like()])
+    axis = min(1, x.rank - 1)
+    return apply(operator, x.like([*x.shape[:axis], 2, *x.shape[axis:]]), axis=axis, inputs=[x, x.like()])
 
 
 @step("SPLIT", start=(2, 4, 6, 8))
