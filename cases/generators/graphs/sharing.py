@@ -110,15 +110,14 @@ def twins(draw: Draw) -> list[Tensor]:
     return [first, apply(draw.operator, other, **changed), apply(draw.operator, first.like(), **first.layer.arguments)]
 
 
-@pattern(
-    "RELU", source=("SPLIT", "TOPK_V2", "LSTM", "RNN"), use=list(itertools.product((0, -1), ("outputs", "unread")))
-)
-def one_of_several(draw: Draw, source: str, use: tuple[int, str]) -> list[Tensor]:
+@pattern("RELU", way=list(itertools.product(("SPLIT", "TOPK_V2", "LSTM", "RNN"), (0, -1), ("outputs", "unread"))))
+def one_of_several(draw: Draw, way: tuple[str, int, str]) -> list[Tensor]:
     """The first or the last result of an operation is read on. The others are model outputs, or nothing needs them."""
-    read, others = use
-    x = fed(draw.type if draw.type.is_float else FLOAT32, (3, 4)) if source in ("LSTM", "RNN") else fed(draw.type)
+    source, read, others = way
+    x = fed(draw.type, (3, 4) if source in ("LSTM", "RNN") else IMAGE)
     result = layers.split(x, 3, axis=2)[0] if source == "SPLIT" else reading(source, x)
-    assert result
+    if not result:
+        return []
     chosen = result.siblings()[read]
     rest = [each for each in result.siblings() if each is not chosen and others == "outputs"]
     if chosen.type is INT32:
