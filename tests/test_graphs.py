@@ -10,7 +10,7 @@ from cases.generators import GENERATORS, SWEEPS
 from cases.generators.graphs.pairs import COMMON, COMPOSABLE
 from cases.generators.graphs.registry import GraphGenerator
 from reference.api import solve_all
-from reference.hal import SIGNATURES, Hal, Lifetime, plan_of
+from reference.hal import SIGNATURES, Hal, Lifetime, plan_of, validate
 from reference.solution import Problem, Solution
 
 SEEDS = (0, 1)
@@ -150,7 +150,7 @@ def test_each_seed_has_other_rare_pairs():
 
 def test_the_nightly_profile_has_every_pair():
     graphs = [example.model for operator in COMPOSABLE for example in swept(operator, 0)] + models(0)
-    assert len(COMPOSABLE) >= 100
+    assert len(COMPOSABLE) >= 100 and all(validate(model, Hal.AIDL3) for model in graphs)
     assert {pair[:2] for pair in allowed(COMPOSABLE)} - {pair[:2] for pair in pairs(graphs)} == LEFT_OUT
 
 

@@ -1,5 +1,6 @@
 """Finding the input, the types and the steps with which one operator can read another's result."""
 
+import itertools
 from collections.abc import Iterator
 from functools import cache
 
@@ -38,9 +39,7 @@ def linked(producer: str, consumer: str, type: OperandType) -> Tensor | None:
     """The consumer's result on the producer's, through this type if they allow it, or else through one like it."""
     for link in _links(consumer, type):
         if link in _types_of(producer, "outputs") and link in _types_of(consumer, "inputs"):
-            for x in products(producer, link):
-                if consumer == "QUANTIZED_16BIT_LSTM":  # the HAL fixes the steps of its input
-                    x = _with_span(x, UNIT_RANGE)
+            for x in itertools.chain(products(producer, link), _in_unit_range(producer, consumer, link)):
                 if result := reading(consumer, x):
                     return result
     return None
@@ -61,11 +60,11 @@ def products(producer: str, type: OperandType) -> Iterator[Tensor]:
             yield from (y for x in inputs for y in _results(producer, x) if y.type is type)
 
 
-def _with_span(x: Tensor, span: Span) -> Tensor:
-    """The same layer's result in other steps, where the HAL leaves them free."""
-    if not x.layer or len(x.layer.results) > 1 or x.operand.quantization == x.like(span=span).operand.quantization:
-        return x
-    return apply(x.layer.operator, x.like(span=span), **x.layer.arguments)
+def _in_unit_range(producer: str, consumer: str, type: OperandType) -> Iterator[Tensor]:
+    """The products again, in the steps that the HAL demands of one operator's input."""
+    for x in products(producer, type) if consumer == "QUANTIZED_16BIT_LSTM" else ():
+        if x.layer and len(x.layer.results) == 1:
+            yield apply(producer, x.like(span=UNIT_RANGE), **x.layer.arguments)
 
 
 def _links(consumer: str, type: OperandType) -> list[OperandType]:
