@@ -18,6 +18,7 @@ from cases.generators.graphs.tensors import (
     fed,
     fit_if,
 )
+from reference.encoding import encode
 from reference.hal import Activation, ChannelQuantization, OperandType, Padding
 
 # The length of a filter, as a vector. Errors in its inputs add up to two steps only at four standard deviations.
@@ -252,12 +253,11 @@ def split(x: Tensor, count: int = 2, axis: int = -1) -> list[Tensor]:
 
 
 def pad(x: Tensor, paddings: Sequence[Sequence[int]], operator: str = "PAD") -> Tensor:
-    """PAD_V2 fills with a value that x could hold, and MIRROR_PAD repeats the edge."""
+    """PAD_V2 fills with the largest value that x could hold, and MIRROR_PAD repeats the edge."""
     result = x.like([extent + sum(added) for extent, added in zip(x.shape, paddings, strict=True)])
     arguments: dict[str, Any] = {}
     if operator == "PAD_V2":
-        value = (x.span.low + 3 * x.span.high) / 4
-        arguments["value"] = round(value / x.operand.scale) + x.operand.zero_point if x.operand.scale else value
+        arguments["value"] = encode(np.asarray(x.span.high), x.operand).item()
     elif operator == "MIRROR_PAD":
         arguments["symmetric"] = 1
     elif result.shape != x.shape:
