@@ -6,7 +6,7 @@ import inspect
 import itertools
 import runpy
 from collections import Counter
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -47,6 +47,14 @@ class Made(NamedTuple):
     """For a model, the examples that are one of its operators alone, in execution order, each with words for it."""
 
 
+class Generated(NamedTuple):
+    """An example, and where it comes from."""
+
+    generator: Generator
+    id: ExampleId
+    example: Example
+
+
 class Batch(Protocol):
     """Some cases that are made together. `str` gives its name in reports."""
 
@@ -71,46 +79,51 @@ class GeneratedBatch(GeneratedId, frozen=True):
             pack=lambda made: pack_cases(made.cases, made.computations),
             unpack=lambda packed: Made(*unpack_cases(packed, id)),
         )
-        return stored(store, self._key(), wants_values, partial(self._generate, wants_values), packing)
+        key = f"{self} {code_of_the_generators([self.operator])}"
+        return stored(store, key, wants_values, partial(self._generate, wants_values), packing)
 
-    def _key(self) -> str:
-        """Changes with all that decides its cases, which includes any generator that a user's program has added."""
-        generators = [*GENERATORS[self.operator], *SWEEPS.get(self.operator, ())]
-        files = [Path(inspect.getfile(inspect.unwrap(each.function))) for each in generators]
-        foreign = [file for file in files if not file.is_relative_to(PACKAGE)]
-        return f"{self} {code_digest(PACKAGE, Path(reference.__file__).parent, *foreign)}"
+    def examples(self, is_wanted: Callable[[Generator], bool] = lambda _: True) -> Iterator[Generated]:
+        """The examples from which its cases derive, or those of the wanted generators."""
+        load_generators()
+        return self._of_a_sweep(is_wanted) if self.part == "sweep" else self._of_a_round(is_wanted)
 
     def _generate(self, wants_values: bool) -> Made:
-        load_generators()
         expansion = Expansion(str(self), wants_values)
-        if self.part == "sweep":
-            self._add_sweep(expansion)
-        else:
-            self._add_round(expansion)
+        for generator, id, example in self.examples():
+            if self.part == "sweep":
+                expansion.add_either(id, example)
+            elif generator.breaks:
+                expansion.add_invalid(id, example, generator.breaks)
+            elif generator.is_varied:
+                expansion.add_valid(id, example)
+            else:
+                expansion.add_plain(id, example)
         return Made(list(expansion.cases(store=None)), expansion.computations)
 
-    def _add_round(self, expansion: Expansion) -> None:
-        for generator in GENERATORS[self.operator]:
+    def _of_a_round(self, is_wanted: Callable[[Generator], bool]) -> Iterator[Generated]:
+        for generator in filter(is_wanted, GENERATORS[self.operator]):
             for number, example in enumerate(generator.examples(str(self))):
-                id = self._example_id(generator, number)
-                if generator.breaks:
-                    expansion.add_invalid(id, example, generator.breaks)
-                elif generator.is_varied:
-                    expansion.add_valid(id, example)
-                else:
-                    expansion.add_plain(id, example)
+                yield Generated(generator, self._example_id(generator, number), example)
 
-    def _add_sweep(self, expansion: Expansion) -> None:
+    def _of_a_sweep(self, is_wanted: Callable[[Generator], bool]) -> Iterator[Generated]:
         typings, start = typings_of(self.operator), self.number * SWEEP_BATCH
         stretch = itertools.islice(enumerate(_swept(self.operator)), start, start + SWEEP_BATCH)
         for number, (sweep, chosen) in stretch:
             id = self._example_id(sweep, number)
             typing = typings[(number + self.seed) % len(typings)]
-            if example := sweep.example(str(id), number, typing, chosen):
-                expansion.add_either(id, example)
+            if is_wanted(sweep) and (example := sweep.example(str(id), number, typing, chosen)):
+                yield Generated(sweep, id, example)
 
     def _example_id(self, generator: Generator, number: int) -> ExampleId:
         return ExampleId(GeneratedId(self.operator, self.seed, self.part, self.number), f"{generator.name}-{number}")
+
+
+def code_of_the_generators(operators: Iterable[str]) -> str:
+    """Changes with all that decides these operators' cases, which includes any generator that a user has added."""
+    generators = [each for name in operators for table in (GENERATORS, SWEEPS) for each in table.get(name, ())]
+    files = [Path(inspect.getfile(inspect.unwrap(each.function))) for each in generators]
+    foreign = [file for file in files if not file.is_relative_to(PACKAGE)]
+    return code_digest(PACKAGE, Path(reference.__file__).parent, *foreign)
 
 
 def load_generators() -> None:

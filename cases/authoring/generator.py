@@ -5,7 +5,7 @@ import random
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple, TypeAlias, TypeVar
+from typing import Any, ClassVar, NamedTuple, TypeAlias, TypeVar
 
 from cases.authoring.covering import Row, covering_rows
 from cases.authoring.examples import Example, ExampleBuilder, Style
@@ -79,6 +79,8 @@ class Generator:
     """Its examples take these in turn."""
     takes: Callable[[Typing, bool], bool] | None = None
     """Whether it has examples in a typing, relaxed or not. By default it has them in all."""
+    makes_graphs: ClassVar[bool] = False
+    """Its examples are about how operations are joined, and not about one of them."""
 
     @property
     def name(self) -> str:

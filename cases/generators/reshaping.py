@@ -67,9 +67,9 @@ def squeeze(draw: Draw, rank: int, only_ones: bool, axes: str) -> Arguments:
     return dict(input=tensor(*shape), axes=listed.get(axes))
 
 
-@corner("SQUEEZE")
-def nothing_to_squeeze(draw: Draw) -> Arguments:
-    return dict(input=tensor(2, 3))
+@corner("SQUEEZE", shape=[(2, 3), (2, 3, 4, 2)])
+def nothing_to_squeeze(draw: Draw, shape: Sequence[int]) -> Arguments:
+    return dict(input=tensor(*shape))
 
 
 @flaw("SQUEEZE", Constraint.UNIT_AXIS, axes=[(1,), (0, 1), (-2,)])

@@ -1,10 +1,12 @@
-"""Print which HAL version brings each operator and each of its types, or one operator's forms, rules and example."""
+"""Print which HAL version brings each operator and each of its types, or all about the named operators."""
 
 import argparse
 import textwrap
 from collections.abc import Iterator
 
+from cases.batches import ROUNDS, Profile
 from cases.formats.reading import parse_operator
+from conformance.cli.reach import describe_reach
 from conformance.run.explanation import describe_expected, describe_model
 from reference.hal import SIGNATURES, Constraint, Hal, OperandType, Parameter, Signature
 from reference.hal.signature import Typing
@@ -26,11 +28,13 @@ SHORT = {
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("operators", nargs="*", metavar="OPERATOR", help="describe these operators instead")
+    parser.add_argument("--profile", type=str.lower, choices=list(ROUNDS), default="quick", help="whose reach to show")
+    parser.add_argument("--seed", type=int, default=0, help="with this seed (default: 0)")
 
 
 def execute(options: argparse.Namespace) -> int:
     signatures = [SIGNATURES[parse_operator(name)] for name in options.operators]
-    print("\n\n".join(map(_description, signatures)) or table())
+    print("\n\n".join(_description(each, options.profile, options.seed) for each in signatures) or table())
     return 0
 
 
@@ -45,8 +49,9 @@ def table() -> str:
     return "\n".join("| " + " | ".join(map(str.ljust, row, widths)) + " |" for row in rows)
 
 
-def _description(signature: Signature) -> str:
-    return "\n".join([*_forms(signature), *_rules(signature), *_example(signature)])
+def _description(signature: Signature, profile: Profile, seed: int) -> str:
+    reach = describe_reach(signature.name, profile, seed)
+    return "\n".join([*_forms(signature), *_rules(signature), *_example(signature), *reach])
 
 
 def _rules(signature: Signature) -> Iterator[str]:

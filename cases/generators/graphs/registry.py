@@ -27,6 +27,8 @@ FLOAT, QUANTIZED = ("float",), ("quantized",)
 class GraphGenerator(Generator):
     """A graph costs too much to ask in every type. Its first choice is between float and quantized instead."""
 
+    makes_graphs = True
+
     def examples(self, seed: str) -> Iterator[Example]:
         values = list(self.choices.values())
         groups = list(itertools.combinations(range(len(values)), min(self.strength, len(values))))
