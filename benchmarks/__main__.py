@@ -9,7 +9,7 @@ from pathlib import Path
 from benchmarks import batching, models, release, runs
 from benchmarks.figure import Figure
 
-DEFAULT = ("release", "batching", "values", "workers", "chain")
+DEFAULT = ("release", "batching", "values", "workers", "chain", "large")
 
 
 def main() -> None:
@@ -26,6 +26,7 @@ def main() -> None:
                 each.__name__: functools.partial(each, Path(folder))
                 for each in (release.release, runs.values, runs.workers, runs.nightly)
             },
+            "large": runs.large,
             "memory": runs.memory,
         }
         names = options.names or [*DEFAULT, *["model"] * bool(options.model)]

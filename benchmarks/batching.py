@@ -59,7 +59,7 @@ def _solve_together(sample: Sequence[Example]) -> None:
 
 
 def _cold(work: Callable[[Sequence[Example]], None], sample: Sequence[Example]) -> Cost:
-    programs.release_memory(force=True)
+    programs.release_memory()
     wall, cpu = time.perf_counter(), time.process_time()
     work(sample)
     return Cost((time.perf_counter() - wall) * 1000 / len(sample), (time.process_time() - cpu) * 1000 / len(sample))

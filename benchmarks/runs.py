@@ -13,12 +13,16 @@ from pathlib import Path
 from typing import NamedTuple
 
 from benchmarks.figure import Figure, seconds
+from cases import example, tensor
 from conformance.run.checking import Checker
 from conformance.run.selection import select_batches
 from conformance.run.settings import Settings
 from conformance.targets.builtin import BuiltinTarget
+from reference.api import solve_all
+from reference.solution import Problem
 
 CHECKOUT = Path(__file__).parents[1]
+LARGE_ROW = 21_000
 WANTS_VALUES, ALSO_WANTS_VALUES = "py:benchmarks.runs:WantsValues", "py:benchmarks.runs:AlsoWantsValues"
 
 
@@ -74,6 +78,19 @@ def _work(seeds: range) -> tuple[float, float]:
                 if mismatches := checker.check(batch).mismatches:
                     raise RuntimeError(f"{mismatches[0].case}: {mismatches[0].verdict}")
     return time.process_time(), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+
+
+def _peak_on_large_inputs(count: int) -> float:
+    """This process's peak megabytes, after it has solved that many softmaxes, each of another large shape."""
+    made = [example("SOFTMAX", input=tensor(LARGE_ROW + number), beta=1.0) for number in range(count)]
+    solve_all([Problem(each.model, each.inputs, wants_tolerances=True) for each in made])
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+
+
+def large() -> Iterator[Figure]:
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as worker:
+        one, many = worker.map(_peak_on_large_inputs, [1, 1000])
+    yield Figure(f"Peak memory for 1,000 distinct softmaxes of about {LARGE_ROW:,} elements", many, "MB", one, "one")
 
 
 def memory() -> Iterator[Figure]:

@@ -14,7 +14,7 @@ from conformance.targets import ask
 from conformance.targets.jax_reference import ReferenceTarget
 from reference import Builder, InvalidModel
 from reference.api import solve, solve_all
-from reference.engine import programs
+from reference.engine import programs, solver
 from reference.engine.tracing import Computation
 from reference.hal import Call, Constraint, Hal, feed, plan_of
 from reference.kernels import KERNELS
@@ -32,11 +32,11 @@ def test_a_batch_gives_what_its_cases_give_alone_and_a_bad_one_spoils_nothing(mo
     good += [problem_of(example("NEG", input=tensor(given=[value]))) for value in (1, 2)]  # one computation, twice
     refused_when_traced = problem_of(example("ADD", a=tensor(2), b=tensor(3)))
     refused_when_run = problem_of(example("GATHER", input=tensor(2), axis=0, indices=tensor(given=[9])))
-    programs.release_memory(force=True)
+    programs.release_memory()
     first, *together, last = solve_all([refused_when_run, *good, refused_when_traced])
     assert (first.constraint, last.constraint) == (Constraint.INDEX_IN_RANGE, Constraint.BROADCASTABLE)
     for problem, batched in zip(good, together, strict=True):
-        programs.release_memory(force=True)
+        programs.release_memory()
         alone = solve(problem)
         assert alone.tolerances == batched.tolerances
         for one, other in zip(alone.outputs, batched.outputs, strict=True):
@@ -52,16 +52,22 @@ def test_a_kernel_that_xla_cannot_compile_is_a_crash_on_its_own_case_only(monkey
         return compile_normally(lowered)
 
     monkeypatch.setattr(jax.stages.Lowered, "compile", fail_on_sines)
-    programs.release_memory(force=True)
+    programs.release_memory()
     made = [example(operator, input=tensor(3)) for operator in ("NEG", "SIN", "ABS", "EXP")]
     answers = ask(ReferenceTarget(), [Request(Hal.V1_3, each.model, each.inputs) for each in made])
     assert [answer.status for answer in answers] == ["ok", "crash", "ok", "ok"]
 
 
 def test_an_empty_result_has_its_shape_and_type_in_a_program_of_its_own():
-    programs.release_memory(force=True)
+    programs.release_memory()
     result = reference.apply("RELU", input=np.ones((0, 3), np.float16))
     assert (result.shape, result.dtype) == ((0, 3), np.float16)
+
+
+@pytest.mark.parametrize("length", [21_100, 210_100])
+def test_a_long_row_is_summed_with_and_without_optimization(length):
+    row = np.linspace(-4, 4, length, dtype=np.float32)
+    np.testing.assert_allclose(reference.apply("SOFTMAX", input=row, beta=1.0), np.exp(row) / np.exp(row).sum(), 1e-5)
 
 
 def test_a_refusal_is_the_same_when_its_trace_is_reused():
@@ -73,7 +79,7 @@ def test_a_refusal_is_the_same_when_its_trace_is_reused():
 
 
 def test_a_long_model_keeps_few_programs(monkeypatch):
-    monkeypatch.setattr(programs, "RETAINED_PROGRAMS", 3)
+    monkeypatch.setattr(programs, "MOST_RETAINED_BYTES", 3 * programs.BYTES_PER_PROGRAM)
     builder = Builder()
     last = builder.operand(np.ones(1, np.float32))
     for _ in range(10):
@@ -81,6 +87,15 @@ def test_a_long_model_keeps_few_programs(monkeypatch):
     assert reference.evaluate(*builder.finish([last]))[0].tolist() == [1] + [0] * 10
     gc.collect()
     assert sum(type(each) is programs.Program for each in gc.get_objects()) <= 4
+
+
+def test_large_problems_are_solved_fewer_at_a_time(monkeypatch):
+    monkeypatch.setattr(solver, "BYTES_AT_ONCE", 8 * 2**20)
+    together, solve_together = [], solver._solve_together
+    monkeypatch.setattr(solver, "_solve_together", lambda group: together.append(len(group)) or solve_together(group))
+    small, large = (problem_of(example("NEG", input=tensor(size))) for size in (1, 100_000))
+    assert len(solve_all([large] * 4 + [small] * 10)) == 14
+    assert together == [2, 2, 10]
 
 
 @pytest.mark.parametrize("operator", ["UNIDIRECTIONAL_SEQUENCE_LSTM", "BOX_WITH_NMS_LIMIT"])

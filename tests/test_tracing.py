@@ -72,9 +72,9 @@ def test_a_shape_that_no_size_fits_is_refused():
 @pytest.fixture
 def floor_defined_as(monkeypatch):
     monkeypatch.setitem(KERNELS, "FLOOR", KERNELS["FLOOR"])
-    programs.release_memory(force=True)
+    programs.release_memory()
     yield kernel("FLOOR")
-    programs.release_memory(force=True)
+    programs.release_memory()
 
 
 def test_a_type_error_in_a_kernel_is_not_taken_for_a_symbol_s_fault(floor_defined_as):
@@ -100,7 +100,7 @@ def test_a_mistyped_parameter_in_a_signature_is_an_error():
 def test_an_option_that_jaxlib_rejects_is_left_out(monkeypatch):
     monkeypatch.setitem(xla_options.UNOPTIMIZED, "xla_no_such_option", True)
     xla_options.compiler_options.cache_clear()
-    programs.release_memory(force=True)
+    programs.release_memory()
     assert reference.apply("NEG", input=np.ones(1, np.float32)).tolist() == [-1]
     assert "xla_backend_optimization_level" in xla_options.compiler_options(optimized=False)
 
@@ -109,6 +109,6 @@ def test_what_the_host_program_has_compiled_is_left_alone():
     traces = []
     double = jax.jit(lambda x: traces.append(x) or 2 * x)
     double(1.0)
-    programs.release_memory(force=True)
+    programs.release_memory()
     double(1.0)
     assert len(traces) == 1

@@ -5,7 +5,8 @@ import pkgutil
 
 from cases.authoring.generator import GENERATORS, SWEEPS
 
-for _family in pkgutil.iter_modules(__path__):
+# The graphs come last, so that an operator's first examples, which its mutants are made from, are of it alone.
+for _family in sorted(pkgutil.iter_modules(__path__), key=lambda family: family.name == "graphs"):
     importlib.import_module(f"{__name__}.{_family.name}")
 
 __all__ = ["GENERATORS", "SWEEPS"]

@@ -39,7 +39,7 @@ FUNCTIONS: dict[str, Any] = {
     each.__name__: each for each in (abs, all, any, len, max, min, sum, zip, set, sorted, list, tuple, math.prod)
 }
 TENSOR_FIELDS = (
-    *("shape", "declared", "rank", "values", "lifetime", "producer"),
+    *("shape", "declared", "rank", "values", "lifetime", "producer", "readers"),
     *("type", "scale", "zero_point", "is_quantized"),
 )
 
@@ -132,6 +132,7 @@ def _view(step: Step, graph: Model, operands: Sequence[Operand]) -> dict[str, An
             is_quantized=actual.type.is_quantized,
             values=None if actual.data is None else actual.data.ravel().tolist(),
             producer=next((operation.type for operation in graph.operations if index in operation.outputs), None),
+            readers=[operation.type for operation in graph.operations if index in operation.inputs],
         )
 
     view = dict(step.signature.defaults)

@@ -25,9 +25,11 @@ LARGE_ELEMENTS, MANY_TERMS = 200_000, 2_000_000
 SMALL_ELEMENTS = 20_000
 # Running this many idle kernels costs about as much as compiling a program.
 IDLE_KERNELS_PER_COMPILE = 150
-RETAINED_TRACES = 600
-# Each retained program holds memory mappings, and running out of them is a segfault.
-RETAINED_PROGRAMS = 400
+# Past the first, the next group of problems starts afresh. Past the second, even one long model does.
+RETAINED_BYTES, MOST_RETAINED_BYTES = 200 * 2**20, 400 * 2**20
+# XLA does not say what it holds, so these are measured: the growth of the process for each thing that is kept.
+# A program also holds memory mappings, and running out of them is a segfault. The same budget prevents that.
+BYTES_PER_PROGRAM, BYTES_PER_EQUATION, BYTES_PER_TRACE = 800_000, 25_000, 100_000
 
 # XLA compiles without the interpreter lock, so it works on one program while Python traces the next.
 _background = ThreadPoolExecutor(1)
@@ -54,6 +56,7 @@ class Program:
             return results
 
         self.computations = computations
+        self.bytes = BYTES_PER_PROGRAM + BYTES_PER_EQUATION * sum(trace(each).equations for each in computations)
         jitted = jax.jit(run_all, compiler_options=compiler_options(optimized))
         self._lowered = jitted.lower([each.tensors(lambda slot: jax.ShapeDtypeStruct(*slot)) for each in computations])
         self._compiling = _background.submit(self._compile)
@@ -90,8 +93,7 @@ _idle_kernels: Counter[Computation] = Counter()
 
 def run(launches: Iterable[tuple[int, Launch]]) -> dict[int, Results]:
     """The results of numbered launches. Compiling starts while later launches are still being traced."""
-    if len(set(_programs.values())) > RETAINED_PROGRAMS:
-        release_memory(force=True)
+    release_memory(beyond=MOST_RETAINED_BYTES)
     ready = _prepare(launches)
     queues: dict[Program, dict[Computation, list[int]]] = defaultdict(lambda: defaultdict(list))
     for number, launch in ready.items():
@@ -123,7 +125,7 @@ def _prepare(launches: Iterable[tuple[int, Launch]]) -> dict[int, Launch]:
         if (computation, repeats) in _programs:
             continue
         traced = trace(computation)
-        is_large = _repays_optimizing(traced)
+        is_large = _repays_optimizing(computation, traced)
         if is_large or repeats:
             _programs[computation, repeats] = Program([computation], optimized=is_large)
         else:
@@ -136,10 +138,11 @@ def _prepare(launches: Iterable[tuple[int, Launch]]) -> dict[int, Launch]:
     return ready
 
 
-def _repays_optimizing(traced: Trace) -> bool:
+def _repays_optimizing(computation: Computation, traced: Trace) -> bool:
     results = math.prod(extent or 1 for extent in traced.shapes[0] or ())
-    sums_many_terms = traced.elements > SMALL_ELEMENTS and results * traced.notes.terms > MANY_TERMS
-    return sums_many_terms or traced.elements > LARGE_ELEMENTS
+    shares_its_sums = len(computation.slots) == 1 and results == traced.elements  # as a softmax does
+    terms = results if shares_its_sums else results * traced.notes.terms
+    return traced.elements > LARGE_ELEMENTS or (traced.elements > SMALL_ELEMENTS and terms > MANY_TERMS)
 
 
 def _fill_a_program(traces: Collection[Trace]) -> bool:
@@ -155,9 +158,14 @@ def _share_a_program(computations: Sequence[Computation]) -> None:
     _programs.update({(computation, False): program for computation in computations})
 
 
-def release_memory(force: bool = False) -> None:
-    """Forget our own traces and programs once there are many. What the host program has compiled is left alone."""
-    if force or trace.cache_info().currsize > RETAINED_TRACES:
+def retained_bytes() -> int:
+    """About how much memory the traces and programs that are kept hold."""
+    return BYTES_PER_TRACE * trace.cache_info().currsize + sum(each.bytes for each in set(_programs.values()))
+
+
+def release_memory(beyond: int = 0) -> None:
+    """Forget our own traces and programs if they hold more than so many bytes. The host program's are left alone."""
+    if retained_bytes() > beyond:
         _programs.clear()
         _idle_kernels.clear()
         trace.cache_clear()

@@ -14,6 +14,7 @@ from dataclasses import replace
 from typing import TypeAlias
 
 import jax
+import numpy as np
 
 from reference.engine import accuracy, programs
 from reference.engine.execution import Execution
@@ -27,21 +28,38 @@ from reference.solution import Problem, Refusal, Solution, Tolerance
 
 Solving: TypeAlias = Generator[Launch, Results, Solution]
 
-PROBLEMS_AT_ONCE = 512
+BYTES_AT_ONCE = 256 * 2**20
+# A problem brings its share of a program. Each element is held in float64, and again for each run with noise.
+BYTES_PER_PROBLEM, BYTES_PER_ELEMENT = 500_000, 64
 
 
 def solve_all(problems: Sequence[Problem]) -> list[Solution | Refusal]:
     """For each problem, in order, its solution or the reason that it has none."""
     with jax.enable_x64(True), infrequent_gc():
-        return [
-            outcome
-            for start in range(0, len(problems), PROBLEMS_AT_ONCE)
-            for outcome in _solve_together(problems[start : start + PROBLEMS_AT_ONCE])
-        ]
+        return [outcome for group in _groups(problems) for outcome in _solve_together(group)]
+
+
+def _groups(problems: Sequence[Problem]) -> Iterator[list[Problem]]:
+    """As many at a time as fit in memory together."""
+    group: list[Problem] = []
+    held = 0
+    for problem in problems:
+        group.append(problem)
+        held += _working_bytes(problem)
+        if held >= BYTES_AT_ONCE:
+            yield group
+            group, held = [], 0
+    yield group
+
+
+def _working_bytes(problem: Problem) -> int:
+    arrays = [*(problem.inputs or ()), *(operand.data for operand in problem.model.operands)]
+    elements = sum(np.size(array) for array in arrays if array is not None) if problem.wants_values else 0
+    return BYTES_PER_PROBLEM + BYTES_PER_ELEMENT * elements
 
 
 def _solve_together(problems: Sequence[Problem]) -> Iterator[Solution | Refusal]:
-    programs.release_memory()
+    programs.release_memory(beyond=programs.RETAINED_BYTES)
     solving = [_solve(problem) for problem in problems]
     outcomes: dict[int, Solution | Refusal] = {}
 

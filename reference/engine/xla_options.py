@@ -7,8 +7,15 @@ import jax
 import numpy as np
 
 # The algebraic simplifier turns a division into a multiplication, which rounds differently. Constant folding
-# interprets what it folds, which takes seconds for a large window.
-EXACT: dict[str, Any] = {"xla_disable_hlo_passes": "algsimp,constant_folding"}
+# interprets what it folds, which takes seconds for a large window. Rewriting a sum as a tree doubles the time to
+# compile it, for an accuracy that float64 has no need of.
+# Without the simplifier, YNNPACK segfaults on some long reductions, so it gets only products and convolutions.
+EXACT: dict[str, Any] = {
+    "xla_disable_hlo_passes": "algsimp,constant_folding,tree_reduction_rewriter",
+    "xla_cpu_experimental_ynn_fusion_type": (
+        "LIBRARY_FUSION_TYPE_INDIVIDUAL_DOT,LIBRARY_FUSION_TYPE_INDIVIDUAL_CONVOLUTION"
+    ),
+}
 # These make compiling for a CPU several times faster, and the compiled code slower.
 UNOPTIMIZED: dict[str, Any] = {
     "xla_backend_optimization_level": 0,
