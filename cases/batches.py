@@ -1,7 +1,6 @@
 """The suite in batches. A batch makes the same cases anywhere, and is small enough to name and send to a worker."""
 
 import hashlib
-import importlib
 import inspect
 import itertools
 import runpy
@@ -15,12 +14,14 @@ from typing import Literal, NamedTuple, Protocol
 import reference
 from cases.authoring.examples import Example
 from cases.authoring.generator import GENERATORS, SWEEPS, Generator, typings_of
+from cases.capabilities import Capabilities
 from cases.case import Case, Kind, Status
 from cases.derive.expansion import Expansion, GeneratorFault
 from cases.derive.expectations import answered, why_invalid
 from cases.formats.files import is_case_file, read_cases
 from cases.formats.reading import BadInput, parse_operator
 from cases.ids import BatchId, CaseId, ExampleId, GeneratedId, PinnedId
+from cases.plugins import PLUGINS, added_files, load_generators, plugin_sources
 from cases.storage.packed_cases import pack_cases, unpack_cases
 from cases.storage.store import Packing, code_digest, stored
 from reference.hal import SIGNATURES, InvalidModel, LimitExceeded, plan_of
@@ -29,6 +30,7 @@ from reference.hal.subgraphs import check_references
 
 Profile = Literal["quick", "nightly"]
 ROUNDS: dict[Profile, int] = {"quick": 1, "nightly": 6}
+MOST_DEEPENING = 6
 SWEEP_BATCH = 200
 NOTES = 10
 PACKAGE = Path(__file__).parent
@@ -68,6 +70,9 @@ class Batch(Protocol):
 class GeneratedBatch(GeneratedId, frozen=True):
     """One round of an operator's generators, or one stretch of its sweeps."""
 
+    within: Capabilities | None = None
+    """It makes cases only of the examples that lie within these, and in round 0 of one for each thing they lack."""
+
     def fingerprint(self) -> str:
         return str(self)
 
@@ -79,7 +84,7 @@ class GeneratedBatch(GeneratedId, frozen=True):
             pack=lambda made: pack_cases(made.cases, made.computations),
             unpack=lambda packed: Made(*unpack_cases(packed, id)),
         )
-        key = f"{self} {code_of_the_generators([self.operator])}"
+        key = f"{self} {self.within} {code_of_the_generators([self.operator])}"
         return stored(store, key, wants_values, partial(self._generate, wants_values), packing)
 
     def examples(self, is_wanted: Callable[[Generator], bool] = lambda _: True) -> Iterator[Generated]:
@@ -89,7 +94,7 @@ class GeneratedBatch(GeneratedId, frozen=True):
 
     def _generate(self, wants_values: bool) -> Made:
         expansion = Expansion(str(self), wants_values)
-        for generator, id, example in self.examples():
+        for generator, id, example in self._worth_solving():
             if self.part == "sweep":
                 expansion.add_either(id, example)
             elif generator.breaks:
@@ -99,6 +104,17 @@ class GeneratedBatch(GeneratedId, frozen=True):
             else:
                 expansion.add_plain(id, example)
         return Made(list(expansion.cases(store=None)), expansion.computations)
+
+    def _worth_solving(self) -> Iterator[Generated]:
+        sampled: set[str] = set()
+        is_claimed = not self.within or self.within.has_operator(self.operator)
+        for each in self.examples() if is_claimed else itertools.islice(self.examples(), 1):
+            lacking = self.within.lacks_for_example(each.example.model, each.example.inputs) if self.within else ""
+            if not lacking:
+                yield each
+            elif self.part == "round" and not (self.number or each.generator.makes_graphs or lacking in sampled):
+                sampled.add(lacking)
+                yield each
 
     def _of_a_round(self, is_wanted: Callable[[Generator], bool]) -> Iterator[Generated]:
         for generator in filter(is_wanted, GENERATORS[self.operator]):
@@ -123,12 +139,7 @@ def code_of_the_generators(operators: Iterable[str]) -> str:
     generators = [each for name in operators for table in (GENERATORS, SWEEPS) for each in table.get(name, ())]
     files = [Path(inspect.getfile(inspect.unwrap(each.function))) for each in generators]
     foreign = [file for file in files if not file.is_relative_to(PACKAGE)]
-    return code_digest(PACKAGE, Path(reference.__file__).parent, *foreign)
-
-
-def load_generators() -> None:
-    """Fill the tables of generators. A run that finds its cases in the store is quicker without."""
-    importlib.import_module("cases.generators")
+    return code_digest(PACKAGE, Path(reference.__file__).parent, *plugin_sources(), *foreign)
 
 
 def _swept(operator: str) -> Iterator[tuple[Generator, Sequence[object]]]:
@@ -210,7 +221,8 @@ class FileBatch:
     def examples(self) -> dict[str, Example]:
         """Run a Python file, and give the examples that it assigns to names."""
         try:
-            found = runpy.run_path(str(self.path))
+            plugin = PLUGINS.get(self.path.resolve())
+            found = vars(plugin) if plugin else runpy.run_path(str(self.path))
             examples = {name: value for name, value in found.items() if isinstance(value, Example)}
             for example in examples.values():
                 plan_of(example.model)
@@ -227,24 +239,34 @@ class FileBatch:
         return {case.operator for case in read_cases(self.path)}
 
 
-def suite_batches(profile: Profile, seed: int, operators: Collection[str] = ()) -> list[GeneratedBatch | FileBatch]:
-    """The generated batches and the pinned files. The nightly profile has all of the quick one."""
+def suite_batches(
+    profile: Profile, seed: int, operators: Collection[str] = (), within: Capabilities | None = None
+) -> list[GeneratedBatch | FileBatch]:
+    """The generated batches and the pinned files. The nightly profile has all of the quick one.
+
+    Narrow capabilities leave out most of each round, so they get more rounds.
+    """
     chosen = [operator for operator in SIGNATURES if operator in operators or not operators]
+    claimed = [operator for operator in chosen if not within or within.has_operator(operator)]
+    deepening = round(1 / max(within.share, 1 / MOST_DEEPENING)) if within else 1
     batches: list[GeneratedBatch | FileBatch] = [
-        GeneratedBatch(operator, seed, "round", number) for number in range(ROUNDS[profile]) for operator in chosen
+        GeneratedBatch(operator, seed, "round", number, within)
+        for number in range(ROUNDS[profile] * deepening)
+        for operator in (claimed if number else chosen)
     ]
-    for operator in chosen if profile == "nightly" else ():
+    for operator in claimed if profile == "nightly" else ():
         starts = range(0, sum(1 for _ in _swept(operator)), SWEEP_BATCH)
-        batches += (GeneratedBatch(operator, seed, "sweep", number) for number in range(len(starts)))
-    pinned = [FileBatch(path) for path in sorted(PINNED.iterdir()) if is_case_file(path) or path.suffix == ".py"]
+        batches += (GeneratedBatch(operator, seed, "sweep", number, within) for number in range(len(starts)))
+    files = [path for path in sorted(PINNED.iterdir()) if is_case_file(path) or path.suffix == ".py"]
+    pinned = map(FileBatch, dict.fromkeys([*files, *added_files()]))
     return batches + [batch for batch in pinned if not operators or batch.operators() & set(operators)]
 
 
-def batch_of(id: CaseId) -> GeneratedBatch | FileBatch:
+def batch_of(id: CaseId, within: Capabilities | None = None) -> GeneratedBatch | FileBatch:
     """The batch that makes the case with this id. Raises BadInput for an unknown operator."""
     match id.example.batch:
         case GeneratedId(operator, seed, part, number):
-            return GeneratedBatch(parse_operator(operator), seed, part, number)
+            return GeneratedBatch(parse_operator(operator), seed, part, number, within)
         case PinnedId(file):
             return FileBatch(PINNED / file)
         case path:

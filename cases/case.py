@@ -1,7 +1,9 @@
 """A case, and the request and the answer that pass between the suite and a target."""
 
+import math
+from collections.abc import Sequence
 from enum import StrEnum
-from typing import Literal
+from typing import Any, Literal, NamedTuple
 
 from msgspec import UNSET, UnsetType
 
@@ -38,6 +40,8 @@ class Status(StrEnum):
     UNSUPPORTED = "unsupported"
     INVALID = "invalid"
     ERROR = "error"
+    INSUFFICIENT = "insufficient"
+    """An output's buffer is too small, which only a further execution can meet."""
     # A target never says these two: the suite observes them.
     CRASH = "crash"
     TIMEOUT = "timeout"
@@ -67,6 +71,39 @@ class Expected(Record, frozen=True):
     """What an invalid case breaks."""
     parameter: str | None = None
     """The parameter that breaks it, where that is known."""
+    then: "tuple[Expected, ...]" = ()
+    """The right answer to each further execution."""
+
+
+class Named(NamedTuple):
+    """One operation's operands by their parameters' names."""
+
+    parameters: dict[str, Any]
+    """The attributes' values."""
+    tensors: dict[str, int | list[int]]
+    """The indices of the other operands."""
+
+
+class FurtherExecution(Record, frozen=True):
+    """One more execution of a model that is prepared already."""
+
+    inputs: Inputs
+    output_bytes: tuple[int, ...] | None = None
+    """The size of each output's buffer. Without them, each is large enough."""
+    named: tuple[Named | None, ...] = ()
+    """As in Request, for the main graph and these inputs."""
+
+    def short_outputs(self, model: Model, shapes: Sequence[Shape]) -> list[int]:
+        """The numbers of the outputs that, in these shapes, do not fit their buffers."""
+        sizes = zip(needed_bytes(model, shapes), self.output_bytes or (), strict=False)
+        return [number for number, (needed, given) in enumerate(sizes) if needed > given]
+
+
+def needed_bytes(model: Model, shapes: Sequence[Shape]) -> tuple[int, ...]:
+    """The size of each of a model's outputs in these shapes, or 0 where the shape is not known."""
+    types = (model.operands[index].type for index in model.outputs)
+    pairs = zip(types, shapes, strict=False)
+    return tuple(type.dtype.itemsize * math.prod(shape) if is_complete(shape) else 0 for type, shape in pairs)
 
 
 class Request(Record, frozen=True):
@@ -78,6 +115,9 @@ class Request(Record, frozen=True):
     """None asks what is known at conversion time."""
     want: Literal["values", "shapes"] = "values"
     name: str = ""
+    then: tuple[FurtherExecution, ...] = ()
+    named: tuple[tuple[Named | None, ...], ...] = ()
+    """For a target that wants them, one for each operation of each graph. None where it fits no signature."""
 
 
 class Answer(Record, frozen=True):
@@ -94,6 +134,12 @@ class Answer(Record, frozen=True):
     """It is a crash or a timeout that did not come again when the request was asked alone."""
     transcript: tuple[bytes, ...] = ()
     """For an intermittent one, the last requests that the program had been sent, as lines of the protocol."""
+    then: "tuple[Answer, ...]" = ()
+    """The answer to each further execution."""
+    stage: str = ""
+    """Where it failed: `support`, `prepare` or `execute`."""
+    supported: tuple[bool, ...] = ()
+    """Whether the target supports each operation."""
 
 
 class Case(Record, frozen=True):
@@ -108,6 +154,7 @@ class Case(Record, frozen=True):
     """The operator under test, where that is not the model's last."""
     id: CaseId | None = None
     """The id that `name` spells, unless the case was read from a case file."""
+    then: tuple[FurtherExecution, ...] = ()
 
     @classmethod
     def with_id(cls, id: CaseId, model: Model, inputs: Inputs | None, expected: Expected, subject: str = "") -> "Case":
@@ -126,7 +173,7 @@ class Case(Record, frozen=True):
         """The hardest kind that applies to it."""
         if self.expected and self.expected.status is Status.INVALID:
             return Kind.INVALID
-        if self._is_fed_empty:
+        if self.is_fed_empty:
             return Kind.ZERO_SIZED
         if self.expected and any(0 in (output.shape or ()) for output in self.expected.outputs):
             return Kind.ZERO_SIZED
@@ -144,17 +191,19 @@ class Case(Record, frozen=True):
     @property
     def marks(self) -> list[Mark]:
         """Why it could not come to a driver on a device. Most cases can, and have no mark."""
-        marks = [Mark.FED_EMPTY] if self._is_fed_empty else []
+        marks = [Mark.FED_EMPTY] if self.is_fed_empty else []
         is_invalid = self.expected and self.expected.status is Status.INVALID
         if is_invalid and not passes_android_validation(self.model, self.inputs, self.hal):
             marks.append(Mark.UNREACHABLE)
         return marks
 
     @property
-    def _is_fed_empty(self) -> bool:
-        return any(array is not None and not array.size for array in self.inputs or ())
+    def is_fed_empty(self) -> bool:
+        """Whether some input of some execution has no elements."""
+        fed = (self.inputs or (), *(execution.inputs for execution in self.then))
+        return any(array is not None and not array.size for inputs in fed for array in inputs)
 
     def request(self, values: bool = True) -> Request:
         """What to ask a target. Without `values`, or without inputs, it asks only for shapes."""
         want: Literal["values", "shapes"] = "values" if values and self.inputs is not None else "shapes"
-        return Request(self.hal, self.model, self.inputs, want, self.name)
+        return Request(self.hal, self.model, self.inputs, want, self.name, self.then)

@@ -9,12 +9,13 @@ from typing import NamedTuple, TypeAlias
 
 from cases.authoring.examples import Example
 from cases.case import Case, Expected, Output, Status
+from cases.derive.executions import Solved, resized, with_a_short_buffer, with_other_inputs, with_other_shapes
 from cases.derive.expectations import refusal, under_each_hal
 from cases.derive.factors import Coverage, CoveredFactors, Factors
 from cases.derive.misdeclaring import misdeclared
 from cases.derive.mutations import Mutant, operator_mutants, structure_mutants
 from cases.derive.rewriting import emptied_by_a_slice, emptied_by_suppression, with_other_data
-from cases.derive.variations import Variation, at_conversion_time, cases_of, plain_cases, static_variation, valid_cases
+from cases.derive.variations import at_conversion_time, cases_of, plain_cases, static_variation, valid_cases
 from cases.ids import ExampleId
 from cases.storage.answers import solve_stored
 from reference.hal import Constraint, Hal, InvalidModel, Lifetime, Model, plan_of
@@ -23,6 +24,8 @@ from reference.solution import Problem, Refusal, Solution
 
 MUTANTS_OF_A_KIND = 2
 REPEATS = {"again-with-other-inputs": Lifetime.SUBGRAPH_INPUT, "again-with-other-weights": Lifetime.CONSTANT}
+# An axis, and how many times as long it becomes. Axis 2 of an image is a height or a width in either layout.
+RESIZINGS = ((0, 2), (2, 2), (0, 0))
 Outcome: TypeAlias = Solution | Refusal
 
 
@@ -46,13 +49,15 @@ class Expansion:
         self._coverage = Coverage(seed)
         self._questions: list[Question] = []
         self._mutants: Counter[str] = Counter()
-        self._statics: dict[ExampleId, Variation] = {}
+        self._solved: dict[ExampleId, Solved] = {}
+        self._resizings = list(RESIZINGS)
 
     def add_valid(self, id: ExampleId, example: Example) -> None:
         """A generated example that must be valid. It gets one value of each factor, and may be mutated."""
         factors = CoveredFactors(example, self._coverage)
         self._add_variations(id, example, factors)
         self._add_repeats(id, example, factors)
+        self._add_resizing(id, example)
         if len(example.model.operations) == 1:
             self._add_mutants(id, example)
 
@@ -96,7 +101,7 @@ class Expansion:
         outcomes = solve_stored([question.problem for question in self._questions], store)
         for question, outcome in zip(self._questions, outcomes, strict=True):
             yield from question.make_cases(outcome)
-        yield from misdeclared(self._statics, self._coverage.random)
+        yield from misdeclared({id: each.static for id, each in self._solved.items()}, self._coverage.random)
 
     def _ask(self, example: Example, make_cases: Callable[[Outcome], Iterator[Case]]) -> None:
         self.computations += 1
@@ -121,23 +126,42 @@ class Expansion:
         def make_cases(name: str, repeat: Example, outcome: Outcome) -> Iterator[Case]:
             # Other numbers need not be valid: the graph may compute a shape or an index from them.
             if isinstance(outcome, Solution):
-                yield from cases_of(id, replace(static_variation(repeat, outcome), name=name), outcome)
+                other = Solved(replace(static_variation(repeat, outcome), name=name), outcome)
+                yield from cases_of(id, *other)
+                if repeat.model is example.model and other.has_shapes_of(self._solved[id]):
+                    yield from with_other_inputs(id, self._solved[id], other)
 
         for name, lifetime in REPEATS.items():
             if (repeat := with_other_data(example, lifetime)) and factors.is_first(name):
                 self._ask(repeat, partial(make_cases, name, repeat))
 
+    def _add_resizing(self, id: ExampleId, example: Example) -> None:
+        """Each resizing costs a computation, so it is made only of the first example that allows it."""
+
+        def make_cases(other: Example, outcome: Outcome) -> Iterator[Case]:
+            # Other extents need not be valid: they may no longer agree with a constant's.
+            if isinstance(outcome, Solution):
+                yield from with_other_shapes(id, self._solved[id], Solved(static_variation(other, outcome), outcome))
+
+        for resizing in self._resizings:
+            if other := resized(example, *resizing):
+                self._ask(other, partial(make_cases, other))
+                self._resizings.remove(resizing)
+                return
+
     def _valid(self, id: ExampleId, example: Example, factors: Factors, outcome: Outcome) -> Iterator[Case]:
         if not isinstance(outcome, Solution):
             raise GeneratorFault(f"{id} should be valid: {outcome}")
-        self._statics[id] = static_variation(example, outcome)
-        return valid_cases(id, self._statics[id], outcome, factors)
+        solved = self._solved[id] = Solved(static_variation(example, outcome), outcome)
+        yield from valid_cases(id, *solved, factors)
+        if isinstance(factors, CoveredFactors):
+            yield from with_a_short_buffer(id, solved, factors)
 
     def _conversion_time(self, id: ExampleId, name: str, model: Model, outcome: Outcome) -> Iterator[Case]:
         if not isinstance(outcome, Solution):
             raise GeneratorFault(f"{id} should be valid at conversion time: {outcome}")
         if outcome.is_conclusive:
-            since = max(self._statics[id].since, plan_of(model).since)
+            since = max(self._solved[id].static.since, plan_of(model).since)
             outputs = tuple(Output(operand.shape) for operand in outcome.outputs)
             yield from under_each_hal(
                 id, name, since, model, None, Expected(Status.OK, outputs, since, outcome.optional)
@@ -159,7 +183,7 @@ class Expansion:
     def _mutant(self, id: ExampleId, mutant: Mutant, is_static: bool, outcome: Outcome) -> Iterator[Case]:
         if not isinstance(outcome, InvalidModel):
             return
-        static, model = self._statics[id], mutant.example.model
+        static, model = self._solved[id].static, mutant.example.model
         source = source_of_constraint(outcome.constraint, static.model.operations[-1].type, Hal.AIDL3, mutant.parameter)
         # A rule of our own is asked only by a generator that was written for it, and keeps clear of the doubtful cases.
         if source.authority is Authority.OWN_CHOICE:

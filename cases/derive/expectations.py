@@ -1,11 +1,12 @@
 """From the reference's answer to what a case expects."""
 
+import itertools
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from msgspec import UNSET
 
-from cases.case import Case, Expected, Output, Status
+from cases.case import Case, Expected, FurtherExecution, Output, Status
 from cases.ids import CaseId, ExampleId
 from cases.storage.answers import solve_stored
 from reference.api import solve_all
@@ -30,6 +31,15 @@ def expectation(solution: Solution, hal: Hal, since: Hal | None = None) -> Expec
     return Expected(Status.OK, tuple(outputs), since, solution.optional)
 
 
+def further_expectation(solution: Solution, hal: Hal, execution: FurtherExecution) -> Expected:
+    """As `expectation`, but only the needed shapes if one of the execution's buffers is too small."""
+    expected = expectation(solution, hal)
+    if execution.short_outputs(solution.model, [output.shape for output in expected.outputs]):
+        shapes = tuple(output.replace(data=None, tolerance=None) for output in expected.outputs)
+        return expected.replace(status=Status.INSUFFICIENT, outputs=shapes)
+    return expected
+
+
 def refusal(constraint: Constraint, parameter: str | None = None) -> Expected:
     """What an invalid case expects."""
     return Expected(Status.INVALID, constraint=constraint, parameter=parameter)
@@ -49,14 +59,27 @@ def under_each_hal(
 def answered(cases: Sequence[Case], wants_values: bool, store: Path | None) -> list[Case | Refusal]:
     """Each case with the reference's answer as what is expected, unless it has its own. A limit gives its refusal."""
     open_cases = [case for case in cases if case.expected is None]
-    problems = [Problem(case.model, case.inputs, case.hal, wants_values, wants_values) for case in open_cases]
+    problems = [
+        Problem(case.model, inputs, case.hal, wants_values, wants_values)
+        for case in open_cases
+        for inputs in (case.inputs, *(execution.inputs for execution in case.then))
+    ]
     outcomes = iter(solve_stored(problems, store))
 
     def completed(case: Case) -> Case | Refusal:
-        outcome = next(outcomes)
-        if isinstance(outcome, Solution):
-            return case.replace(expected=expectation(outcome, case.hal))
-        return case.replace(expected=refusal(outcome.constraint)) if isinstance(outcome, InvalidModel) else outcome
+        first, *later = itertools.islice(outcomes, 1 + len(case.then))
+        if not isinstance(first, Solution):
+            return case.replace(expected=refusal(first.constraint)) if isinstance(first, InvalidModel) else first
+        then = []
+        for execution, outcome in zip(case.then, later, strict=True):
+            if isinstance(outcome, Solution):
+                then.append(further_expectation(outcome, case.hal, execution))
+            elif isinstance(outcome, InvalidModel):
+                then.append(refusal(outcome.constraint))
+            else:
+                return outcome
+        optional = first.optional or any(each.optional for each in then)
+        return case.replace(expected=expectation(first, case.hal).replace(then=tuple(then), optional=optional))
 
     return [case if case.expected else completed(case) for case in cases]
 

@@ -132,8 +132,7 @@ def _dynamic_outputs(static: Variation, factors: Factors) -> Iterator[Variation]
 
 def _dynamic_inputs(static: Variation, factors: Factors) -> Iterator[Variation]:
     model = static.model
-    tensors = [index for index in model.inputs if model.operands[index].type.is_tensor]
-    extents = {index: _hidden_but_for_channels(model.operands[index]) for index in tensors}
+    extents = unknown_input_extents(model)
     ways = list(UnknownInputs)
     if model.referenced:
         ways.remove(UnknownInputs.EXTENTS_OF_OUTPUTS_TOO)
@@ -141,11 +140,21 @@ def _dynamic_inputs(static: Variation, factors: Factors) -> Iterator[Variation]:
         if way is UnknownInputs.EXTENTS:
             yield static.declaring(way, extents)
         elif way is UnknownInputs.RANKS:
-            ranks = {index: extents[index] if model.operands[index].channel_quant else None for index in tensors}
+            ranks = {index: extents[index] if model.operands[index].channel_quant else None for index in extents}
             yield static.declaring(way, ranks, Hal.V1_2)
         else:
-            outputs = {index: hidden(model.operands[index].shape) for index in model.outputs}
-            yield static.declaring(way, extents | outputs, Hal.V1_2)
+            yield static.declaring(way, extents | unknown_output_extents(model), Hal.V1_2)
+
+
+def unknown_input_extents(model: Model) -> dict[int, Shape]:
+    """The shapes of the model's input tensors, with as many extents unknown as may be."""
+    tensors = [index for index in model.inputs if model.operands[index].type.is_tensor]
+    return {index: _hidden_but_for_channels(model.operands[index]) for index in tensors}
+
+
+def unknown_output_extents(model: Model) -> dict[int, Shape]:
+    """The shapes of the model's outputs, with every extent unknown."""
+    return {index: hidden(model.operands[index].shape) for index in model.outputs}
 
 
 def _hidden_but_for_channels(operand: Operand) -> Shape:

@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 import msgspec
 import numpy as np
 
-from cases.case import Answer, Case, Expected, Output, Request, Status
+from cases.case import Answer, Case, Expected, FurtherExecution, Named, Output, Request, Status
 from cases.formats import schema
 from reference.hal import (
     Array,
@@ -98,7 +98,14 @@ def request_from_json(document: Any) -> Request:
     case = _case(written)
     if case.inputs is None and written.want != "shapes":
         raise BadInput('a request without "inputs" must have "want": "shapes"')
-    return Request(case.hal, case.model, case.inputs, written.want or "values", case.name)
+    graphs = (written.model, *written.model.referenced)
+    named = tuple(tuple(map(_named, graph.operations)) for graph in graphs)
+    has_names = any(each for graph in named for each in graph)
+    return Request(case.hal, case.model, case.inputs, written.want or "values", case.name, case.then, named * has_names)
+
+
+def _named(written: schema.OperationJson) -> Named | None:
+    return None if written.parameters is None else Named(written.parameters, written.tensors or {})
 
 
 def answer_from_json(document: Any, model: Model) -> Answer:
@@ -111,7 +118,17 @@ def answer_from_json(document: Any, model: Model) -> Answer:
     ]
     unknown = set(document) - schema.ANSWER_KEYS
     unknown.update(key for output in document.get("outputs", ()) for key in output if key not in schema.OUTPUT_KEYS)
-    return Answer(Status(written.status), tuple(outputs), written.message or "", written.name or "", tuple(unknown))
+    then = tuple(answer_from_json(each, model) for each in written.then or ())
+    return Answer(
+        Status(written.status),
+        tuple(outputs),
+        written.message or "",
+        written.name or "",
+        unknown_keys=(*unknown, *(key for each in then for key in each.unknown_keys)),
+        then=then,
+        stage=written.stage or "",
+        supported=tuple(written.supported or ()),
+    )
 
 
 def _convert(document: Any, kind: type[Parsed]) -> Parsed:
@@ -129,7 +146,25 @@ def _case(written: schema.CaseJson) -> Case:
     expected = _expected(written.expected, model) if written.expected else None
     subject = written.operator and parse_operator(written.operator)
     name = written.name.encode(errors="backslashreplace").decode()
-    return Case(name, parse_hal(written.hal), model, inputs, expected, subject)
+    if written.then and inputs is None:
+        raise BadInput('"then" needs "inputs" for the first execution')
+    if expected and expected.status is Status.OK and len(expected.then) != len(written.then):
+        raise BadInput(f"expected.then has {len(expected.then)} entries, but then has {len(written.then)}")
+    then = tuple(_execution(each, written.model, model, number) for number, each in enumerate(written.then))
+    return Case(name, parse_hal(written.hal), model, inputs, expected, subject, then=then)
+
+
+def _execution(written: schema.ExecutionJson, graph: schema.ModelJson, model: Model, number: int) -> FurtherExecution:
+    sizes = written.output_bytes
+    try:
+        if sizes is not None and len(sizes) != len(model.outputs):
+            raise BadInput(f"output_bytes has {len(sizes)} entries, but model.outputs has {len(model.outputs)}")
+        inputs = _inputs(written.inputs, model)
+    except BadInput as error:
+        raise BadInput(f"then[{number}]: {error}") from None
+    pairs = zip(written.parameters or (), graph.operations, strict=False)
+    named = tuple(None if values is None else Named(values, operation.tensors or {}) for values, operation in pairs)
+    return FurtherExecution(inputs, sizes, named)
 
 
 def _model(written: schema.ModelJson, place: str) -> Model:
@@ -178,7 +213,15 @@ def _inputs(written: list[schema.InputJson | None], model: Model) -> tuple[Array
 
 
 def _expected(written: schema.ExpectedJson, model: Model) -> Expected:
-    if written.status == "ok" and len(written.outputs) != len(model.outputs):
+    min_hal = None if written.min_hal is None else parse_hal(written.min_hal)
+    constraint = None if written.constraint is None else parse_member(Constraint, written.constraint, "constraint")
+    then = tuple(Expected(Status(each.status), _outputs(each, model), None, written.optional) for each in written.then)
+    outputs = _outputs(written, model)
+    return Expected(Status(written.status), outputs, min_hal, written.optional, constraint, written.parameter, then)
+
+
+def _outputs(written: schema.ExpectedJson | schema.ExpectedAgainJson, model: Model) -> tuple[Output, ...]:
+    if written.status != "invalid" and len(written.outputs) != len(model.outputs):
         raise BadInput(
             f"expected.outputs has {len(written.outputs)} entries, but model.outputs has {len(model.outputs)}"
         )
@@ -186,9 +229,7 @@ def _expected(written: schema.ExpectedJson, model: Model) -> Expected:
     for number, (output, type) in enumerate(zip(written.outputs, _output_types(model), strict=False)):
         data = None if output.data is None else _tensor(output.data, output.shape, type, f"expected.outputs[{number}]")
         outputs.append(Output(output.shape, data, output.tolerance, output.inferable))
-    min_hal = None if written.min_hal is None else parse_hal(written.min_hal)
-    constraint = None if written.constraint is None else parse_member(Constraint, written.constraint, "constraint")
-    return Expected(Status(written.status), tuple(outputs), min_hal, written.optional, constraint, written.parameter)
+    return tuple(outputs)
 
 
 def _output_types(model: Model) -> list[OperandType]:

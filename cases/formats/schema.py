@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 import msgspec
 from msgspec import UNSET, UnsetType
 
-from reference.hal import ChannelQuantization, Operation
+from reference.hal import ChannelQuantization
 from reference.solution import Tolerance
 
 FORMAT = 1
@@ -29,9 +29,17 @@ class OperandJson(Strict):
     data: Data | None = None
 
 
+class OperationJson(Strict):
+    type: str
+    inputs: tuple[int, ...]
+    outputs: tuple[int, ...]
+    parameters: dict[str, Any] | None = None
+    tensors: dict[str, int | list[int]] | None = None
+
+
 class ModelJson(Strict):
     operands: list[OperandJson]
-    operations: tuple[Operation, ...]
+    operations: list[OperationJson]
     inputs: tuple[int, ...]
     outputs: tuple[int, ...]
     relaxed: bool = False
@@ -50,6 +58,17 @@ class OutputJson(Strict):
     inferable: Extents | UnsetType = UNSET
 
 
+class ExecutionJson(Strict):
+    inputs: list[InputJson | None]
+    output_bytes: tuple[Annotated[int, msgspec.Meta(ge=0)], ...] | None = None
+    parameters: list[dict[str, Any] | None] | None = None
+
+
+class ExpectedAgainJson(Strict):
+    status: Literal["ok", "invalid", "insufficient"]
+    outputs: list[OutputJson] = []
+
+
 class ExpectedJson(Strict):
     status: Literal["ok", "invalid"]
     outputs: list[OutputJson] = []
@@ -59,6 +78,7 @@ class ExpectedJson(Strict):
     parameter: str | None = None
     marks: list[str] = []
     """They follow from the rest of the case, so reading ignores them."""
+    then: list[ExpectedAgainJson] = []
 
 
 class CaseJson(Strict, kw_only=True):
@@ -70,6 +90,7 @@ class CaseJson(Strict, kw_only=True):
     inputs: list[InputJson | None] | None = None
     expected: ExpectedJson | None = None
     want: Literal["values", "shapes"] | None = None
+    then: list[ExecutionJson] = []
 
 
 class AnswerOutputJson(msgspec.Struct, omit_defaults=True):
@@ -80,13 +101,16 @@ class AnswerOutputJson(msgspec.Struct, omit_defaults=True):
 
 
 class AnswerJson(msgspec.Struct, omit_defaults=True):
-    status: Literal["ok", "unsupported", "invalid", "error"]
+    status: Literal["ok", "unsupported", "invalid", "error", "insufficient"]
     outputs: list[AnswerOutputJson] = []
     message: str | None = None
     name: str | None = None
+    stage: str | None = None
+    supported: list[bool] | None = None
+    then: list[Any] | None = None
 
 
-ANSWER_KEYS = {*AnswerJson.__struct_fields__, "stage", "supported", "then"}
+ANSWER_KEYS = set(AnswerJson.__struct_fields__)
 OUTPUT_KEYS = set(AnswerOutputJson.__struct_fields__)
-STRUCTS: list[type[msgspec.Struct]] = [*Strict.__subclasses__(), Operation, ChannelQuantization, Tolerance]
+STRUCTS: list[type[msgspec.Struct]] = [*Strict.__subclasses__(), ChannelQuantization, Tolerance]
 KEYS = sorted({key for struct in STRUCTS for key in struct.__struct_fields__})

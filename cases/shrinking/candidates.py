@@ -48,6 +48,11 @@ def smaller_cases(case: Case, but: Container[Hashable] = ()) -> Iterator[Candida
     except (InvalidModel, LimitExceeded):
         return
     case = case.replace(expected=None)
+    if case.then:  # its executions would all have to shrink alike
+        fewer = [(), *(case.then[:at] + case.then[at + 1 :] for at in range(len(case.then)))]
+        candidates = (Candidate(("then", len(case.then), n), case.replace(then=then)) for n, then in enumerate(fewer))
+        yield from (candidate for candidate in candidates if candidate.step not in but)
+        return
     yield from _fewer_operations(case, but)
     uses = {at: p for step in steps for p, at in step.named_inputs()}
     given = {at: p for at, p in uses.items() if operands[at].lifetime in (Lifetime.CONSTANT, Lifetime.SUBGRAPH_INPUT)}

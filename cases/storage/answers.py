@@ -8,6 +8,7 @@ from pathlib import Path
 import reference
 from cases.case import Request
 from cases.formats.writing import request_to_json
+from cases.plugins import plugin_sources
 from cases.storage import packed_solutions
 from cases.storage.store import Packing, code_digest, stored
 from reference.api import solve_all
@@ -20,7 +21,8 @@ def solve_stored(problems: Sequence[Problem], store: Path | None) -> list[Soluti
         return []
     if store is None:
         return solve_all(problems)
-    digest = hashlib.sha256(code_digest(Path(reference.__file__).parent, Path(packed_solutions.__file__)).encode())
+    code = code_digest(Path(reference.__file__).parent, Path(packed_solutions.__file__), *plugin_sources())
+    digest = hashlib.sha256(code.encode())
     for problem in problems:
         digest.update(request_to_json(Request(problem.hal, problem.model, problem.inputs)))
     packing = Packing(packed_solutions.pack_outcomes, partial(packed_solutions.unpack_outcomes, problems=problems))

@@ -11,7 +11,7 @@ import msgspec
 import numpy as np
 from msgspec import UNSET
 
-from cases.case import Case, Expected, Output, Status
+from cases.case import Case, Expected, FurtherExecution, Output, Status
 from cases.ids import BatchId, CaseId, ExampleId
 from reference.hal import (
     Array,
@@ -35,8 +35,9 @@ _Array = tuple[str, tuple[int, ...], bytes]
 _Operand = tuple[OperandType, Shape, Lifetime, float, int, ChannelQuantization | None, int]
 _Model = tuple[list[int], int, tuple[int, ...], tuple[int, ...], bool, list[int]]
 _Output = tuple[Shape, int, Tolerance | None, list[Shape]]
-_Expected = tuple[Status, list[_Output], Hal | None, bool, Constraint | None, str | None]
-_Case = tuple[str, str, str, Hal, int, int, int]
+_Expected = tuple[Status, list[_Output], Hal | None, bool, Constraint | None, str | None, list[int]]
+_Execution = tuple[int, tuple[int, ...] | None]
+_Case = tuple[str, str, str, Hal, int, int, int, list[_Execution]]
 NONE = -1
 """The place of None, with which each table ends after reading."""
 
@@ -84,17 +85,20 @@ def pack_cases(cases: Sequence[Case], computations: int) -> bytes:
             (o.shape, arrays.place(o.data), o.tolerance, [] if o.inferable is UNSET else [o.inferable])
             for o in e.outputs
         ]
-        return e.status, outputs, e.min_hal, e.optional, e.constraint, e.parameter
+        then = list(map(expectations.place, e.then))
+        return e.status, outputs, e.min_hal, e.optional, e.constraint, e.parameter, then
 
     def case_row(case: Case) -> _Case:
         assert case.id is not None
         parts = models.place(case.model), inputs.place(case.inputs), expectations.place(case.expected)
-        return case.name, case.id.example.name, case.id.variation, case.hal, *parts
+        then = [(inputs.place(each.inputs), each.output_bytes) for each in case.then]
+        return case.name, case.id.example.name, case.id.variation, case.hal, *parts, then
 
     arrays = _Table[Array, _Array](lambda array: (array.dtype.str, array.shape, array.tobytes()))
     operations = _Table[tuple[Operation, ...], tuple[Operation, ...]](tuple)
     inputs = _Table[Inputs, list[int]](lambda fed: list(map(arrays.place, fed)))
-    operands, models, expectations = _Table(operand_row), _Table(model_row), _Table(expected_row)
+    operands, models = _Table(operand_row), _Table(model_row)
+    expectations = _Table[Expected, _Expected](expected_row)
     rows = list(map(case_row, cases))
     tables = arrays.rows, operands.rows, operations.rows, models.rows, inputs.rows, expectations.rows
     return msgspec.msgpack.encode(_Tables(*tables, rows, computations), enc_hook=lambda number: number.item())
@@ -109,11 +113,11 @@ def unpack_cases(packed: memoryview, batch: BatchId) -> tuple[list[Case], int]:
     for places, operations, model_inputs, outputs, relaxed, subgraphs in tables.models:
         own, referenced = tuple(map(operands.__getitem__, places)), tuple(map(models.__getitem__, subgraphs))
         models.append(Model(own, tables.operations[operations], model_inputs, outputs, relaxed, referenced))
-    inputs = [*(tuple(map(arrays.__getitem__, places)) for places in tables.inputs), None]
-    expectations = [
-        Expected(row[0], tuple(Output(o[0], arrays[o[1]], o[2], *o[3]) for o in row[1]), *row[2:])
-        for row in tables.expectations
-    ]
+    inputs: list[Any] = [*(tuple(map(arrays.__getitem__, places)) for places in tables.inputs), None]
+    expectations: list[Expected] = []
+    for row in tables.expectations:
+        results = tuple(Output(o[0], arrays[o[1]], o[2], *o[3]) for o in row[1])
+        expectations.append(Expected(row[0], results, *row[2:-1], tuple(map(expectations.__getitem__, row[-1]))))
     cases = [
         Case(
             name,
@@ -123,7 +127,8 @@ def unpack_cases(packed: memoryview, batch: BatchId) -> tuple[list[Case], int]:
             expectations[expected],
             "",
             CaseId(ExampleId(batch, example), way, hal),
+            tuple(FurtherExecution(inputs[again], sizes) for again, sizes in then),
         )
-        for name, example, way, hal, model, fed, expected in tables.cases
+        for name, example, way, hal, model, fed, expected, then in tables.cases
     ]
     return cases, tables.computations

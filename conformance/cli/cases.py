@@ -6,7 +6,7 @@ import sys
 from cases.formats.reading import BadInput
 from cases.formats.writing import case_to_json
 from conformance.cli.options import add_selection, settings_from
-from conformance.run.selection import select_batches, selected
+from conformance.run.selection import for_target, select_batches, selected
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -18,6 +18,7 @@ def execute(options: argparse.Namespace) -> int:
     settings, printed = settings_from(options), 0
     for batch in select_batches(settings):
         cases = selected(batch, batch.make(True, settings.store).cases, settings)
+        cases = for_target(cases, takes_executions=bool(settings.capabilities and settings.capabilities.executions))
         sys.stdout.buffer.writelines(case_to_json(case) + b"\n" for case in cases)
         printed += len(cases)
     sys.stdout.flush()

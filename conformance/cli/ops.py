@@ -6,6 +6,8 @@ from collections.abc import Iterator
 
 from cases.batches import ROUNDS, Profile
 from cases.formats.reading import parse_operator
+from cases.plugins import load_plugins
+from conformance.cli.options import add_plugins
 from conformance.cli.reach import describe_reach
 from conformance.run.explanation import describe_expected, describe_model
 from reference.hal import SIGNATURES, Constraint, Hal, OperandType, Parameter, Signature
@@ -30,9 +32,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("operators", nargs="*", metavar="OPERATOR", help="describe these operators instead")
     parser.add_argument("--profile", type=str.lower, choices=list(ROUNDS), default="quick", help="whose reach to show")
     parser.add_argument("--seed", type=int, default=0, help="with this seed (default: 0)")
+    add_plugins(parser.add_argument)
 
 
 def execute(options: argparse.Namespace) -> int:
+    load_plugins(options.plugin)
     signatures = [SIGNATURES[parse_operator(name)] for name in options.operators]
     print("\n\n".join(_description(each, options.profile, options.seed) for each in signatures) or table())
     return 0

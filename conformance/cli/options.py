@@ -3,15 +3,19 @@
 import argparse
 import math
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import Any, TypeVar, get_args
 
 from cases.batches import ROUNDS
+from cases.capabilities import Capabilities
 from cases.case import Mark
+from cases.formats.declarations import read_capabilities
 from cases.formats.reading import BadInput, parse_hal, parse_member, parse_operator
+from cases.plugins import load_plugins
 from conformance.judge.tolerances import ToleranceSet
 from conformance.run.settings import Settings
-from conformance.targets import DEFAULT_TIMEOUT
+from conformance.targets import DEFAULT_TIMEOUT, declared_capabilities
 from reference.hal import Hal
 
 Parsed = TypeVar("Parsed")
@@ -56,7 +60,7 @@ def _mark(written: str) -> str:
 def add_selection(add: AddOption) -> None:
     """Add the options that choose cases. `add` is argparse's `add_argument`, or pytest's `addoption`."""
     add("--hal", action="extend", type=_each(parse_hal), default=[], help="only this HAL version; repeatable")
-    add("--op", action="extend", type=_each(parse_operator), default=[], help="only this operator; repeatable")
+    add("--op", action="extend", type=_each(str), default=[], help="only this operator; repeatable")
     add("--profile", type=str.lower, choices=list(ROUNDS), default="quick", help="how many cases (default: quick)")
     add("--seed", type=int, default=0, help="which cases (default: 0)")
     add(
@@ -67,7 +71,19 @@ def add_selection(add: AddOption) -> None:
         default=[],
         help="cases that cannot reach a driver on a device: fed-empty or unreachable; repeatable",
     )
+    add_claims(add)
     add("--no-cache", action="store_true", help="neither read nor store the reference's answers")
+
+
+def add_claims(add: AddOption) -> None:
+    """Add the options that decide which case an id names."""
+    add("--capabilities", metavar="FILE", default="", help="what the target claims; the cases keep within that")
+    add_plugins(add)
+
+
+def add_plugins(add: AddOption) -> None:
+    """Add the option that loads a user's module."""
+    add("--plugin", metavar="MODULE", action="append", default=[], help="adds cases or operators; repeatable")
 
 
 def add_judging(add: AddOption) -> None:
@@ -82,10 +98,15 @@ def add_judging(add: AddOption) -> None:
 def settings_from(options: argparse.Namespace) -> Settings:
     """The settings that parsed options give. An option that the command lacks keeps its default."""
     given: dict[str, Any] = vars(options)
+    load_plugins(plugins := tuple(given.get("plugin", ())))
+    targets, file = tuple(dict.fromkeys(given.get("target") or ["builtin"])), given.get("capabilities", "")
     return Settings(
-        targets=tuple(dict.fromkeys(given.get("target") or ["builtin"])),
+        targets=targets,
+        capabilities=read_capabilities(Path(file)) if file else _declared_by_all(targets),
+        capabilities_file=file,
+        plugins=plugins,
         hals=tuple(sorted(set(map(Hal, given.get("hal", ()))))),
-        operators=tuple(sorted(set(given.get("op", ())))),
+        operators=tuple(sorted(set(map(parse_operator, given.get("op", ()))))),
         paths=tuple(given.get("paths", ())),
         leave_out=tuple(sorted(set(map(Mark, given.get("leave_out", ()))))),
         stores_answers=not given.get("no_cache"),
@@ -95,3 +116,9 @@ def settings_from(options: argparse.Namespace) -> Settings:
             if name in given
         },
     )
+
+
+def _declared_by_all(targets: Sequence[str]) -> Capabilities | None:
+    """Targets that declare different capabilities are asked the whole suite, and each is held to its own."""
+    first, *others = map(declared_capabilities, targets)
+    return first if all(other == first for other in others) else None

@@ -6,20 +6,25 @@ from pathlib import Path
 
 import msgspec
 
-from cases.batches import PINNED
+from cases.batches import PACKAGE, PINNED
 from cases.formats.reading import BadInput
 from cases.formats.writing import case_to_json
 from cases.ids import CaseId, ExampleId, PinnedId
-from conformance.cli.options import settings_from
+from conformance.cli.options import add_claims, settings_from
 from conformance.run.selection import select_batches
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("paths", nargs=1, metavar="CASE", help="a file from a report's failures folder, or a case id")
     parser.add_argument("name", help="what to call it, in letters, digits, - and _")
-    parser.add_argument(
-        "--into", metavar="DIR", type=Path, default=PINNED, help="default: the suite's own pinned cases"
-    )
+    parser.add_argument("--into", metavar="DIR", type=Path, default=_default_folder(), help="default: %(default)s")
+    add_claims(parser.add_argument)
+
+
+def _default_folder() -> Path:
+    """An installed package is no place for a user's file, which the next upgrade would lose."""
+    is_a_checkout = (PACKAGE.parent / "pyproject.toml").exists()
+    return PINNED if is_a_checkout else Path("nnapi_cases")
 
 
 def execute(options: argparse.Namespace) -> int:

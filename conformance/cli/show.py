@@ -6,19 +6,20 @@ from pathlib import Path
 
 from cases.case import Case
 from cases.formats.reading import BadInput
-from conformance.cli.options import add_judging, settings_from
+from conformance.cli.options import add_claims, add_judging, settings_from
 from conformance.judge.sources import rule_behind
 from conformance.judge.verdicts import Verdict, judge
 from conformance.report.text import printable
 from conformance.run.checking import Checker
 from conformance.run.explanation import describe_answer, describe_expected, describe_model, layer_graph
 from conformance.run.selection import select_batches
-from conformance.targets import ask
+from conformance.targets import ask, request_for
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("paths", nargs=1, metavar="CASE", help="a case id, or a case file")
     add_judging(parser.add_argument)
+    add_claims(parser.add_argument)
     parser.add_argument("--name", default="", help="of a file's cases, only the one with this name")
     parser.add_argument("--tflite", metavar="FILE", type=Path, help="also save the case as a .tflite model")
 
@@ -46,7 +47,7 @@ def _explain(case: Case, checker: Checker) -> None:
         "Source": rule_behind(case, Verdict.PASS),
     }
     for name, target in checker.targets.items():
-        (answer,) = ask(target, [case.request(target.computes_values)])
+        (answer,) = ask(target, [request_for(target, case)])
         verdict, detail, *_ = judge(case, answer, target, checker.settings.tolerances)
         is_news = detail and answer.outputs
         sections[f"{name}: {verdict}"] = describe_answer(answer) + (f"\n{detail}" if is_news else "")

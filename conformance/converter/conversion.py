@@ -116,6 +116,8 @@ class Conversion:
 
     def _lower(self, op: Call, emitter: Emitter) -> Sequence[Tensor]:
         """The operation's results. While a rank or an attribute is unknown, one Deferred layer stands for it."""
+        if op.operator not in self.policy.lowerings:
+            raise Unsupported(f"{op.operator} has no lowering")
         has_ranks = op.operator in ANY_RANK_LOWERINGS or all(tensor.shape is not None for _, tensor in op.tensors())
         if not (has_ranks and op.has_all_attributes):
             deferred = Deferred(op.operator, tuple(map(_implied_by, op.step.outputs)))

@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 from msgspec import UNSET
 
-from cases.case import Answer, Case, Expected, Output, Status
+from cases.case import Answer, Case, Expected, FurtherExecution, Output, Status
 from conformance.judge.bias import Leaning, pooled_faults
 from conformance.judge.comparison import compare_values
 from conformance.judge.tolerances import ToleranceSet
 from conformance.targets import Target
-from reference.hal import SIGNATURES, Shape, format_shape
+from reference.hal import SIGNATURES, Model, Shape, format_shape
 
 
 class Verdict(StrEnum):
@@ -56,9 +56,66 @@ def judge(case: Case, answer: Answer, target: Target, tolerances: ToleranceSet =
     if expected.status is Status.INVALID:
         return _judge_invalid(case, expected, answer)
     if answer.status is not Status.OK:
-        may_decline = answer.status is Status.UNSUPPORTED and not _claims(target, case)
-        verdict = Verdict.UNSUPPORTED if may_decline or expected.optional else Verdict.REJECTED_VALID
-        return Judgement(verdict, f"{answer.status}: {answer.message}")
+        return _judge_refusal(case, expected, answer, target)
+    first = _judge_outputs(case, expected, answer, target, tolerances)
+    if case.then and first.verdict is Verdict.PASS:
+        return _judge_further(case, expected, answer, target, tolerances) or first
+    return first
+
+
+def _judge_refusal(case: Case, expected: Expected, answer: Answer, target: Target) -> Judgement:
+    stage = f" at the stage {answer.stage}" if answer.stage else ""
+    detail = f"{answer.status}{stage}: {answer.message}"
+    supports_all = len(answer.supported) == len(case.model.operations) and all(answer.supported)
+    if supports_all and (answer.stage == "prepare" or not expected.optional):
+        return Judgement(Verdict.REJECTED_VALID, f"it supports every operation, but then answers {detail}")
+    if target.capabilities:
+        # No capability promises an answer without inputs, which a driver is never asked for.
+        is_shapes_only = case.inputs is None and answer.status is Status.UNSUPPORTED
+        may_refuse = is_shapes_only or bool(target.capabilities.lacks_for(case))
+    else:
+        may_refuse = answer.status is Status.UNSUPPORTED and not _claims(target, case)
+    return Judgement(Verdict.UNSUPPORTED if may_refuse or expected.optional else Verdict.REJECTED_VALID, detail)
+
+
+def _judge_further(
+    case: Case, expected: Expected, answer: Answer, target: Target, tolerances: ToleranceSet
+) -> Judgement | None:
+    """The first failure among the further executions, or else the first that was declined."""
+    if not target.takes_executions:
+        return Judgement(Verdict.UNSUPPORTED, "it does not claim further executions")
+    if len(answer.then) != len(case.then):
+        return Judgement(Verdict.REJECTED_VALID, f"`then` has {len(answer.then)} answers, expected {len(case.then)}")
+    others = []
+    for number, (execution, right, given) in enumerate(zip(case.then, expected.then, answer.then, strict=True)):
+        alone = case.replace(inputs=execution.inputs, expected=right.replace(optional=expected.optional), then=())
+        if right.status is Status.INSUFFICIENT and given.status in (Status.OK, Status.INSUFFICIENT):
+            judgement = _judge_short_buffers(case.model, execution, right, given)
+        else:
+            judgement = judge(alone, given, target, tolerances)
+        if judgement.verdict is not Verdict.PASS:
+            others.append(judgement._replace(detail=f"then[{number}]: {judgement.detail}", leanings=()))
+    return min(others, key=lambda each: not each.verdict.is_failure, default=None)
+
+
+def _judge_short_buffers(model: Model, execution: FurtherExecution, expected: Expected, answer: Answer) -> Judgement:
+    """As in VTS, the outputs that did fit may be left unknown."""
+    needed = [output.shape for output in expected.outputs]
+    short = execution.short_outputs(model, needed)
+    if answer.status is Status.OK:
+        return Judgement(Verdict.ACCEPTED_INVALID, f"it succeeds, though the buffers of outputs {short} are too small")
+    if len(answer.outputs) != len(needed):
+        return Judgement(Verdict.SHAPE_MISMATCH, f"{len(answer.outputs)} outputs, expected {len(needed)}")
+    for number, (output, shape) in enumerate(zip(answer.outputs, needed, strict=True)):
+        if output.shape != shape and (number in short or not _says_no_more_than(output.shape, shape)):
+            detail = f"output {number} is said to need {format_shape(output.shape)}, expected {format_shape(shape)}"
+            return Judgement(Verdict.SHAPE_MISMATCH, detail)
+    return PASSED
+
+
+def _judge_outputs(
+    case: Case, expected: Expected, answer: Answer, target: Target, tolerances: ToleranceSet
+) -> Judgement:
     if len(answer.outputs) != len(expected.outputs):
         return Judgement(Verdict.SHAPE_MISMATCH, f"{len(answer.outputs)} outputs, expected {len(expected.outputs)}")
     if [output.shape for output in answer.outputs] != [right.shape for right in expected.outputs]:
@@ -66,6 +123,8 @@ def judge(case: Case, answer: Answer, target: Target, tolerances: ToleranceSet =
     if _has_values(answer) and case.inputs is not None:
         fault, is_telling, leanings = compare_values(case, expected.outputs, answer.outputs, tolerances)
         return Judgement(Verdict.VALUE_MISMATCH if fault else Verdict.PASS, fault or "", is_telling, leanings)
+    if target.capabilities and target.computes_values and _holds_values(expected):
+        return Judgement(Verdict.VALUE_MISMATCH, "it gives no values, though its capabilities claim them")
     return PASSED
 
 
@@ -78,12 +137,18 @@ def with_pooled_bias(cases: Sequence[Case], judgements: Sequence[Judgement]) -> 
 
 
 def _claims(target: Target, case: Case) -> bool:
-    since = [target.supports.get(operation.type) for graph in case.model.graphs() for operation in graph.operations]
-    return target.is_complete or all(hal is not None and case.hal >= hal for hal in since)
+    operators = [operation.type for graph in case.model.graphs() for operation in graph.operations]
+    if target.is_complete and not any(SIGNATURES[name].vendor for name in operators):
+        return True
+    return all(name in target.supports and case.hal >= target.supports[name] for name in operators)
 
 
 def _has_values(answer: Answer) -> bool:
     return any(output.data is not None for output in answer.outputs)
+
+
+def _holds_values(expected: Expected) -> bool:
+    return any(output.data is not None and output.data.size for output in expected.outputs)
 
 
 def _is_shaped_by_values(case: Case) -> bool:

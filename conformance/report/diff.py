@@ -238,7 +238,7 @@ def _differences(old: Report, new: Report, pairs: dict[str, str]) -> Iterator[st
     for name, report in ("The baseline", old), ("The new run", new):
         if report.incomplete:
             yield f"{name} is incomplete: {report.incomplete}."
-    selection = ("profile", "operators", "hals", "paths", "shard", "leave_out")
+    selection = ("profile", "operators", "hals", "paths", "shard", "leave_out", "capabilities", "plugins")
     if differing := [name for name in selection if getattr(old.settings, name) != getattr(new.settings, name)]:
         yield f"The runs differ in {', '.join(differing)}. Only what both asked is compared case by case."
     for target in new.settings.targets:

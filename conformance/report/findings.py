@@ -113,4 +113,8 @@ def _command(settings: Settings, target: str, *selection: str) -> str:
     for name in ("tolerances", "timeout", "memory_limit"):
         if getattr(settings, name) != getattr(Settings(), name):
             words += [f"--{name.replace('_', '-')}", str(getattr(settings, name))]
+    if settings.capabilities_file:
+        words += ["--capabilities", _as_argument(settings.capabilities_file)]
+    for plugin in settings.plugins:
+        words += ["--plugin", _as_argument(plugin)]
     return shlex.join(words)

@@ -23,7 +23,7 @@ from conformance.run.results import Group
 from reference.hal import Hal
 
 # These may differ between machines without changing what is asked.
-LOCAL_SETTINGS = ("shard", "stores_answers", "known", "memory_limit")
+LOCAL_SETTINGS = ("shard", "stores_answers", "known", "memory_limit", "capabilities_file")
 
 
 def merge(named: Sequence[tuple[str, Report]]) -> Report:

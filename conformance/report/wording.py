@@ -59,6 +59,8 @@ def facts(report: Report) -> dict[str, str]:
         "paths": " ".join(settings.paths),
         "shard": "{}/{}".format(*settings.shard) if settings.is_shard else "",
         "left out": " ".join(settings.leave_out),
+        "capabilities": settings.capabilities_file,
+        "plugins": " ".join(settings.plugins),
         "tolerances": settings.tolerances,
         **report.versions,
     }

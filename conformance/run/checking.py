@@ -5,17 +5,21 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from cases.batches import Batch
 from cases.case import Case
+from cases.plugins import load_plugins
 from conformance.judge.known import known_for
 from conformance.judge.verdicts import Judgement, judge, with_pooled_bias
 from conformance.run.ledger import Checked, Ledger, mismatch_of
 from conformance.run.patience import Patience
 from conformance.run.results import BatchResult, Mismatch
-from conformance.run.selection import selected
+from conformance.run.selection import for_target, selected
 from conformance.run.settings import Settings
-from conformance.targets import CommandTarget, ask, open_target
+from conformance.targets import CommandTarget, ask, open_target, request_for
 from reference.engine.gc_pacing import infrequent_gc
+from reference.hal import Hal
 
 
 class Checker(ExitStack):
@@ -24,6 +28,7 @@ class Checker(ExitStack):
     def __init__(self, settings: Settings) -> None:
         super().__init__()
         self.settings = settings
+        load_plugins(settings.plugins)
         self.known = {
             name: known_for(name, Path(settings.known) if settings.known else None) for name in settings.targets
         }
@@ -36,22 +41,27 @@ class Checker(ExitStack):
                 for name in settings.targets
             }
             self.push(opened.pop_all())
+        if settings.capabilities:
+            for target in self.targets.values():
+                target.claim(settings.capabilities)
 
     @infrequent_gc()
-    def check(self, batch: Batch) -> BatchResult:
-        """Make a batch's selected cases, and judge every target's answer to each."""
+    def check(self, batch: Batch, hals: tuple[Hal, ...] = ()) -> BatchResult:
+        """Make a batch's selected cases, and judge every target's answer to each. `hals` narrows the selection."""
+        settings = replace(self.settings, hals=hals or self.settings.hals)
         wants_values = any(target.computes_values for target in self.targets.values())
-        made = batch.make(wants_values, self.settings.store)
-        cases = selected(batch, made.cases, self.settings)
-        ledger = Ledger(batch, made, cases, self.settings)
+        made = batch.make(wants_values, settings.store)
+        cases = selected(batch, made.cases, settings)
+        ledger = Ledger(batch, made, cases, settings)
         for name, target in self.targets.items():
-            ledger.enter(name, target.describe(), self._check_all(name, cases), self.known[name])
+            checks = self._check_all(name, for_target(cases, target.takes_executions))
+            ledger.enter(name, target.describe(), checks, self.known[name])
         return ledger.result(self.gave_up)
 
     def _check_all(self, name: str, cases: Sequence[Case]) -> list[Checked]:
         """One check for each case, or for the first few if the target turns out to be too sick to go on."""
         target = self.targets[name]
-        requests = [case.request(target.computes_values) for case in cases]
+        requests = [request_for(target, case) for case in cases]
         is_program = isinstance(target, CommandTarget)
         coming = target.answers(requests) if isinstance(target, CommandTarget) else ask(target, requests)
         answers, judgements = [], []
@@ -72,6 +82,6 @@ class Checker(ExitStack):
     def check_alone(self, name: str, case: Case) -> Mismatch | None:
         """Ask the named target one case, and give its failure if it fails."""
         target = self.targets[name]
-        (answer,) = ask(target, [case.request(target.computes_values)])
+        (answer,) = ask(target, [request_for(target, case)])
         judgement = judge(case, answer, target, self.settings.tolerances)
         return mismatch_of(name, case, judgement, self.known[name]) if judgement.verdict.is_failure else None

@@ -6,7 +6,7 @@ says something about another run's case of the same name only if both batches ha
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 from pathlib import Path
 
@@ -14,6 +14,7 @@ import cases
 import reference
 from cases.batches import PINNED, Batch, GeneratedBatch
 from cases.case import Case
+from cases.plugins import plugin_sources
 from conformance import judge
 from conformance.run.results import CheckedBatch
 from conformance.run.selection import OneCase, is_sampled
@@ -39,7 +40,9 @@ def checked_batch(
     whole = batch.batch if isinstance(batch, OneCase) else batch
     abbreviates = not is_one_case and all(case.id for case in asked)
     try:
-        digest = _digest(suite_digest(), settings.tolerances, *settings.leave_out, batch.fingerprint())
+        digest = _digest(
+            suite_digest(), settings.tolerances, *settings.leave_out, *_extras(settings), batch.fingerprint()
+        )
     except OSError:  # its file has gone since it was read
         digest = ""
     return CheckedBatch(
@@ -53,6 +56,12 @@ def checked_batch(
         is_sampled=is_sampled(batch, settings),
         notes=notes,
     )
+
+
+def _extras(settings: Settings) -> Iterator[str | bytes]:
+    if settings.capabilities:
+        yield repr(settings.capabilities)
+    yield from (path.read_bytes() for path in plugin_sources())
 
 
 def _digest(*parts: str | bytes) -> str:

@@ -1,5 +1,6 @@
 """A case in words."""
 
+import textwrap
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -37,6 +38,10 @@ def describe_model(case: Case, values_shown: int = VALUES_SHOWN) -> str:
         lines += _by_name(subgraph, subgraph.graph.operands, f"subgraph {number}, ", values_shown)
     if case.model.relaxed:
         lines.append("relaxed precision")
+    for number, execution in enumerate(case.then):
+        fed = (f"{format_shape(a.shape)} {_values(a, values_shown)}" for a in execution.inputs if a is not None)
+        buffers = f", into buffers of {list(execution.output_bytes)} bytes" if execution.output_bytes else ""
+        lines.append(f"then[{number}]: executed again on {', '.join(fed)}{buffers}")
     return "\n".join(lines)
 
 
@@ -103,15 +108,23 @@ def describe_expected(expected: Expected, values_shown: int = VALUES_SHOWN) -> s
     """The right outputs, or the rule for which the model must be refused."""
     if expected.status is Status.INVALID:
         return f"a refusal: {expected.constraint.value}" if expected.constraint else "a refusal"
-    outputs = _outputs(expected.outputs, values_shown)
+    outputs = _outputs(expected.outputs, values_shown) + _further(expected.then, values_shown)
     return f"{outputs}\n(or a refusal: the HAL is silent here)" if expected.optional else outputs
 
 
 def describe_answer(answer: Answer) -> str:
     """A target's outputs, or its status and its message."""
     if answer.status is Status.OK:
-        return _outputs(answer.outputs, VALUES_SHOWN)
+        return _outputs(answer.outputs, VALUES_SHOWN) + _further(answer.then, VALUES_SHOWN)
     return f"{answer.status}: {answer.message}"
+
+
+def _further(then: Sequence[Answer | Expected], shown: int) -> str:
+    text = ""
+    for number, each in enumerate(then):
+        outputs = textwrap.indent(_outputs(each.outputs, shown), "  ")
+        text += f"\nthen[{number}]: {each.status}\n{outputs}".rstrip()
+    return text
 
 
 def _outputs(outputs: Sequence[Output], shown: int) -> str:

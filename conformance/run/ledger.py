@@ -39,11 +39,9 @@ class Ledger:
 
     def __init__(self, batch: Batch, made: Made, cases: Sequence[Case], settings: Settings) -> None:
         self.batch, self.made, self.cases, self.settings = batch, made, cases, settings
-        self._kinds = _kinds_of(cases)
-        self._is_unreachable = [
-            kind is Kind.INVALID and Mark.UNREACHABLE in case.marks
-            for case, kind in zip(cases, self._kinds, strict=True)
-        ]
+        self._kinds = dict(zip(cases, _kinds_of(cases), strict=True))
+        invalid = (case for case, kind in self._kinds.items() if kind is Kind.INVALID)
+        self._stopped = {case for case in invalid if Mark.UNREACHABLE in case.marks}
         self._targets: dict[str, str] = {}
         self._counts: Tallied = Counter()
         self._valued: Tallied = Counter()
@@ -53,17 +51,17 @@ class Ledger:
         self._warnings: list[str] = []
 
     def enter(self, target: str, description: str, checks: Sequence[Checked], known: Sequence[Entry]) -> None:
-        """Record one target's checks, which are in the order of the cases."""
+        """Record one target's checks."""
         self._targets[target] = description
         self._declined[target] = [case for case, _, judgement in checks if judgement.verdict is Verdict.UNSUPPORTED]
         self._warnings += _warnings(target, checks)
-        for check, kind, is_unreachable in zip(checks, self._kinds, self._is_unreachable, strict=False):
+        for check in checks:
             case, _, judgement = check
-            sort = target, case.operator, case.hal, kind, judgement.verdict
+            sort = target, case.operator, case.hal, self._kinds[case], judgement.verdict
             self._counts[sort] += 1
             if judgement.compared_values:
                 self._valued[sort] += 1
-            if is_unreachable:
+            if case in self._stopped:
                 self._unreachable[sort] += 1
             if judgement.verdict.is_failure:
                 self._failures.append((mismatch_of(target, case, judgement, known), check))
@@ -135,6 +133,8 @@ def _cause(case: Case, judgement: Judgement, marks: Sequence[Mark]) -> str:
     parts = [case.operator, judgement.verdict.value]
     if case.expected and case.expected.constraint and not judgement.needs_others:
         parts.append(case.expected.constraint.name)
+    if judgement.detail.startswith("then["):
+        parts.append("in a further execution")
     if judgement.verdict in (Verdict.REJECTED_VALID, Verdict.CRASH):
         first_line = judgement.detail.partition("\n")[0].encode(errors="replace").decode()
         parts.append(re.sub(r"\[[^][]*\]|-?\d[\w.+-]*", "#", first_line)[:80])

@@ -5,12 +5,14 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from cases.batches import Batch, FileBatch, GeneratedBatch, Made, batch_of, suite_batches
-from cases.case import Case
+from cases.capabilities import Capabilities
+from cases.case import Case, Kind
 from cases.formats.files import SUFFIXES, is_case_file
 from cases.formats.reading import BadInput
 from cases.ids import CaseId
 from conformance.run.settings import Settings
 from conformance.run.versions import sampled
+from reference.hal import Hal
 
 
 @dataclass(frozen=True)
@@ -42,7 +44,7 @@ def select_batches(settings: Settings) -> list[Batch]:
 
 def _all_batches(settings: Settings) -> list[Batch]:
     if not settings.paths:
-        return list(suite_batches(settings.profile, settings.seed, settings.operators))
+        return list(suite_batches(settings.profile, settings.seed, settings.operators, settings.capabilities))
     return list(dict.fromkeys(batch for path in settings.paths for batch in _batches_at(path, settings)))
 
 
@@ -56,7 +58,7 @@ def _batches_at(written: str, settings: Settings) -> Iterator[Batch]:
     elif path.exists():
         yield _file_batch(path, settings)
     elif id := CaseId.parse(written):
-        yield OneCase(id, batch_of(id))
+        yield OneCase(id, batch_of(id, settings.capabilities))
     else:
         raise BadInput(f"{written}: no such file, folder or case id")
 
@@ -71,7 +73,41 @@ def _file_batch(path: Path, settings: Settings) -> Batch:
 
 def selected(batch: Batch, cases: Sequence[Case], settings: Settings) -> list[Case]:
     """Those of a batch's cases that the run asks."""
-    return [case for case in (sampled(cases) if is_sampled(batch, settings) else cases) if _passes(case, settings)]
+    claims = settings.capabilities
+    if is_sampled(batch, settings):
+        cases = list(sampled(cases, claims.hal if claims else Hal.AIDL3))
+    passing = [case for case in cases if _passes(case, settings)]
+    if not claims:
+        return passing
+    # Whoever names a case wants it asked, within the capabilities or not.
+    if settings.paths:
+        return [_as_optional(case) if claims.lacks_for(case) else case for case in passing]
+    has_a_sample = not isinstance(batch, GeneratedBatch) or (batch.part, batch.number) == ("round", 0)
+    return list(_within(passing, claims, has_a_sample))
+
+
+def _within(cases: Sequence[Case], claims: Capabilities, has_a_sample: bool) -> Iterator[Case]:
+    """The cases that lie within the capabilities, and one valid case for each thing that they lack."""
+    met: set[str] = set()
+    for case in cases:
+        if case.hal > claims.hal or (case.then and not claims.executions):
+            continue  # no driver would be sent these
+        lacking = claims.lacks_for(case)
+        if not lacking:
+            yield case
+        elif has_a_sample and lacking not in met and case.kind is not Kind.INVALID and case.inputs is not None:
+            met.add(lacking)
+            yield _as_optional(case)
+
+
+def _as_optional(case: Case) -> Case:
+    assert case.expected is not None
+    return case if case.kind is Kind.INVALID else case.replace(expected=case.expected.replace(optional=True))
+
+
+def for_target(cases: Sequence[Case], takes_executions: bool) -> list[Case]:
+    """Those of the selected cases that suit a target. Generated ones with further executions must be claimed."""
+    return [case for case in cases if takes_executions or not (case.then and case.id)]
 
 
 def is_sampled(batch: Batch, settings: Settings) -> bool:

@@ -5,6 +5,7 @@ from pathlib import Path
 import msgspec
 
 from cases.batches import Profile
+from cases.capabilities import Capabilities
 from cases.case import Mark
 from cases.storage.store import default_store
 from conformance.judge.tolerances import ToleranceSet
@@ -34,6 +35,10 @@ class Settings(msgspec.Struct, frozen=True):
     leave_out: tuple[Mark, ...] = ()
     memory_limit: int = 0
     """In bytes, for each child process of a target. 0 is no limit."""
+    capabilities: Capabilities | None = None
+    """What every target claims. They come from `capabilities_file`, or from the targets themselves."""
+    capabilities_file: str = ""
+    plugins: tuple[str, ...] = ()
 
     @property
     def is_shard(self) -> bool:

@@ -18,14 +18,20 @@ def is_asked_in_full(operator: str, hal: Hal) -> bool:
     return hal is Hal.V1_3 or (hal > Hal.V1_3 and hal in news)
 
 
-def sampled(cases: Sequence[Case]) -> Iterator[Case]:
+def sampled(cases: Sequence[Case], highest: Hal = Hal.AIDL3) -> Iterator[Case]:
     """Each case under its first version, under those that are asked in full, and under any that expects otherwise.
 
-    The other versions get a sample, in which the variations of one example stay together.
+    The other versions get a sample, in which the variations of one example stay together. A target whose `highest`
+    version is before 1.3 is asked that one in full.
     """
     for case, before in zip(cases, [None, *cases], strict=False):
         is_news = not (before and before.model is case.model and before.expected is case.expected)
-        if is_news or is_asked_in_full(case.operator, case.hal) or _is_in_the_sample(case):
+        if (
+            is_news
+            or case.hal is min(highest, Hal.V1_3)
+            or is_asked_in_full(case.operator, case.hal)
+            or _is_in_the_sample(case)
+        ):
             yield case
 
 

@@ -23,12 +23,14 @@ class Stage(StrEnum):
 
 
 class Job(msgspec.Struct):
-    """One file to run once. Tensors are named by their places in the file."""
+    """One file to run. Tensors are named by their places in the file."""
 
     flatbuffer: bytes
     xnnpack: bool
     inputs: dict[int, bytes]
     outputs: list[int]
+    earlier: list[dict[int, bytes]] = []
+    """The inputs on which the same interpreter is invoked first."""
 
 
 class Outcome(msgspec.Struct):

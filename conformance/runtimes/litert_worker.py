@@ -89,12 +89,13 @@ def run(job: Job) -> Outcome:
         interpreter = Interpreter(model_content=job.flatbuffer, experimental_op_resolver_type=resolver)
         interpreter.allocate_tensors()
         tensors = tensors_of(interpreter)
-        for place, data in job.inputs.items():
-            if data:
-                array = np.frombuffer(data, tensors[place]["dtype"]).reshape(tensors[place]["shape"])
-                interpreter.set_tensor(place, array)
-        stage = Stage.RUNNING
-        interpreter.invoke()
+        for inputs in (*job.earlier, job.inputs):
+            for place, data in inputs.items():
+                if data:
+                    array = np.frombuffer(data, tensors[place]["dtype"]).reshape(tensors[place]["shape"])
+                    interpreter.set_tensor(place, array)
+            stage = Stage.RUNNING
+            interpreter.invoke()
         shapes = {place: tuple(tensor["shape"].tolist()) for place, tensor in tensors_of(interpreter).items()}
         filled = [place for place in job.outputs if min(shapes[place], default=1) > 0]
         values = {place: interpreter.get_tensor(place).tobytes() for place in filled}

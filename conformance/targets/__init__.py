@@ -5,14 +5,17 @@ import shlex
 import sys
 from importlib import metadata
 from pathlib import Path
+from typing import cast
 
+from cases.capabilities import Capabilities
+from cases.formats.declarations import as_capabilities
 from conformance.runtimes.child import DEFAULT_TIMEOUT, TargetUnavailable
 from conformance.targets.base import Target
 from conformance.targets.command import CommandTarget
-from conformance.targets.python import as_target, ask
+from conformance.targets.python import as_target, ask, request_for
 from reference.hal import suggestion
 
-__all__ = ["DEFAULT_TIMEOUT", "CommandTarget", "Target", "TargetUnavailable", "ask", "open_target"]
+__all__ = ["DEFAULT_TIMEOUT", "CommandTarget", "Target", "TargetUnavailable", "ask", "open_target", "request_for"]
 
 ENTRY_POINT_GROUP = "nnconform.targets"
 # Imported only when asked for, because some bring a large library with them.
@@ -47,6 +50,14 @@ def open_target(name: str, timeout: float = DEFAULT_TIMEOUT, memory_limit: int =
     raise TargetUnavailable(f"unknown target {name!r}{suggestion(name, names)}")
 
 
+def declared_capabilities(name: str) -> Capabilities | None:
+    """What a user's Python target says that it claims. Raises TargetUnavailable."""
+    if name.startswith("cmd:") or name in IN_PROCESS or name in IN_A_CHILD:
+        return None
+    with open_target(name) as target:
+        return cast(Capabilities | None, target.capabilities)
+
+
 def _words(command: str) -> list[str]:
     try:
         words = shlex.split(command)
@@ -61,6 +72,9 @@ def _load(path: str) -> Target:
     if str(Path.cwd()) not in sys.path:
         sys.path.append(str(Path.cwd()))
     try:
-        return as_target(pkgutil.resolve_name(path))
+        target = as_target(pkgutil.resolve_name(path))
+        if target.capabilities is not None:
+            target.claim(as_capabilities(target.capabilities))
+        return target
     except Exception as error:
         raise TargetUnavailable(f"cannot load the target {path}: {type(error).__name__}: {error}") from None

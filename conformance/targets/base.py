@@ -2,8 +2,9 @@
 
 from collections.abc import Mapping, Sequence
 from importlib import metadata
-from typing import Self
+from typing import Any, Self
 
+from cases.capabilities import Capabilities
 from cases.case import Answer, Request
 from reference.hal import Hal
 
@@ -17,6 +18,22 @@ class Target:
     """It claims every valid case, and every extent that can be inferred. Anything less is then a failure."""
     supports: Mapping[str, Hal] = {}
     """Operators that it claims, each from a HAL version on. Declining one of them is a failure."""
+    capabilities: Any = None
+    """All that it claims: Capabilities, a dictionary with their keys, or the path of their file."""
+    takes_executions = False
+    """It answers further executions. Capabilities say so too, but also claim every case that lies within them."""
+
+    def __init_subclass__(cls) -> None:
+        """A subclass that answers in its own way may know nothing of further executions, so it must claim them."""
+        if {"answer", "answer_all"} & vars(cls).keys() and "takes_executions" not in vars(cls):
+            cls.takes_executions = False
+
+    def claim(self, capabilities: Capabilities) -> None:
+        """Hold it to these capabilities."""
+        self.capabilities = capabilities
+        self.takes_executions = capabilities.executions
+        if not capabilities.values:
+            self.computes_values = False
 
     def describe(self) -> str:
         """What is under test, with its version, for reports."""

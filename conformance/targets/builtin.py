@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from cases.case import Answer, Output, Request, Status
 from conformance.converter import POLICIES, Policy, Unsupported, convert
 from conformance.targets.base import Target, version_of
+from conformance.targets.executions import with_executions
 from reference.hal import Hal, InvalidModel, LimitExceeded
 
 
@@ -13,6 +14,7 @@ class BuiltinTarget(Target):
 
     computes_values = False
     is_complete = True
+    takes_executions = True
 
     def __init__(self, policies: Mapping[Hal, Policy] = POLICIES) -> None:
         self.policies = policies
@@ -21,6 +23,9 @@ class BuiltinTarget(Target):
         return f"the converter of nnapi-conformance {version_of()}"
 
     def answer(self, request: Request) -> Answer:
+        return with_executions([request], lambda separate: list(map(self._converted, separate)))[0]
+
+    def _converted(self, request: Request) -> Answer:
         try:
             graph = convert(request.model, self.policies[request.hal], request.inputs)
         except InvalidModel as error:

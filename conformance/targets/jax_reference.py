@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from cases.case import Answer, Output, Request, Status
 from conformance.targets.base import Target, version_of
+from conformance.targets.executions import with_executions
 from reference.api import solve_all
 from reference.hal import InvalidModel
 from reference.solution import Problem, Refusal, Solution
@@ -12,6 +13,8 @@ from reference.solution import Problem, Refusal, Solution
 class ReferenceTarget(Target):
     """Solves the requests together, so that their kernels are compiled together."""
 
+    takes_executions = True
+
     def describe(self) -> str:
         return f"the reference of nnapi-conformance {version_of()}, on JAX {version_of('jax')}"
 
@@ -19,8 +22,12 @@ class ReferenceTarget(Target):
         return self.answer_all([request])[0]
 
     def answer_all(self, requests: Sequence[Request]) -> list[Answer]:
-        problems = [Problem(each.model, each.inputs, each.hal, each.want == "values") for each in requests]
-        return list(map(_answer, problems, solve_all(problems)))
+        return with_executions(requests, _solved)
+
+
+def _solved(requests: Sequence[Request]) -> list[Answer]:
+    problems = [Problem(each.model, each.inputs, each.hal, each.want == "values") for each in requests]
+    return list(map(_answer, problems, solve_all(problems)))
 
 
 def _answer(problem: Problem, outcome: Solution | Refusal) -> Answer:

@@ -11,6 +11,7 @@ from cases.case import Answer, Output, Request, Status
 from conformance.runtimes.child import TargetUnavailable
 from conformance.runtimes.litert import INSTALL, Litert, LitertFailed, Stage
 from conformance.targets.base import Target, version_of
+from conformance.tflite.exporting.flatbuffer import pack
 from conformance.tflite.exporting.jobs import run_subgraph, warm_up_job
 from conformance.tflite.writer import Export, Inexpressible
 from reference.hal import (
@@ -18,6 +19,7 @@ from reference.hal import (
     Call,
     Constraint,
     Hal,
+    Inputs,
     InvalidModel,
     LimitExceeded,
     Operand,
@@ -39,6 +41,8 @@ Results = dict[int, Operand]
 class LitertTarget(Target):
     """Validates each model as a driver must, and leaves shapes and values to LiteRT."""
 
+    takes_executions = True
+
     def __init__(self, timeout: float, xnnpack: bool, memory_limit: int = 0) -> None:
         self.xnnpack, self._litert = xnnpack, Litert(warm_up_job(), timeout, memory_limit)
         self._recent: LRUCache[bytes, Results | Answer] = LRUCache(REMEMBERED_RUNS)
@@ -48,10 +52,26 @@ class LitertTarget(Target):
         return f"LiteRT {version_of('ai-edge-litert')} with {kernels}"
 
     def answer(self, request: Request) -> Answer:
+        first = self._answer(request)
+        if first.status is not Status.OK or request.inputs is None:
+            return first
+        history, then = [request.inputs], []
+        for execution in request.then:
+            if execution.output_bytes is None:
+                then.append(self._answer(request.replace(inputs=execution.inputs), history))
+            else:
+                then.append(Answer(Status.UNSUPPORTED, message="LiteRT has output buffers of its own"))
+            if then[-1].status is Status.OK:
+                history.append(execution.inputs)
+        return first.replace(then=tuple(then))
+
+    def _answer(self, request: Request, history: Sequence[Inputs] = ()) -> Answer:
+        """One execution, on an interpreter that has been invoked on the inputs in `history`."""
         try:
             plan, operands = validate(request.model, request.hal), feed(request.model, request.inputs)
             _check_operations(plan, operands, request.hal)
-            results = self._recall_or_run(plan, operands)
+            earlier = [feed(request.model, inputs) for inputs in history]
+            results = self._run(plan, operands, earlier) if earlier else self._recall_or_run(plan, operands)
             if isinstance(results, Answer):
                 return results
             _check_results(plan, operands, results, request.hal)
@@ -70,13 +90,21 @@ class LitertTarget(Target):
             self._recent[key] = self._run(plan, operands)
         return self._recent[key]
 
-    def _run(self, plan: Plan, operands: Sequence[Operand]) -> Results | Answer:
+    def _export(self, plan: Plan, operands: Sequence[Operand]) -> Export:
+        undeclared = [o.replace(shape=None) if o.lifetime in COMPUTED else o for o in operands]
+        export = Export(plan, undeclared, self._litert)
+        if self.xnnpack:
+            export.fill_in_shapes()  # from which it chooses the nodes that it takes
+        return export
+
+    def _run(
+        self, plan: Plan, operands: Sequence[Operand], earlier: Sequence[Sequence[Operand]] = ()
+    ) -> Results | Answer:
         try:
-            undeclared = [o.replace(shape=None) if o.lifetime in COMPUTED else o for o in operands]
-            export = Export(plan, undeclared, self._litert)
-            if self.xnnpack:
-                export.fill_in_shapes()  # from which it chooses the nodes that it takes
-            tensors = run_subgraph(self._litert, export.graph, self.xnnpack)
+            export, graphs = self._export(plan, operands), [self._export(plan, each).graph for each in earlier]
+            if any(pack(graph) != pack(export.graph) for graph in graphs):
+                raise Inexpressible("these inputs need another .tflite file than the first ones")
+            tensors = run_subgraph(self._litert, export.graph, self.xnnpack, graphs)
         except Inexpressible as error:
             return Answer(Status.UNSUPPORTED, message=str(error))
         except LitertFailed as error:

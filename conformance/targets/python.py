@@ -5,12 +5,13 @@ import traceback
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from cases.case import Answer, Request, Status
+from cases.case import Answer, Case, Request, Status
 from cases.formats.reading import answer_from_json
 from cases.formats.writing import request_to_json
 from conformance.runtimes.child import TargetUnavailable
 from conformance.targets.base import Target
 from conformance.targets.intermittence import intermittent
+from conformance.targets.naming import with_names
 
 
 class FunctionTarget(Target):
@@ -19,6 +20,7 @@ class FunctionTarget(Target):
     def __init__(self, function: Callable[[dict[str, Any]], Any]) -> None:
         self.function = function
         self.supports = getattr(function, "supports", {})
+        self.capabilities = getattr(function, "capabilities", None)
 
     def describe(self) -> str:
         return getattr(self.function, "__qualname__", type(self.function).__name__)
@@ -36,6 +38,14 @@ def as_target(found: object) -> Target:
     if callable(found):
         return FunctionTarget(found)
     raise TargetUnavailable(f"{found!r} is neither a Target nor a function")
+
+
+def request_for(target: Target, case: Case) -> Request:
+    """What to ask this target of a case. One that claims nothing gets no part of the protocol that must be claimed."""
+    request = case.request(target.computes_values)
+    if request.then and not target.takes_executions:
+        request = request.replace(then=())
+    return with_names(request) if target.capabilities and target.capabilities.named_parameters else request
 
 
 def ask(target: Target, requests: Sequence[Request]) -> list[Answer]:

@@ -204,6 +204,8 @@ class Signature:
     """Its shapes depend on the very size of an extent. No formula covers an unknown one, so several sizes are tried."""
     unordered_rows: bool = False
     """Its outputs are the columns of one table, whose last is the image. One image's rows may come in any order."""
+    vendor: str = ""
+    """Who defines it, if the HAL does not."""
 
     def __post_init__(self) -> None:
         """A mistyped name in a rule would otherwise surface only with the first quantized model."""

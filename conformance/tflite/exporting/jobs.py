@@ -1,5 +1,7 @@
 """A subgraph as a job for LiteRT, and the job's outcome as tensors."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from conformance.runtimes.litert import Job, Litert
@@ -8,12 +10,17 @@ from conformance.tflite.exporting.subgraph import Subgraph, Tensor, shape_of
 from reference.hal import Operand, OperandType
 
 
-def run_subgraph(litert: Litert, graph: Subgraph, xnnpack: bool = False) -> list[Tensor]:
+def run_subgraph(
+    litert: Litert, graph: Subgraph, xnnpack: bool = False, earlier: Sequence[Subgraph] = ()
+) -> list[Tensor]:
     """The graph's tensors with the shapes that LiteRT gives them, and its outputs with their values too.
 
-    An input without values is fed zeros. Raises LitertFailed.
+    An input without values is fed zeros. The interpreter is first invoked on the inputs of the `earlier` graphs, which
+    must be the same file. Raises LitertFailed.
     """
-    outcome = litert.run(_job(graph, xnnpack))
+    job = _job(graph, xnnpack)
+    job.earlier = [_job(each, xnnpack).inputs for each in earlier]
+    outcome = litert.run(job)
     places = graph.places()
     tensors = list(graph.tensors)
     for index, place in places.items():

@@ -20,6 +20,8 @@ def hal_text(hal: Hal, *entries: str) -> Source:
 
     An entry is an operator, a struct or an enum, or a field such as `Operand.dimensions`.
     """
+    if foreign := [SIGNATURES[entry] for entry in entries if entry in SIGNATURES and SIGNATURES[entry].vendor]:
+        return Source(Authority.VENDOR, f"{foreign[0].vendor}, {foreign[0].name}")
     by_file: dict[str, list[str]] = {}
     for entry in entries:
         by_file.setdefault(_file_of(entry, hal), []).append(entry)

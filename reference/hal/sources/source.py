@@ -11,6 +11,7 @@ class Authority(Enum):
     ANDROID_VALIDATION = "Android's validation"
     ANDROID_CPU = "Android's CPU code"
     OWN_CHOICE = "this suite's own choice"
+    VENDOR = "the vendor's definition"
 
 
 @dataclass(frozen=True)
