@@ -75,7 +75,7 @@ class Capabilities(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit
     def _lacking_parts(self, model: Model, inputs: Inputs | None) -> Iterator[str]:
         for graph in model.graphs():
             yield from (each.type for each in graph.operations if not self.has_operator(each.type))
-            yield from (each.type for each in graph.operands if not (self.has_type(each.type) or _is_a_list(each)))
+            yield from (each.type for each in graph.operands if not (self.has_type(each.type) or is_a_list(each)))
         try:
             plan, fed = plan_of(model), feed(model, inputs)
         except (InvalidModel, LimitExceeded):
@@ -108,7 +108,7 @@ class Capabilities(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit
             yield "empty tensors"
 
 
-def _is_a_list(operand: Operand) -> bool:
+def is_a_list(operand: Operand) -> bool:
     """A bias, a shape or the like, which a driver of any type takes."""
     return operand.type is OperandType.TENSOR_INT32 and operand.lifetime is Lifetime.CONSTANT
 

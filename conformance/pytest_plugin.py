@@ -1,111 +1,60 @@
-"""The conformance suite under pytest: a test per batch, and the same report as `nnconform run` writes.
+"""The entry point for pytest. Until an option asks for the suite it imports none of it, and changes nothing."""
 
-A result travels in its test's report, which xdist carries home from any worker, local or remote.
-"""
-
-import io
-import time
-from collections.abc import Iterator
+from importlib.util import find_spec
 from pathlib import Path
 
-import msgspec
 import pytest
-from rich.console import Console
 
-from cases.formats.reading import BadInput
-from conformance.cli.options import add_judging, add_selection, settings_from
-from conformance.cli.reporting import write_and_print
-from conformance.report.files import DEFAULT_FOLDER
-from conformance.report.model import assemble
-from conformance.report.text import printable
-from conformance.run.checking import Checker
-from conformance.run.grouping import group_failures
-from conformance.run.results import BatchResult
-from conformance.run.runner import conclude
-from conformance.run.selection import select_batches
-from conformance.targets import TargetUnavailable
+SUITE = Path("conformance/suite/test_conformance.py")
+# Each takes what the option of `nnconform run` takes, which also checks the values.
+OPTIONS = {
+    "target": "a converter to check, such as cmd:./my-converter; repeatable",
+    "op": "only this operator; repeatable",
+    "hal": "only this HAL version; repeatable",
+    "capabilities": "a file that says what the target claims",
+    "known": "a file of known failures",
+    "plugin": "a module that adds cases or operators; repeatable",
+    "profile": "quick (the default) or nightly",
+    "seed": "which cases (default: 0)",
+    "leave-out": "fed-empty or unreachable; repeatable",
+    "tolerances": "derived (the default), android or android-random",
+    "timeout": "seconds for each answer of a program",
+    "memory-limit": "for a target's process, such as 2G",
+    "out": "where the report goes (default: reports/latest)",
+}
+NO_CACHE = "neither read nor store the reference's answers"
 
-RESULT = "conformance_result"
-SUITE_TEST = "test_conformance["
+
+def pytest_addoption(parser: pytest.Parser, pluginmanager: pytest.PytestPluginManager) -> None:
+    _add_options(parser, "nnapi-", list(OPTIONS))
+    # If the folder after --out exists, pytest takes it for the root, and never reads the checkout's conftest.py.
+    if _is_a_checkout(Path.cwd()):
+        add_short_options(parser, pluginmanager)
 
 
-def pytest_addoption(parser: pytest.Parser) -> None:
+def add_short_options(parser: pytest.Parser, pluginmanager: pytest.PytestPluginManager) -> None:
+    """The options without their prefix, for our own checkout. pytest-timeout has a --timeout of its own."""
+    if not any("--target" in option.names() for option in parser.getgroup("nnapi-conformance").options):
+        has_timeout = bool(find_spec("pytest_timeout")) and not pluginmanager.is_blocked("timeout")
+        _add_options(parser, "", [name for name in OPTIONS if not (name == "timeout" and has_timeout)])
+
+
+def _add_options(parser: pytest.Parser, prefix: str, names: list[str]) -> None:
     add = parser.getgroup("nnapi-conformance").addoption
-    add_selection(add)
-    add_judging(add)
-    add("--out", metavar="DIR", default=str(DEFAULT_FOLDER), help=f"where the report goes (default: {DEFAULT_FOLDER})")
+    for name in names:
+        add(f"--{prefix}{name}", dest=f"nnapi_{name}", metavar="VALUE", action="append", help=OPTIONS[name])
+    add(f"--{prefix}no-cache", dest="nnapi_no_cache", action="store_true", help=NO_CACHE)
 
 
 def pytest_configure(config: pytest.Config) -> None:
-    """Refuse a wrong option or a target that cannot start before any test runs."""
-    # xdist sends the options to its workers, and can send only plain types.
-    config.option.hal = [str(hal) for hal in config.option.hal]
-    if not hasattr(config, "workerinput"):
-        try:
-            Checker(settings_from(config.option)).close()
-        except (BadInput, TargetUnavailable) as error:
-            raise pytest.UsageError(str(error)) from None
-        config.pluginmanager.register(Reporter(config))
+    arguments = [f"--{name}={value}" for name in OPTIONS for value in config.getoption(f"nnapi_{name}") or ()]
+    arguments += ["--no-cache"] * config.getoption("nnapi_no_cache")
+    is_a_checkout = any(map(_is_a_checkout, (config.rootpath, config.invocation_params.dir)))
+    if arguments or is_a_checkout:
+        from conformance.suite.collection import start
+
+        start(config, arguments, is_a_checkout)
 
 
-def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
-    """Make one test of each batch."""
-    if metafunc.function.__name__ == "test_conformance":
-        metafunc.parametrize("batch", select_batches(settings_from(metafunc.config.option)), ids=str)
-
-
-def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item]) -> None:
-    """Whoever names a target, an operator or a version wants the suite, not the project's own tests."""
-    if config.option.target or config.option.op or config.option.hal:
-        config.hook.pytest_deselected(items=[item for item in items if SUITE_TEST not in item.nodeid])
-        items[:] = [item for item in items if SUITE_TEST in item.nodeid]
-
-
-@pytest.fixture(scope="session")
-def checker(pytestconfig: pytest.Config) -> Iterator[Checker]:
-    with Checker(settings_from(pytestconfig.option)) as opened:
-        yield opened
-
-
-class Reporter:
-    """Gathers the workers' results in the main process, and writes the report at the end."""
-
-    def __init__(self, config: pytest.Config) -> None:
-        self.config, self.started = config, time.monotonic()
-        self.results: list[BatchResult] = []
-        self.lost = 0
-        self.summary = io.StringIO()
-
-    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
-        if SUITE_TEST in report.nodeid and report.when != "teardown":
-            if encoded := dict(report.user_properties).get(RESULT):
-                self.results.append(msgspec.json.decode(str(encoded), type=BatchResult))
-            elif report.failed:
-                self.lost += 1
-
-    def pytest_sessionfinish(self, session: pytest.Session, exitstatus: int) -> None:
-        if not any(result.counts for result in self.results) and not self.lost:
-            return
-        settings, folder = settings_from(self.config.option), Path(self.config.option.out)
-        if len(self.results) + self.lost < len(select_batches(settings)):
-            # -k, or a stop, left some out: the report must not speak for those.
-            operators = {count.operator for result in self.results for count in result.counts}
-            settings = msgspec.structs.replace(settings, operators=tuple(sorted(operators)))
-        stopped = exitstatus == pytest.ExitCode.INTERRUPTED or session.shouldfail
-        incomplete = "it was stopped early" if stopped else f"{self.lost} batches were lost" if self.lost else ""
-        incomplete = next((result.gave_up for result in self.results if result.gave_up), incomplete)
-        with Checker(settings) as checker:
-            grouping = group_failures(self.results, None if incomplete else checker)
-        report = assemble(conclude(checker, self.results, grouping, time.monotonic() - self.started, incomplete))
-        if report.exit_status and exitstatus == pytest.ExitCode.OK:
-            session.exitstatus = pytest.ExitCode.TESTS_FAILED
-        try:
-            write_and_print(report, folder, Console(file=self.summary, width=120))
-        except BadInput as error:
-            self.summary.write(printable(f"{error}\n"))
-            session.exitstatus = pytest.ExitCode.USAGE_ERROR
-
-    def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
-        if self.summary.getvalue():
-            terminalreporter.section("conformance")
-            terminalreporter.write(self.summary.getvalue())
+def _is_a_checkout(folder: Path) -> bool:
+    return (folder / SUITE).exists() and (folder / "pyproject.toml").exists()

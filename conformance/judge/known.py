@@ -20,7 +20,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 from types import SimpleNamespace
-from typing import Any
+from typing import Any, TypeAlias
 
 import msgspec
 import simpleeval
@@ -34,7 +34,18 @@ from reference.hal import SIGNATURES, Hal, InvalidModel, LimitExceeded, Model, O
 from reference.solution import Problem, Solution
 
 SHIPPED = Path(__file__).parents[1] / "known_failures"
-CASE_NAMES = ("operator", "output", "outputs", "kind", "constraint", "message", "relaxed", "optional", "has_inputs")
+CASE_NAMES = (
+    "operator",
+    "output",
+    "outputs",
+    "kind",
+    "constraint",
+    "message",
+    "relaxed",
+    "optional",
+    "has_inputs",
+    "executions",
+)
 FUNCTIONS: dict[str, Any] = {
     each.__name__: each for each in (abs, all, any, len, max, min, sum, zip, set, sorted, list, tuple, math.prod)
 }
@@ -42,6 +53,9 @@ TENSOR_FIELDS = (
     *("shape", "declared", "rank", "values", "lifetime", "producer", "readers"),
     *("type", "scale", "zero_point", "is_quantized"),
 )
+
+View: TypeAlias = dict[str, Any]
+_evaluator = simpleeval.EvalWithCompoundTypes(functions=dict(FUNCTIONS))
 
 
 class EntryToml(msgspec.Struct, forbid_unknown_fields=True):
@@ -77,25 +91,35 @@ class Entry:
             return False
         if self.operators and not any(o.type in self.operators for g in case.model.graphs() for o in g.operations):
             return False
-        expected = case.expected
-        assert expected is not None
-        about_case = dict(
-            kind=case.kind.value,
-            constraint=expected.constraint and expected.constraint.name,
-            message=judgement.detail,
-            relaxed=case.model.relaxed,
-            optional=expected.optional,
-            has_inputs=case.inputs is not None,
+        views = (
+            view for view in views_of(case, judgement.detail) if view["operator"] in (self.operators or SIGNATURES)
         )
-        views = (view for view in _operation_views(case) if view["operator"] in (self.operators or SIGNATURES))
-        return any(self._holds(view | about_case) for view in views)
+        return any(value_of(self.when, view) for view in views)
 
-    def _holds(self, names: dict[str, Any]) -> bool:
-        try:
-            evaluator = simpleeval.EvalWithCompoundTypes(names=names, functions=dict(FUNCTIONS))
-            return bool(evaluator.eval(self.when, _parsed(self.when)))
-        except (simpleeval.InvalidExpression, AttributeError, LookupError, TypeError, ValueError, ArithmeticError):
-            return False  # it speaks of an operand that this case omits, or has in another rank
+
+def value_of(expression: str, view: View) -> Any:
+    """What an expression gives for one operation. None if it speaks of an operand that is omitted, or of other rank."""
+    try:
+        _evaluator.names = view
+        return _evaluator.eval(expression, _parsed(expression))
+    except (simpleeval.InvalidExpression, AttributeError, LookupError, TypeError, ValueError, ArithmeticError):
+        return None
+
+
+def views_of(case: Case, message: str = "") -> list[View]:
+    """For each operation of the case, the names that `when` may use and their values."""
+    expected = case.expected
+    assert expected is not None
+    about_case = dict(
+        kind=case.kind.value,
+        constraint=expected.constraint and expected.constraint.name,
+        message=message,
+        relaxed=case.model.relaxed,
+        optional=expected.optional,
+        has_inputs=case.inputs is not None,
+        executions=1 + len(case.then),
+    )
+    return [view | about_case for view in _operation_views(case)]
 
 
 @lru_cache(maxsize=1024)
@@ -104,7 +128,6 @@ def _parsed(expression: str) -> ast.expr:
 
 
 def _operation_views(case: Case) -> list[dict[str, Any]]:
-    """For each operation of the case, the names that `when` may use and their values."""
     try:
         plan, operands = plan_of(case.model), feed(case.model, case.inputs)
     except (InvalidModel, LimitExceeded):

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import ExitStack
 from pathlib import Path
+from typing import Any
 
 from msgspec.structs import replace
 
@@ -19,7 +20,6 @@ from conformance.run.selection import for_target, selected
 from conformance.run.settings import Settings
 from conformance.targets import CommandTarget, ask, open_target, request_for
 from reference.engine.gc_pacing import infrequent_gc
-from reference.hal import Hal
 
 
 class Checker(ExitStack):
@@ -46,9 +46,9 @@ class Checker(ExitStack):
                 target.claim(settings.capabilities)
 
     @infrequent_gc()
-    def check(self, batch: Batch, hals: tuple[Hal, ...] = ()) -> BatchResult:
-        """Make a batch's selected cases, and judge every target's answer to each. `hals` narrows the selection."""
-        settings = replace(self.settings, hals=hals or self.settings.hals)
+    def check(self, batch: Batch, **selection: Any) -> BatchResult:
+        """Make a batch's selected cases, and judge every target's answer to each. `selection` overrides settings."""
+        settings = replace(self.settings, **{name: value for name, value in selection.items() if value})
         wants_values = any(target.computes_values for target in self.targets.values())
         made = batch.make(wants_values, settings.store)
         cases = selected(batch, made.cases, settings)
