@@ -8,6 +8,7 @@ import numpy as np
 from cases.authoring.boundaries import boundaries
 from cases.authoring.examples import TensorSpec, constant, tensor
 from cases.authoring.generator import EITHER, LAYOUTS, Arguments, Draw, corner, generator, image
+from cases.authoring.layers import common_layer
 from reference.hal import Array
 
 
@@ -160,4 +161,14 @@ def postprocessing_at_boundaries(draw: Draw, anchors: int, classes: int) -> Argu
         scores=few_good_scores(draw, 1, anchors, classes),
         deltas=tensor(1, anchors, 4, low=-1 / 8, high=1 / 8),
         anchors=clustered_anchors(draw, anchors),
+    )
+
+
+@common_layer("GENERATE_PROPOSALS")
+def enough_proposals_to_show_a_bias(draw: Draw) -> Arguments:
+    return proposals_at_boundaries(draw, height=60, width=1) | dict(
+        scores=distinct_scores(draw, 1, 60, 1, 1),
+        deltas=tensor(1, 60, 1, 4, low=-1 / 32, high=1 / 32),
+        pre_nms_limit=-1,
+        nchw=False,
     )

@@ -6,6 +6,7 @@ from typing import Any
 
 from cases.authoring.boundaries import boundaries
 from cases.authoring.generator import EITHER, Arguments, Draw, corner, generator
+from cases.authoring.layers import common_layer
 from cases.generators.rnn import LINKS, prefixed, sequence, signal, weights
 from reference.hal import Activation
 
@@ -138,3 +139,8 @@ def sequence_at_boundaries(draw: Draw, steps: int, batches: int, size: int, unit
     for prefix in ("fw_", "bw_") if is_both_ways else ("",):
         arguments |= prefixed(prefix, cell(draw, batches, size, **options))
     return arguments | controls(draw, False)
+
+
+@common_layer("UNIDIRECTIONAL_SEQUENCE_LSTM BIDIRECTIONAL_SEQUENCE_LSTM")
+def enough_results_to_show_a_bias(draw: Draw) -> Arguments:
+    return sequence_at_boundaries(draw, steps=2, batches=48, size=2, units=8)

@@ -7,7 +7,7 @@ import numpy as np
 from cases.authoring.boundaries import boundaries
 from cases.authoring.examples import tensor
 from cases.authoring.generator import LAYOUTS, Arguments, Draw, corner, generator, image
-from cases.authoring.layers import rare_layer
+from cases.authoring.layers import common_layer, rare_layer
 from cases.generators.detection import batch_indices, clustered_boxes
 
 
@@ -70,8 +70,19 @@ def heatmaps_at_boundaries(draw: Draw, boxes: int, keypoints: int) -> Arguments:
     return heatmap_max_keypoint(draw, 3, draw.choice(LAYOUTS), (boxes, keypoints))
 
 
-@rare_layer(
-    "HEATMAP_MAX_KEYPOINT",
-)
+@rare_layer("HEATMAP_MAX_KEYPOINT")
 def for_a_pose(draw: Draw) -> Arguments:
     return heatmap_max_keypoint(draw, draw.choice([16, 17, 33, 56]), draw.choice(LAYOUTS), (1, 17))
+
+
+@common_layer("ROI_ALIGN")
+def enough_levels_to_show_a_bias(draw: Draw) -> Arguments:
+    """Each channel is flat, so rounding a coordinate moves no result, and the tolerance stays tight."""
+    levels = np.broadcast_to(np.linspace(-4, 4, 200), (1, 6, 7, 200))
+    return regions(draw, 1, False, [1, 1], levels.shape) | dict(input=tensor(given=levels), samples_h=2, samples_w=2)
+
+
+@common_layer("HEATMAP_MAX_KEYPOINT")
+def enough_summits_to_show_a_bias(draw: Draw) -> Arguments:
+    arguments = heatmap_max_keypoint(draw, 3, False, (1, 48))
+    return arguments | dict(input=tensor(given=arguments["input"].given - np.linspace(0, 2.4, 48), scale=1 / 24))

@@ -75,7 +75,7 @@ def per_channel(filter: Tensor, axis: int) -> Tensor:
     shares = np.resize(CHANNEL_SCALES, filter.shape[axis])
     scales = ChannelQuantization(axis, tuple((shares * filter.span.reach / 127).astype(np.float32).tolist()))
     return replace(
-        filter, operand=filter.operand.replace(type=PER_CHANNEL, scale=0, zero_point=0, channel_quant=scales)
+        filter, operand=filter.operand.replace(type=PER_CHANNEL, scale=0.0, zero_point=0, channel_quant=scales)
     )
 
 
