@@ -18,10 +18,10 @@ def blocks(page):
     return re.findall(r"^```(\w*)\n(.*?)^```", (ROOT / "docs" / page).read_text(), re.DOTALL | re.MULTILINE)
 
 
-@pytest.mark.parametrize("page", ["converters.md", "adding.md"])
+@pytest.mark.parametrize("page", ["converters.md", "adding.md", "plugins.md", "tutorial.md"])
 def test_a_walk_through(page, tmp_path):
     """A block of Python is added to the file that its first line names, and each command is run."""
-    for package in ("reference", "cases", "conformance"):
+    for package in ("reference", "cases", "conformance") if page == "adding.md" else ():
         shutil.copytree(ROOT / package, tmp_path / package)
     for language, text in blocks(page):
         if language == "python":

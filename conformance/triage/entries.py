@@ -83,12 +83,12 @@ def _conditions(operator: str, members: Sequence[Asked], asked: Sequence[Asked])
     comparable = [c for c, failure in asked if not failure and (c.kind is Kind.INVALID, c.inputs is None) in kinds]
     found: list[str] = []
     for of_graphs in (False, True):
-        failing = [_views(case, operator) for case in _distinct([case for case, _ in members], of_graphs)]
-        failing = [views for views in failing if not any(value_of(when, view) for when in found for view in views)]
+        cases = _distinct([case for case, _ in members], of_graphs)
+        failing = [c for c in cases if not any(value_of(when, view) for view in _views(c, operator) for when in found)]
         if failing:
             passing = _distinct(comparable, graphs=False) + (_distinct(comparable, graphs=True) if of_graphs else [])
-            rows = [_row(view, terms) for case in passing for view in _views(case, operator)]
-            found += map(str, separate([_row(views[-1], terms) for views in failing], rows))
+            rows = [row for case in passing for row in _rows(case, operator, terms)]
+            found += map(str, separate([_rows(case, operator, terms)[-1] for case in failing], rows))
     for when in found:
         yield " and ".join(filter(None, [when.removesuffix("True"), phrase and f"{phrase!r} in message"])) or "True"
 
@@ -103,11 +103,12 @@ def _views(case: Case, operator: str) -> list[View]:
     return [view for view in views_of(case) if view["operator"] == operator] if has_it else []
 
 
-def _row(view: View, terms: Sequence[str]) -> Row:
+def _rows(case: Case, operator: str, terms: Sequence[str]) -> list[Row]:
     def plain(value: Any) -> Any:
         return value if isinstance(value, int | str) or (isinstance(value, float) and math.isfinite(value)) else None
 
-    return {term: plain(value_of(term, view)) for term in terms}
+    example = case.id.example if case.id else case.name
+    return [Row(example, {term: plain(value_of(term, view)) for term in terms}) for view in _views(case, operator)]
 
 
 def _common_phrase(members: Sequence[Asked]) -> str:

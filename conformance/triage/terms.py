@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from reference.hal import SIGNATURES
 
 MOST_TENSORS_COMPARED = 3
+IS_PADDED = "(padding == 1 or any([pad_left, pad_right, pad_top, pad_bottom]))"
 
 
 def terms_for(operator: str) -> list[str]:
@@ -14,10 +15,12 @@ def terms_for(operator: str) -> list[str]:
     attributes = [each.name for each in parameters if each.is_attribute]
     tensors = [f"{each.name}[0]" if each.repeated else each.name for each in parameters if not each.is_attribute]
     return [
+        "constraint",
+        *([IS_PADDED] if "pad_left" in attributes else []),
         *_of_attributes(attributes),
         *(f"len({each.name})" for each in parameters if each.repeated),
         *(f"{each.name} is None" for each in parameters if each.optional and not each.is_attribute),
-        *("constraint", "kind", "relaxed", "optional", "executions"),
+        *("kind", "relaxed", "optional", "executions"),
         *_of_tensors([*tensors[:MOST_TENSORS_COMPARED], "output"]),
     ]
 
