@@ -12,10 +12,11 @@ from conformance.cli.ops import table
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+CODE = re.compile(r"^```(\w*)\n(.*?)^```", re.DOTALL | re.MULTILINE)
 
 
 def blocks(page):
-    return re.findall(r"^```(\w*)\n(.*?)^```", (ROOT / "docs" / page).read_text(), re.DOTALL | re.MULTILINE)
+    return CODE.findall((ROOT / "docs" / page).read_text())
 
 
 @pytest.mark.parametrize("page", ["converters.md", "adding.md", "plugins.md", "tutorial.md"])
@@ -61,5 +62,5 @@ def test_the_operator_table_is_current():
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    links = re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text())
+    links = re.findall(r"\]\((?!https?:|#)([^)#]+)", CODE.sub("", page.read_text()))
     assert [link for link in links if not (page.parent / link).exists()] == []
