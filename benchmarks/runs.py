@@ -46,6 +46,7 @@ def timed_run(folder: Path, *options: str, checkout: Path = CHECKOUT) -> Run:
     """`nnconform run` from this checkout, with its report and its store in the folder."""
     command = [sys.executable, "-m", "conformance", "run", "--out", str(folder / "report"), *options]
     environment = os.environ | {"NNCONFORM_CACHE": str(folder / "cache"), "PYTHONPATH": str(checkout)}
+    environment.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed package has its bytecode
     taken = seconds(lambda: subprocess.run(command, cwd=checkout, env=environment, capture_output=True, check=True))
     report = json.loads((folder / "report/report.json").read_text())
     return Run(taken, f"{report['checks']:,} checks of {report['computations']:,} computations", report["checks"])

@@ -1,6 +1,7 @@
 """Checking batches on several cores."""
 
 import atexit
+import gc
 import multiprocessing
 import os
 import signal
@@ -64,6 +65,7 @@ def _leave_with_parent() -> None:
 def _close() -> None:
     if _checker:
         _checker.close()
+    gc.freeze()  # Python's last collection would keep the run waiting for a second
 
 
 def _leave() -> None:
