@@ -44,6 +44,10 @@ class Capabilities(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit
     values: bool = True
     executions: bool = False
     named_parameters: bool = False
+    complete: bool = True
+    """It takes every case that lies within these. If not, it may still answer `unsupported`."""
+    hal_versions: bool = True
+    """It is told each request's HAL version, and so can refuse a model that is too new for it."""
 
     def has_operator(self, operator: str) -> bool:
         """Whether it claims the operator, under some HAL version."""

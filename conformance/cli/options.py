@@ -21,7 +21,9 @@ from reference.hal import Hal
 Parsed = TypeVar("Parsed")
 AddOption = Callable[..., object]
 
-TARGETS = "builtin (the default), reference, armnn, litert, litert-xnnpack, cmd:COMMAND or py:MODULE:OBJECT"
+TARGETS = (
+    "builtin (the default), reference, armnn, litert, litert-xnnpack, nnapi:LIBRARY, cmd:COMMAND or py:MODULE:OBJECT"
+)
 
 
 def _each(parse: Callable[[str], Parsed]) -> Callable[[str], list[Parsed]]:

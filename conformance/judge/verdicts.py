@@ -11,7 +11,7 @@ from conformance.judge.bias import Leaning, pooled_faults
 from conformance.judge.comparison import compare_values
 from conformance.judge.tolerances import ToleranceSet
 from conformance.targets import Target
-from reference.hal import SIGNATURES, Model, Shape, format_shape
+from reference.hal import SIGNATURES, Constraint, Model, Shape, format_shape
 
 
 class Verdict(StrEnum):
@@ -54,7 +54,7 @@ def judge(case: Case, answer: Answer, target: Target, tolerances: ToleranceSet =
     if answer.status in (Status.CRASH, Status.TIMEOUT):
         return Judgement(Verdict(answer.status), answer.message, needs_others=answer.is_intermittent)
     if expected.status is Status.INVALID:
-        return _judge_invalid(case, expected, answer)
+        return _judge_invalid(case, expected, answer, target)
     if answer.status is not Status.OK:
         return _judge_refusal(case, expected, answer, target)
     first = _judge_outputs(case, expected, answer, target, tolerances)
@@ -71,8 +71,8 @@ def _judge_refusal(case: Case, expected: Expected, answer: Answer, target: Targe
         return Judgement(Verdict.REJECTED_VALID, f"it supports every operation, but then answers {detail}")
     if target.capabilities:
         # No capability promises an answer without inputs, which a driver is never asked for.
-        is_shapes_only = case.inputs is None and answer.status is Status.UNSUPPORTED
-        may_refuse = is_shapes_only or bool(target.capabilities.lacks_for(case))
+        may_decline = case.inputs is None or not target.capabilities.complete
+        may_refuse = (may_decline and answer.status is Status.UNSUPPORTED) or bool(target.capabilities.lacks_for(case))
     else:
         may_refuse = answer.status is Status.UNSUPPORTED and not _claims(target, case)
     return Judgement(Verdict.UNSUPPORTED if may_refuse or expected.optional else Verdict.REJECTED_VALID, detail)
@@ -155,12 +155,14 @@ def _is_shaped_by_values(case: Case) -> bool:
     return any(SIGNATURES[operation.type].shaped_by_values for operation in case.model.operations)
 
 
-def _judge_invalid(case: Case, expected: Expected, answer: Answer) -> Judgement:
+def _judge_invalid(case: Case, expected: Expected, answer: Answer, target: Target) -> Judgement:
     if answer.status is Status.UNSUPPORTED:
         return Judgement(Verdict.UNSUPPORTED, answer.message)
     if answer.status is not Status.OK:
         return PASSED
     broken = expected.constraint
+    if broken is Constraint.HAL_VERSION and target.capabilities and not target.capabilities.hal_versions:
+        return Judgement(Verdict.UNSUPPORTED, "it is not told the HAL version, which alone makes the model invalid")
     shows_only_when_run = broken.depends_on_values if broken else _is_shaped_by_values(case)
     if shows_only_when_run and not _has_values(answer):
         return Judgement(Verdict.UNSUPPORTED, "only running the model shows that it is invalid")

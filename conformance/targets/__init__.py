@@ -12,6 +12,7 @@ from cases.formats.declarations import as_capabilities
 from conformance.runtimes.child import DEFAULT_TIMEOUT, TargetUnavailable
 from conformance.targets.base import Target
 from conformance.targets.command import CommandTarget
+from conformance.targets.nnapi import NnapiTarget
 from conformance.targets.python import as_target, ask, request_for
 from reference.hal import suggestion
 
@@ -31,12 +32,14 @@ IN_A_CHILD = {
 
 
 def open_target(name: str, timeout: float = DEFAULT_TIMEOUT, memory_limit: int = 0) -> Target:
-    """`name` is one of ours, an entry point's, `cmd:COMMAND` or `py:MODULE:OBJECT`.
+    """`name` is one of ours, an entry point's, `nnapi:LIBRARY`, `cmd:COMMAND` or `py:MODULE:OBJECT`.
 
     The limits, in seconds and in bytes, hold for a target that runs in a child process.
     """
     if name.startswith("cmd:"):
         return CommandTarget(_words(name.removeprefix("cmd:")), timeout, memory_limit)
+    if name.startswith("nnapi:"):
+        return NnapiTarget(name.removeprefix("nnapi:"), timeout, memory_limit)
     if name.startswith("py:"):
         return _load(name.removeprefix("py:"))
     if name in IN_PROCESS:
@@ -46,12 +49,12 @@ def open_target(name: str, timeout: float = DEFAULT_TIMEOUT, memory_limit: int =
     installed = {entry.name: entry.value for entry in metadata.entry_points(group=ENTRY_POINT_GROUP)}
     if name in installed:
         return _load(installed[name])
-    names = [*IN_PROCESS, *IN_A_CHILD, *installed, "cmd:COMMAND", "py:MODULE:OBJECT"]
+    names = [*IN_PROCESS, *IN_A_CHILD, *installed, "nnapi:LIBRARY", "cmd:COMMAND", "py:MODULE:OBJECT"]
     raise TargetUnavailable(f"unknown target {name!r}{suggestion(name, names)}")
 
 
 def declared_capabilities(name: str) -> Capabilities | None:
-    """What a user's Python target says that it claims. Raises TargetUnavailable."""
+    """What an NNAPI device or a user's Python target says that it claims. Raises TargetUnavailable."""
     if name.startswith("cmd:") or name in IN_PROCESS or name in IN_A_CHILD:
         return None
     with open_target(name) as target:
