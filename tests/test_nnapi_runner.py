@@ -21,7 +21,9 @@ IMAGE = np.arange(6, dtype=np.float32).reshape(2, 3) / 4
 
 
 def build(source, output, *options):
-    subprocess.run(["g++", "-std=c++17", "-Wall", "-Werror", f"-I{SOURCES}", source, "-o", output, *options], check=True)
+    subprocess.run(
+        ["g++", "-std=c++17", "-Wall", "-Werror", f"-I{SOURCES}", source, "-o", output, *options], check=True
+    )
     return output
 
 

@@ -10,13 +10,13 @@ import sys
 from collections.abc import Sequence
 
 from cases.formats.reading import BadInput
-from conformance.cli import cases, diff, init, known, merge, nightly, ops, pin, run, serve, show, summary
+from conformance.cli import cases, diff, export, init, known, merge, nightly, ops, pin, run, serve, show, summary
 from conformance.report.text import printable
 from conformance.run.signals import interruptible
 from conformance.targets import TargetUnavailable
 from reference.hal import LimitExceeded
 
-COMMANDS = (run, init, known, nightly, diff, merge, summary, cases, show, pin, serve, ops)
+COMMANDS = (run, init, known, nightly, diff, merge, summary, cases, show, pin, export, serve, ops)
 WRONG_CALL, INTERRUPTED = 2, 130
 
 

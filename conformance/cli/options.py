@@ -22,7 +22,8 @@ Parsed = TypeVar("Parsed")
 AddOption = Callable[..., object]
 
 TARGETS = (
-    "builtin (the default), reference, armnn, litert, litert-xnnpack, nnapi:LIBRARY, cmd:COMMAND or py:MODULE:OBJECT"
+    "builtin (the default), reference, armnn, litert, litert-xnnpack, armnn-parser, tflite-micro, openvino, "
+    "nnapi:LIBRARY, cmd:COMMAND or py:MODULE:OBJECT"
 )
 
 

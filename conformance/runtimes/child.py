@@ -41,6 +41,11 @@ class Child:
         self.command, self.timeout, self.memory_limit = command, timeout, memory_limit
         self._process: Process | None = None
 
+    @property
+    def is_running(self) -> bool:
+        """Whether it has been started, and not closed since."""
+        return self._process is not None
+
     def start(self) -> "Process":
         """Start it unless it is running. Raises TargetUnavailable."""
         try:

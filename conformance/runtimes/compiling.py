@@ -17,12 +17,12 @@ class CannotCompile(Exception):
     """The message says why, as the end of a sentence."""
 
 
-def compiled(name: str, sources: Path, libraries: Sequence[str] = ()) -> Path:
+def compiled(name: str, sources: Path, libraries: Sequence[str] = (), flags: Sequence[str] = ()) -> Path:
     """The program whose main.cpp is in the folder `sources`, linked with these libraries. Raises CannotCompile."""
     program = cache_folder() / f"{name}-{_fingerprint(sources, libraries)}"
     try:
         if not program.exists():
-            _build(program, sources, libraries)
+            _build(program, [*FLAGS, *flags, str(sources / "main.cpp")], libraries)
     except OSError as error:
         raise CannotCompile(f"{program.parent} cannot hold the program: {error.strerror}") from None
     return program
@@ -42,7 +42,7 @@ def _identity(library: str) -> tuple[Path, int, float]:
     return path.resolve(), path.stat().st_size, path.stat().st_mtime
 
 
-def _build(program: Path, sources: Path, libraries: Sequence[str]) -> None:
+def _build(program: Path, arguments: Sequence[str], libraries: Sequence[str]) -> None:
     """Of several processes that start at once, one compiles and the others wait for it."""
     program.parent.mkdir(parents=True, exist_ok=True)
     with program.with_suffix(".lock").open("w") as lock:
@@ -50,7 +50,7 @@ def _build(program: Path, sources: Path, libraries: Sequence[str]) -> None:
         if not program.exists():
             unfinished = program.with_suffix(".part")
             links = (f"-l{library}" for library in (*libraries, "dl"))
-            _compiler(*FLAGS, str(sources / "main.cpp"), "-o", str(unfinished), *links)
+            _compiler(*arguments, "-o", str(unfinished), *links)
             unfinished.replace(program)
 
 

@@ -1,40 +1,30 @@
 """The process in which LiteRT runs: `python -m conformance.runtimes.litert_worker TIMEOUT WARM_UP_JOB`.
 
-It answers each line's job in a fork of itself, because a kernel may abort or, worse, damage the heap and go on.
+It answers each line's job in a fork of itself.
 """
 
 import gc
 import math
-import os
-import resource
-import signal
 import sys
-import tempfile
-from typing import Any, BinaryIO, NoReturn
+from typing import Any
 
 import msgspec
 import numpy as np
 from ai_edge_litert.interpreter import Interpreter, OpResolverType
 
-from conformance.runtimes.child import describe_exit
+from conformance.runtimes.forking import ForkDied, in_a_fork, take_standard_output
 from conformance.runtimes.litert import Job, Outcome, Stage
 from reference.hal import limits
-
-LOG_TAIL_BYTES = 2000
-LONGEST_ALARM = 2**30
 
 
 def main(timeout: float, first_job: Job) -> None:
     """Answer each line of standard input, a Job, with a line that is its Outcome."""
-    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # some cases are known to abort
-    answers = os.fdopen(os.dup(1), "wb")
-    os.dup2(2, 1)  # what LiteRT prints is no answer
+    answers = take_standard_output()
     warm_up(first_job)
     decode = msgspec.json.Decoder(Job).decode
-    with tempfile.TemporaryFile(buffering=0) as log:
-        for line in sys.stdin.buffer:
-            answers.write(in_a_fork(decode(line), log, timeout) + b"\n")
-            answers.flush()
+    for line in sys.stdin.buffer:
+        answers.write(answer(decode(line), timeout) + b"\n")
+        answers.flush()
 
 
 def warm_up(job: Job) -> None:
@@ -46,39 +36,12 @@ def warm_up(job: Job) -> None:
     gc.disable()  # a collection in a fork would copy every page that it visits
 
 
-def in_a_fork(job: Job, log: BinaryIO, timeout: float) -> bytes:
-    """Run a job in a fork, and give its Outcome as JSON. If the fork dies, the outcome quotes the end of `log`."""
-    log.seek(0)
-    log.truncate()
-    reading, writing = os.pipe()
-    child = os.fork()
-    if child == 0:
-        # The suite stops an endless loop sooner, unless it has been killed itself.
-        signal.alarm(int(min(2 * timeout + 1, LONGEST_ALARM)))
-        answer_and_exit(job, writing, log)
-    os.close(writing)
-    with os.fdopen(reading, "rb") as pipe:
-        answer = pipe.read()
-    status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
-    if status == 0:
-        return answer
-    log.seek(max(0, log.tell() - LOG_TAIL_BYTES))
-    message = f"LiteRT {describe_exit(status)}\n{log.read().decode(errors='replace')}"
-    return msgspec.json.encode(Outcome(Stage.DIED, message.strip()))
-
-
-def answer_and_exit(job: Job, descriptor: int, log: BinaryIO) -> NoReturn:
-    """The fork's whole life: run the job, write its Outcome to `descriptor`, and exit without any clean-up."""
+def answer(job: Job, timeout: float) -> bytes:
+    """A job's Outcome as JSON."""
     try:
-        for stream in (1, 2):
-            os.dup2(log.fileno(), stream)
-        with os.fdopen(descriptor, "wb") as pipe:
-            pipe.write(msgspec.json.encode(run(job)))
-        os._exit(0)
-    except BaseException:
-        sys.excepthook(*sys.exc_info())
-    finally:
-        os._exit(1)
+        return in_a_fork(lambda: msgspec.json.encode(run(job)), timeout)
+    except ForkDied as death:
+        return msgspec.json.encode(Outcome(Stage.DIED, f"LiteRT {death}"))
 
 
 def run(job: Job) -> Outcome:

@@ -20,9 +20,12 @@ __all__ = ["DEFAULT_TIMEOUT", "CommandTarget", "Target", "TargetUnavailable", "a
 
 ENTRY_POINT_GROUP = "nnconform.targets"
 # Imported only when asked for, because some bring a large library with them.
-IN_PROCESS = {
+CLASSES = {
     "builtin": "conformance.targets.builtin:BuiltinTarget",
     "reference": "conformance.targets.jax_reference:ReferenceTarget",
+    "armnn-parser": "conformance.targets.tflite.armnn_parser:ParserTarget",
+    "tflite-micro": "conformance.targets.tflite.micro:MicroTarget",
+    "openvino": "conformance.targets.tflite.openvino:OpenvinoTarget",
 }
 IN_A_CHILD = {
     "armnn": "conformance.targets.armnn:open_armnn",
@@ -40,25 +43,29 @@ def open_target(name: str, timeout: float = DEFAULT_TIMEOUT, memory_limit: int =
         return CommandTarget(_words(name.removeprefix("cmd:")), timeout, memory_limit)
     if name.startswith("nnapi:"):
         return NnapiTarget(name.removeprefix("nnapi:"), timeout, memory_limit)
-    if name.startswith("py:"):
-        return _load(name.removeprefix("py:"))
-    if name in IN_PROCESS:
-        return as_target(pkgutil.resolve_name(IN_PROCESS[name]))
     if name in IN_A_CHILD:
         return as_target(pkgutil.resolve_name(IN_A_CHILD[name])(timeout, memory_limit))
-    installed = {entry.name: entry.value for entry in metadata.entry_points(group=ENTRY_POINT_GROUP)}
-    if name in installed:
-        return _load(installed[name])
-    names = [*IN_PROCESS, *IN_A_CHILD, *installed, "nnapi:LIBRARY", "cmd:COMMAND", "py:MODULE:OBJECT"]
-    raise TargetUnavailable(f"unknown target {name!r}{suggestion(name, names)}")
+    target = as_target(pkgutil.resolve_name(CLASSES[name])) if name in CLASSES else _users(name)
+    target.start_within(timeout, memory_limit)
+    return target
 
 
 def declared_capabilities(name: str) -> Capabilities | None:
     """What an NNAPI device or a user's Python target says that it claims. Raises TargetUnavailable."""
-    if name.startswith("cmd:") or name in IN_PROCESS or name in IN_A_CHILD:
+    if name.startswith("cmd:") or name in CLASSES or name in IN_A_CHILD:
         return None
-    with open_target(name) as target:
+    with open_target(name) if name.startswith("nnapi:") else _users(name) as target:
         return cast(Capabilities | None, target.capabilities)
+
+
+def _users(name: str) -> Target:
+    if name.startswith("py:"):
+        return _load(name.removeprefix("py:"))
+    installed = {entry.name: entry.value for entry in metadata.entry_points(group=ENTRY_POINT_GROUP)}
+    if name in installed:
+        return _load(installed[name])
+    names = [*CLASSES, *IN_A_CHILD, *installed, "nnapi:LIBRARY", "cmd:COMMAND", "py:MODULE:OBJECT"]
+    raise TargetUnavailable(f"unknown target {name!r}{suggestion(name, names)}")
 
 
 def _words(command: str) -> list[str]:

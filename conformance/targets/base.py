@@ -35,6 +35,9 @@ class Target:
         if not capabilities.values:
             self.computes_values = False
 
+    def start_within(self, timeout: float, memory_limit: int) -> None:
+        """Start any process that it needs, with these limits in seconds and in bytes. Raises TargetUnavailable."""
+
     def describe(self) -> str:
         """What is under test, with its version, for reports."""
         return type(self).__name__

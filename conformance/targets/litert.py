@@ -1,6 +1,5 @@
 """LiteRT as a target: each case is written as a .tflite model, and run with the reference kernels or XNNPACK."""
 
-import hashlib
 import re
 from collections.abc import Sequence
 
@@ -13,7 +12,7 @@ from conformance.runtimes.litert import INSTALL, Litert, LitertFailed, Stage
 from conformance.targets.base import Target, version_of
 from conformance.tflite.exporting.flatbuffer import pack
 from conformance.tflite.exporting.jobs import run_subgraph, warm_up_job
-from conformance.tflite.writer import Export, Inexpressible
+from conformance.tflite.writer import Export, Inexpressible, fingerprint, undeclared
 from reference.hal import (
     Builder,
     Call,
@@ -28,7 +27,6 @@ from reference.hal import (
     format_shape,
     validate,
 )
-from reference.hal.structure import COMPUTED
 
 REMEMBERED_RUNS = 256
 # Many kernels only look at their operands' types once they run, and what follows a dynamic shape is prepared then.
@@ -85,14 +83,13 @@ class LitertTarget(Target):
 
     def _recall_or_run(self, plan: Plan, operands: Sequence[Operand]) -> Results | Answer:
         """One model is asked under several HAL versions and declared shapes, of which LiteRT sees neither."""
-        key = _fingerprint(plan, operands)
+        key = fingerprint(plan, operands)
         if key not in self._recent:
             self._recent[key] = self._run(plan, operands)
         return self._recent[key]
 
     def _export(self, plan: Plan, operands: Sequence[Operand]) -> Export:
-        undeclared = [o.replace(shape=None) if o.lifetime in COMPUTED else o for o in operands]
-        export = Export(plan, undeclared, self._litert)
+        export = Export(plan, undeclared(operands), self._litert)
         if self.xnnpack:
             export.fill_in_shapes()  # from which it chooses the nodes that it takes
         return export
@@ -143,18 +140,6 @@ def _check_results(plan: Plan, operands: Sequence[Operand], results: Results, ha
             raise InvalidModel(Constraint.DECLARED_SHAPE, detail)
     if len(plan.steps) > 1:
         _check_operations(plan, [results.get(index, operand) for index, operand in enumerate(operands)], hal)
-
-
-def _fingerprint(plan: Plan, operands: Sequence[Operand]) -> bytes:
-    digest = hashlib.blake2b()
-    for graph in plan.graph.graphs():
-        digest.update(repr((graph.operations, graph.inputs, graph.outputs)).encode())
-        for o in operands if graph is plan.graph else graph.operands:
-            shape = None if o.lifetime in COMPUTED else o.shape
-            digest.update(f"{o.type} {o.lifetime} {shape} {o.quantization} {o.channel_quant} {o.data is None}".encode())
-            if o.data is not None:
-                digest.update(o.data.tobytes())
-    return digest.digest()
 
 
 def _opened(timeout: float, memory_limit: int, xnnpack: bool) -> Target:

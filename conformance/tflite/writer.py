@@ -5,6 +5,7 @@ for its shape: neither a declared shape nor our converter's is ever taken for it
 """
 
 import contextlib
+import hashlib
 from collections.abc import Sequence
 
 from conformance.runtimes.litert import Litert, LitertFailed
@@ -27,19 +28,20 @@ from reference.hal import (
     is_complete,
     plan_of,
 )
+from reference.hal.structure import COMPUTED
 
-__all__ = ["Export", "Inexpressible", "to_tflite"]
+__all__ = ["Export", "Inexpressible", "fingerprint", "to_tflite", "undeclared"]
 
 GIVEN = (Lifetime.SUBGRAPH_INPUT, Lifetime.CONSTANT, Lifetime.SUBGRAPH)
 
 
-def to_tflite(model: Model, inputs: Inputs | None) -> bytes:
+def to_tflite(model: Model, inputs: Inputs | None, litert: Litert | None = None) -> bytes:
     """The file has the model's outputs, and those of its inputs that are not omitted, in their order.
 
     It is written for the shapes of `inputs`, and for their values where TFLite has only a constant.
     Raises Inexpressible, or TargetUnavailable if LiteRT is not installed.
     """
-    with contextlib.closing(Litert(warm_up_job())) as litert:
+    with contextlib.nullcontext(litert) if litert else contextlib.closing(Litert(warm_up_job())) as litert:
         try:
             export = Export(plan_of(model), feed(model, inputs), litert)
         except (InvalidModel, LimitExceeded) as error:
@@ -48,6 +50,24 @@ def to_tflite(model: Model, inputs: Inputs | None) -> bytes:
             raise Inexpressible(f"LiteRT fails on an operation whose result a later one needs: {error}") from None
         export.fill_in_shapes()
         return pack(export.graph)
+
+
+def undeclared(operands: Sequence[Operand]) -> list[Operand]:
+    """The operands without the shapes of those that are computed, so that LiteRT alone decides them."""
+    return [each.replace(shape=None) if each.lifetime in COMPUTED else each for each in operands]
+
+
+def fingerprint(plan: Plan, operands: Sequence[Operand]) -> bytes:
+    """Equal for fed models that differ only in the shapes that they declare for what they compute."""
+    digest = hashlib.blake2b()
+    for graph in plan.graph.graphs():
+        digest.update(repr((graph.operations, graph.inputs, graph.outputs)).encode())
+        for o in operands if graph is plan.graph else graph.operands:
+            shape = None if o.lifetime in COMPUTED else o.shape
+            digest.update(f"{o.type} {o.lifetime} {shape} {o.quantization} {o.channel_quant} {o.data is None}".encode())
+            if o.data is not None:
+                digest.update(o.data.tobytes())
+    return digest.digest()
 
 
 class Export:
@@ -86,13 +106,13 @@ class Export:
     def fill_in_shapes(self) -> None:
         """Give every tensor its shape, as a converter does. Where LiteRT fails, the declared ones must do."""
         try:
-            self._infer_shapes()
+            self.infer_shapes()
         except LitertFailed:
             for index in self.indices:
                 if self._tensor(index).shape is None and is_complete(self._operands[index].shape):
                     self.graph.revise(self._tensor(index), shape=self._operands[index].shape)
 
-    def _infer_shapes(self) -> None:
+    def infer_shapes(self) -> None:
         """Have LiteRT's reference kernels run the nodes that they have not run yet, and note what comes out."""
         graph = self.graph
         nodes = graph.nodes[self._nodes_run :]
@@ -124,7 +144,7 @@ class Export:
         read = [index for index in step.operation.inputs if index in self.indices]
         pending = {tensor.index for node in self.graph.nodes[self._nodes_run :] for tensor in node.outputs}
         if any(self.indices[index] in pending for index in read):
-            self._infer_shapes()
+            self.infer_shapes()
         operands = list(self._operands)
         for index in read:
             operands[index] = self._tensor(index)

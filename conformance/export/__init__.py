@@ -1,0 +1,1 @@
+"""Cases as files for someone who does not have this suite."""

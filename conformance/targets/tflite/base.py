@@ -1,0 +1,143 @@
+"""A target for any converter that reads .tflite files. docs/tflite-targets.md is its manual."""
+
+import contextlib
+import sys
+import tempfile
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from pathlib import Path
+
+import msgspec
+from cachetools import LRUCache
+
+from cases.case import Answer, Output, Request, Status
+from conformance.converter import POLICIES, Unsupported, convert
+from conformance.runtimes.child import DEFAULT_TIMEOUT, Child, ChildFailed, TargetUnavailable
+from conformance.runtimes.litert import Litert, LitertFailed
+from conformance.targets.base import Target
+from conformance.targets.tflite.messages import Job, Outcome, Packed
+from conformance.tflite.exporting.flatbuffer import pack
+from conformance.tflite.exporting.jobs import warm_up_job
+from conformance.tflite.exporting.subgraph import Subgraph
+from conformance.tflite.writer import Export, Inexpressible, fingerprint, undeclared
+from reference.hal import Array, InvalidModel, LimitExceeded, Operand, Plan, feed, is_complete, plan_of
+
+WORKER = [sys.executable, "-m", "conformance.targets.tflite.worker"]
+REMEMBERED_ANSWERS = 256
+LOADING_SECONDS = 120.0
+
+
+@contextlib.contextmanager
+def declining(*errors: type[Exception]) -> Iterator[None]:
+    """Within it, these exceptions mean that the converter does not support the model. Name none for all."""
+    declines = errors or (Exception,)
+    try:
+        yield
+    except declines as error:
+        raise NotImplementedError(str(error)) from error
+
+
+class TfliteTarget(Target):
+    """Subclass it and give `run`. That is called in another process, on an instance made without arguments."""
+
+    infers_shapes = False
+    """Where a case leaves an output's shape unknown, the file leaves out those of the outputs that no node reads."""
+    forks = True
+    """Each case gets a fork of the loaded process. A library whose threads are running cannot be forked."""
+    _timeout, _memory_limit = DEFAULT_TIMEOUT, 0
+
+    def load(self) -> None:
+        """Set up what every case needs. It is called once in the process that calls `run`."""
+
+    def run(self, file: Path, inputs: list[Array]) -> Sequence[Array]:
+        """The file's outputs, in its order. NotImplementedError declines the model, and any other is a failure."""
+        raise TypeError(f"{type(self).__name__} has no method run")
+
+    def rewrite(self, graph: Subgraph) -> None:
+        """For our own targets: change the graph to forms that the converter reads. Raises Inexpressible."""
+
+    def start_within(self, timeout: float, memory_limit: int) -> None:
+        self._timeout, self._memory_limit = timeout, memory_limit
+        try:
+            self._litert.start()
+            self._await_loading()
+        except ChildFailed as failure:
+            self.close()
+            raise TargetUnavailable(f"{self.describe()} cannot be loaded: it {failure}") from None
+        except BaseException:
+            self.close()
+            raise
+
+    def answer(self, request: Request) -> Answer:
+        if request.inputs is None:
+            return Answer(Status.UNSUPPORTED, message="a .tflite converter is only asked to run a model")
+        try:
+            convert(request.model, POLICIES[request.hal], request.inputs)
+        except (InvalidModel, Unsupported, LimitExceeded) as error:
+            # The refusal is ours, so the converter gets no credit for it.
+            return Answer(Status.UNSUPPORTED, message=f"only a valid model is written as a file: {error}")
+        plan, operands = plan_of(request.model), feed(request.model, request.inputs)
+        is_dynamic = any(not is_complete(operands[index].shape) for index in request.model.outputs)
+        key = fingerprint(plan, operands), self.infers_shapes and is_dynamic
+        if key not in self._recent:
+            self._recent[key] = self._write_and_run(plan, operands, hides_shapes=key[1])
+        return self._recent[key]
+
+    def close(self) -> None:
+        self._opened.close()
+
+    def _write_and_run(self, plan: Plan, operands: Sequence[Operand], hides_shapes: bool) -> Answer:
+        try:
+            graph = self._graph(plan, operands, hides_shapes)
+        except (Inexpressible, InvalidModel) as error:
+            return Answer(Status.UNSUPPORTED, message=str(error))
+        except LitertFailed as error:
+            return Answer(Status.UNSUPPORTED, message=f"LiteRT, which gives the file its shapes, fails: {error}")
+        job = Job(pack(graph), [Packed.of(graph.values(each)) for each in graph.inputs])
+        try:
+            self._await_loading()
+            outcome = msgspec.json.decode(self._worker.ask(msgspec.json.encode(job)), type=Outcome)
+        except ChildFailed as failure:
+            return Answer(Status.TIMEOUT if failure.timed_out else Status.CRASH, message=str(failure))
+        outputs = tuple(Output(each.shape, each.array().ravel()) for each in outcome.outputs)
+        return Answer(outcome.status, outputs, outcome.message)
+
+    def _graph(self, plan: Plan, operands: Sequence[Operand], hides_shapes: bool) -> Subgraph:
+        export = Export(plan, undeclared(operands), self._litert)
+        export.infer_shapes()
+        graph = export.graph
+        self.rewrite(graph)
+        # An attribute that is a model input has become an option of its node, and nothing reads that input.
+        read = {tensor.index for node in graph.nodes for tensor in node.inputs if tensor}
+        graph.inputs = [tensor for tensor in graph.inputs if tensor.index in read]
+        for tensor in graph.outputs:
+            if hides_shapes and tensor.index not in read:
+                graph.revise(tensor, shape=None)
+        return graph
+
+    def _await_loading(self) -> None:
+        """Loading, also after a crash, is not part of any case's time."""
+        if not self._worker.is_running:
+            with self._worker.conversation() as process:
+                list(process.exchange([b""], max(self._timeout, LOADING_SECONDS)))
+
+    # These are made on first use, so that a subclass's `__init__` owes this class nothing.
+
+    @cached_property
+    def _opened(self) -> contextlib.ExitStack:
+        return contextlib.ExitStack()
+
+    @cached_property
+    def _recent(self) -> LRUCache[tuple[bytes, bool], Answer]:
+        return LRUCache(REMEMBERED_ANSWERS)
+
+    @cached_property
+    def _litert(self) -> Litert:
+        return self._opened.enter_context(contextlib.closing(Litert(warm_up_job())))
+
+    @cached_property
+    def _worker(self) -> Child:
+        folder = self._opened.enter_context(tempfile.TemporaryDirectory(prefix="nnconform-"))
+        name = f"{type(self).__module__}:{type(self).__qualname__}"
+        command = [*WORKER, name, str(self._timeout), folder, *sys.path]
+        return self._opened.enter_context(contextlib.closing(Child(command, self._timeout, self._memory_limit)))
