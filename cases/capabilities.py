@@ -22,6 +22,7 @@ from reference.hal import (
     is_complete,
     plan_of,
 )
+from reference.hal.signature import Parameter
 from reference.hal.structure import COMPUTED
 from reference.solution import Problem, Solution
 
@@ -94,10 +95,8 @@ class Capabilities(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit
             is_nchw = any(p.name == "nchw" and operand.data is not None and operand.data.any() for p, operand in given)
             if LAYOUTS[is_nchw] not in self.layouts:
                 yield LAYOUTS[is_nchw]
-        for parameter, operand in () if self.runtime_parameters else given:
-            is_constant = operand.lifetime in (Lifetime.CONSTANT, Lifetime.NO_VALUE, Lifetime.SUBGRAPH)
-            if not is_constant and (parameter.is_attribute or parameter.name.endswith(WEIGHTS)):
-                yield "runtime parameters"
+        if not self.runtime_parameters and any(is_a_runtime_parameter(*each) for each in given):
+            yield "runtime parameters"
 
     def _lacking_shapes(self, case: Case) -> Iterator[str]:
         operands = (operand for graph in case.model.graphs() for operand in graph.operands)
@@ -110,6 +109,12 @@ class Capabilities(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit
             yield "empty inputs"
         if self.empty_tensors == "none" and _computes_an_empty_tensor(case, Lifetime.TEMPORARY_VARIABLE in unknown):
             yield "empty tensors"
+
+
+def is_a_runtime_parameter(parameter: Parameter, operand: Operand) -> bool:
+    """An attribute, a filter, weights or a bias that is not a constant."""
+    is_constant = operand.lifetime in (Lifetime.CONSTANT, Lifetime.NO_VALUE, Lifetime.SUBGRAPH)
+    return not is_constant and (parameter.is_attribute or parameter.name.endswith(WEIGHTS))
 
 
 def is_a_list(operand: Operand) -> bool:

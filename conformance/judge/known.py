@@ -25,6 +25,7 @@ from typing import Any, TypeAlias
 import msgspec
 import simpleeval
 
+from cases.capabilities import is_a_runtime_parameter
 from cases.case import Case
 from cases.formats.files import read_text
 from cases.formats.reading import BadInput, parse_hal, parse_member, parse_operator, with_nearest_key
@@ -45,6 +46,7 @@ CASE_NAMES = (
     "optional",
     "has_inputs",
     "executions",
+    "runtime_parameters",
 )
 FUNCTIONS: dict[str, Any] = {
     each.__name__: each for each in (abs, all, any, len, max, min, sum, zip, set, sorted, list, tuple, math.prod)
@@ -166,7 +168,8 @@ def _view(step: Step, graph: Model, operands: Sequence[Operand]) -> dict[str, An
         elif operands[index].lifetime != "NO_VALUE":
             view[parameter.name] = data.tolist() if parameter.is_attribute and data is not None else tensor(index)
     outputs = [tensor(index) for index in step.operation.outputs]
-    return view | dict(operator=step.operation.type, output=outputs[-1], outputs=outputs)
+    runtime = [each.name for each, index in step.named_inputs() if is_a_runtime_parameter(each, operands[index])]
+    return view | dict(operator=step.operation.type, output=outputs[-1], outputs=outputs, runtime_parameters=runtime)
 
 
 def read_known(path: Path) -> list[Entry]:

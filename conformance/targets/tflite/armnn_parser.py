@@ -12,9 +12,11 @@ from conformance.runtimes.child import TargetUnavailable
 from conformance.runtimes.compiling import CannotCompile, compiled
 from conformance.targets.tflite.base import TfliteTarget
 from conformance.tflite.exporting.subgraph import BuiltinCall, Inexpressible, Subgraph, shape_of
+from conformance.tflite.exporting.versions import version_of
 from reference.hal import Array, Lifetime
 
 INSTALL = "apt-get install g++ libarmnn-dev libarmnn-cpuref-backend22 libarmnntfliteparser-dev"
+LAST_VERSION = 2  # it never looks at a version, and would ignore a later one's options
 ON_OUTPUT = ctypes.CFUNCTYPE(
     None, ctypes.c_char_p, ctypes.c_uint, ctypes.POINTER(ctypes.c_uint), ctypes.c_void_p, ctypes.c_size_t
 )
@@ -41,6 +43,9 @@ class ParserTarget(TfliteTarget):
         if any(0 in shape_of(graph.tensors[index]) for index in graph.places()):
             raise Inexpressible("Arm NN has no empty tensors")
         graph.nodes = [each for node in graph.nodes for each in _without_a_bias(graph, node)]
+        for node in graph.nodes:
+            if version_of(node) > LAST_VERSION:
+                raise Inexpressible(f"the parser predates version {version_of(node)} of {node.builtin}")
 
     def load(self) -> None:
         self.library = ctypes.CDLL(str(self.path))

@@ -133,4 +133,5 @@ def cropped(op: Call, graph: Subgraph, image: Tensor, shape: list[int]) -> Tenso
     """A transposed convolution's result, of this shape, with its explicit padding sliced off."""
     kept = [size - head - max(0, tail) for size, (head, tail) in zip(shape[1:3], explicit_pads(op), strict=True)]
     require(min(kept) > 0, Constraint.OUTPUT_SIZE, "the padding crops away the whole output")
-    return graph.add("SLICE", image, graph.constant([0, op.pad_top, op.pad_left, 0]), graph.constant([-1, *kept, -1]))
+    begin, size = [0, op.pad_top, op.pad_left, 0], [shape[0], *kept, shape[3]]
+    return graph.add("SLICE", image, graph.constant(begin), graph.constant(size))

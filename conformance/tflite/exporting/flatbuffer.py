@@ -4,6 +4,7 @@ import re
 from typing import Any
 
 from conformance.tflite.exporting.subgraph import BuiltinCall, Subgraph, Tensor
+from conformance.tflite.exporting.versions import version_of
 from reference.hal import Lifetime
 
 SCHEMA_VERSION = 3
@@ -45,22 +46,22 @@ class Packer:
 
         self.schema = schema_py_generated
         self.model = self.schema.ModelT(version=SCHEMA_VERSION, subgraphs=[], buffers=[self.schema.BufferT()])
-        self.builtins: dict[str, int] = {}
+        self.builtins: dict[tuple[str, int], int] = {}
 
     def pack(self, main: Subgraph) -> bytes:
         import flatbuffers
 
         self._subgraph(main)
-        self.model.operatorCodes = [self._operator_code(builtin) for builtin in self.builtins]
+        self.model.operatorCodes = [self._operator_code(*each) for each in self.builtins]
         builder = flatbuffers.Builder()
         builder.Finish(self.model.Pack(builder), file_identifier=b"TFL3")
         return bytes(builder.Output())
 
-    def _operator_code(self, builtin: str) -> Any:
+    def _operator_code(self, builtin: str, version: int) -> Any:
         codes = self.schema.BuiltinOperator
         code = getattr(codes, builtin)
         short = min(code, codes.PLACEHOLDER_FOR_GREATER_OP_CODES)  # the older field holds only one byte
-        return self.schema.OperatorCodeT(builtinCode=code, deprecatedBuiltinCode=short)
+        return self.schema.OperatorCodeT(builtinCode=code, deprecatedBuiltinCode=short, version=version)
 
     def _subgraph(self, graph: Subgraph) -> int:
         """Add a subgraph, and those that its operators refer to. Gives its index in the file."""
@@ -95,7 +96,7 @@ class Packer:
 
     def _operator(self, node: BuiltinCall, places: dict[int, int]) -> Any:
         operator = self.schema.OperatorT(
-            opcodeIndex=self.builtins.setdefault(node.builtin, len(self.builtins)),
+            opcodeIndex=self.builtins.setdefault((node.builtin, version_of(node)), len(self.builtins)),
             inputs=[places[tensor.index] if tensor else OMITTED for tensor in node.inputs],
             outputs=[places[tensor.index] for tensor in node.outputs],
             intermediates=[places[tensor.index] for tensor in node.intermediates] or None,
