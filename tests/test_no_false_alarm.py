@@ -7,14 +7,16 @@ import sys
 import numpy as np
 import pytest
 
-from cases import Case, constant, example, tensor
+from cases import Answer, Case, Output, Status, constant, example, tensor
 from cases.batches import GeneratedBatch
 from cases.derive.expectations import answered
 from cases.formats.files import read_cases
 from cases.formats.writing import case_to_json
 from conformance.judge.verdicts import judge
+from conformance.targets import Target
 from conformance.targets.builtin import BuiltinTarget
-from reference.hal import SIGNATURES, Constraint, Hal, Lifetime, Operation, plan_of
+from reference import Builder, quantized
+from reference.hal import SIGNATURES, Constraint, Hal, Lifetime, Operand, OperandType, Operation, plan_of
 from reference.hal.sources import passes_android_validation
 
 TOUCHY = [
@@ -134,3 +136,16 @@ def test_the_shared_rules_of_android(shared, generated):
     lines = b"\n".join(map(case_to_json, generated))
     checked = subprocess.run([sys.executable, shared / "tools/android_rules.py"], input=lines, capture_output=True)
     assert checked.returncode == 0, checked.stdout
+
+
+@pytest.mark.parametrize(("scale", "is_tied"), [(0.1, True), (0.5, True), (0.13, False)])
+def test_a_product_that_lands_on_a_half_may_round_either_way(scale, is_tied):
+    """A multiplier of 2.5 or 0.5 gives only whole steps and ties. With another, rounding one way is a fault."""
+    sums = np.arange(1, 101)
+    input, filter = (quantized(np.array(each, np.uint8).reshape(-1, 1), 0.5, 0) for each in (sums, [1]))
+    builder, output = Builder(), Operand(OperandType.TENSOR_QUANT8_ASYMM, scale=scale)
+    bias = Operand(OperandType.TENSOR_INT32, (1,), Lifetime.CONSTANT, scale=0.25, data=np.zeros(1, np.int32))
+    model, inputs = builder.finish(builder.add("FULLY_CONNECTED", [output], input=input, filter=filter, bias=bias))
+    (case,) = answered([Case("test", Hal.V1_3, model, inputs)], True, None)
+    answers = (Answer(Status.OK, (Output((100, 1), way(sums * 0.25 / scale)),)) for way in (np.floor, np.ceil))
+    assert {judge(case, answer, Target()).verdict for answer in answers} == {"pass" if is_tied else "value_mismatch"}

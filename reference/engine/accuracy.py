@@ -82,13 +82,17 @@ class Rounding:
         if kernel.effect is Effect.QUANTIZES:
             exact = decode(op.input)
         elif kernel.stored:
-            return cls(is_half(op), 0.0, DRIFT_IN_STEPS)
+            return cls(is_half(op), notes.ties, _drift_with(notes.ties))
         if output.data is None or not exact.size:
             return cls(is_half(op), 0.0)
         with np.errstate(all="ignore"):
             is_tie = np.abs(steps_of(exact, output) % 1 - 0.5) < 0.02
         ties, _ = mean_over_values(output.data, is_tie)
-        return cls(is_half(op), float(is_tie.mean()), round(DRIFT_IN_STEPS + ties, 3) if ties < MANY_TIES else None)
+        return cls(is_half(op), float(is_tie.mean()), _drift_with(ties))
+
+
+def _drift_with(ties: float) -> float | None:
+    return round(DRIFT_IN_STEPS + ties, 3) if ties < MANY_TIES else None
 
 
 class Noise:

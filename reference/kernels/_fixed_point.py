@@ -34,6 +34,12 @@ def rescale(integers: Any, multiplier: Any) -> Tensor:
     return round_away(high.astype(jnp.float64) * 2.0 ** np.minimum(exponent, 0))
 
 
+def _share_of_ties(multiplier: Any) -> float:
+    """How many integers it takes to a half, as nearly as a float32 scale can tell. For 2.5 it is every other one."""
+    products = np.multiply.outer(np.arange(1, 65), multiplier)
+    return float(np.mean(np.abs(products % 1 - 0.5) < np.minimum(1e-6 * products, 1e-3)))
+
+
 def with_bias_and_activation(op: Op, products: Tensor) -> Tensor:
     """Sums of products of centred values, with channels last, as the output stores them."""
     total = products + op.bias.astype(products.dtype)
@@ -41,7 +47,9 @@ def with_bias_and_activation(op: Op, products: Tensor) -> Tensor:
     if output.type.is_float:
         return activate(op.activation, total)
     filter_scales = np.array(filter.channel_quant.scales if filter.channel_quant else filter.scale, np.float32)
-    steps = rescale(total, np.float64(np.float32(input.scale) * filter_scales) / output.scale)
+    multiplier = np.float64(np.float32(input.scale) * filter_scales) / output.scale
+    op.meets_ties(_share_of_ties(multiplier))
+    steps = rescale(total, multiplier)
 
     def stored(bound: float) -> Any:
         rounded = math.copysign(np.floor(abs(bound) / output.scale + 0.5), bound)

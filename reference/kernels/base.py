@@ -80,6 +80,8 @@ class Notes(NamedTuple):
     optional: bool = False
     terms: int = 1
     """How many terms a result sums, at most."""
+    ties: float = 0.0
+    """For a kernel that rounds its results itself, the share of them that can lie halfway between two steps."""
     checked: tuple[Constraint, ...] = ()
     """The constraint behind each of `Results.checks`."""
     defined_from: tuple[Hal | None, ...] = ()
@@ -144,6 +146,10 @@ class Op:
         """Each result gathers the rounding errors of this many terms."""
         if isinstance(terms, int):
             self._note(terms=max(terms, self.results.notes.terms))
+
+    def meets_ties(self, share: float) -> None:
+        """This share of its exact results can lie halfway between two steps, where the HAL names no rule."""
+        self._note(ties=share)
 
     def check(self, holds: Tensor, constraint: Constraint) -> None:
         """A constraint on values, which is tested when the kernel runs."""
