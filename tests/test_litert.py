@@ -108,6 +108,11 @@ def test_a_declared_shape_is_compared_with_the_inferred_one(litert):
     assert statuses == [Status.OK, Status.INVALID, Status.INVALID]
 
 
+def test_select_refuses_single_elements_of_different_ranks(litert):
+    select = request("SELECT", condition=np.ones(1, bool), a=floats([1]), b=floats([2], (1, 1)))
+    assert litert.answer(select).status is Status.INVALID
+
+
 def test_a_model_that_is_too_new_for_its_hal_is_invalid(litert):
     statuses = [litert.answer(request("ABS", (1,), hal, input=floats([1]))).status for hal in (Hal.V1_2, Hal.V1_1)]
     assert statuses == [Status.OK, Status.INVALID]

@@ -26,13 +26,13 @@ def extreme(op: Call, graph: Subgraph) -> Tensor:
 
 @exporter("SELECT")
 def select(op: Call, graph: Subgraph) -> Tensor:
-    # TFLite also takes a condition of lower rank.
-    require(
-        op.condition.shape == op.a.shape, Constraint.EXTENTS_AGREE, "the condition's shape differs from the inputs'"
-    )
+    # TFLite also takes a condition of lower rank, and single elements of any ranks.
+    is_single = math.prod(op.a.shape) == 1
+    agree = op.condition.shape == op.a.shape and (op.b.shape == op.a.shape or not is_single)
+    require(agree, Constraint.EXTENTS_AGREE, "the shapes of the condition and the inputs differ")
     result = graph.add("SELECT", op.condition, *encoded_like_the_output(op, graph), like=op.outputs[0])
     # For a single element LiteRT infers nothing, and keeps the shape that the file has.
-    return graph.revise(result, shape=op.a.shape) if math.prod(op.a.shape) == 1 else result
+    return graph.revise(result, shape=op.a.shape) if is_single else result
 
 
 @exporter("PRELU")

@@ -21,6 +21,9 @@ OPTION_TABLES = {
     **dict.fromkeys(("MEAN", "SUM", "REDUCE_ALL", "REDUCE_ANY", "REDUCE_MAX", "REDUCE_MIN", "REDUCE_PROD"), "Reducer"),
 }
 
+# Converters write these tables even with nothing but defaults in them, and some readers rely on that.
+ALWAYS_WITH_OPTIONS = ("ADD", "SUB", "MUL", "DIV", "SQUEEZE")
+
 
 class AlignedBuffer:
     """Stands in for the schema's buffer, which aligns its bytes too loosely for the kernels' vector loads."""
@@ -70,7 +73,7 @@ class Packer:
         self.model.subgraphs.append(subgraph)
         places = graph.places()
         subgraph.tensors = [self._tensor(graph.tensors[index]) for index in places]
-        subgraph.operators = [self._operator(node, places) for node in graph.nodes]
+        subgraph.operators = [self._operator(node, version_of(node, graph), places) for node in graph.nodes]
         subgraph.inputs = [places[tensor.index] for tensor in graph.inputs]
         subgraph.outputs = [places[tensor.index] for tensor in graph.outputs]
         return number
@@ -94,14 +97,14 @@ class Packer:
             self.model.buffers.append(AlignedBuffer(self.schema, tensor.data.tobytes()))
         return written
 
-    def _operator(self, node: BuiltinCall, places: dict[int, int]) -> Any:
+    def _operator(self, node: BuiltinCall, version: int, places: dict[int, int]) -> Any:
         operator = self.schema.OperatorT(
-            opcodeIndex=self.builtins.setdefault((node.builtin, version_of(node)), len(self.builtins)),
+            opcodeIndex=self.builtins.setdefault((node.builtin, version), len(self.builtins)),
             inputs=[places[tensor.index] if tensor else OMITTED for tensor in node.inputs],
             outputs=[places[tensor.index] for tensor in node.outputs],
             intermediates=[places[tensor.index] for tensor in node.intermediates] or None,
         )
-        if node.options:
+        if node.options or node.builtin in ALWAYS_WITH_OPTIONS:
             table = self._option_table(node.builtin)
             fields = {
                 _camel_case(name): self._subgraph(value) if isinstance(value, Subgraph) else value

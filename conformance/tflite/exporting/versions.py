@@ -1,12 +1,12 @@
 """Which version of a builtin a node needs. A converter that predates an option can then decline it, not ignore it."""
 
-from conformance.tflite.exporting.subgraph import BuiltinCall, Tensor
+from conformance.tflite.exporting.subgraph import BuiltinCall, Subgraph, Tensor
 
 
-def version_of(node: BuiltinCall) -> int:
+def version_of(node: BuiltinCall, graph: Subgraph) -> int:
     """The first version with the node's options and inputs. One that only added a type is left to the types to tell."""
     options = node.options
-    match node.builtin, node.inputs:
+    match node.builtin, [tensor and graph.tensors[tensor.index] for tensor in node.inputs]:
         case "CONV_2D", (Tensor(shape=(_, _, _, channels)), Tensor(shape=(_, _, _, read)), _) if channels != read:
             return 6  # it has groups
         case "DEPTHWISE_CONV_2D", _ if options["dilation_w_factor"] * options["dilation_h_factor"] > 1:
