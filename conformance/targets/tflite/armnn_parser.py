@@ -44,8 +44,8 @@ class ParserTarget(TfliteTarget):
             raise Inexpressible("Arm NN has no empty tensors")
         graph.nodes = [each for node in graph.nodes for each in _without_a_bias(graph, node)]
         for node in graph.nodes:
-            if version_of(node) > LAST_VERSION:
-                raise Inexpressible(f"the parser predates version {version_of(node)} of {node.builtin}")
+            if (version := version_of(node, graph)) > LAST_VERSION:
+                raise Inexpressible(f"the parser predates version {version} of {node.builtin}")
 
     def load(self) -> None:
         self.library = ctypes.CDLL(str(self.path))

@@ -103,6 +103,8 @@ class TfliteTarget(Target):
         return Answer(outcome.status, outputs, outcome.message)
 
     def _graph(self, plan: Plan, operands: Sequence[Operand], hides_shapes: bool) -> Subgraph:
+        if plan.referenced:
+            raise Inexpressible("LiteRT, which gives the file its shapes, does not tell those within a subgraph")
         export = Export(plan, undeclared(operands), self._litert)
         export.infer_shapes()
         graph = export.graph

@@ -31,7 +31,8 @@ class MicroTarget(TfliteTarget):
         self.interpreter_of = Interpreter.from_file
 
     def run(self, file: Path, inputs: list[Array]) -> list[Array]:
-        with declining(RuntimeError):  # some kernels look at their operands' types only when they run
+        # Some kernels look at their operands' types only when they run, and the binding takes no uint8 array.
+        with declining(RuntimeError, ValueError):
             interpreter = self.interpreter_of(str(file), arena_size=ARENA_BYTES)
             for number, array in enumerate(inputs):
                 interpreter.set_input(array, number)

@@ -7,16 +7,21 @@ from pathlib import Path
 from conformance.runtimes.child import TargetUnavailable
 from conformance.targets.base import version_of
 from conformance.targets.tflite.base import TfliteTarget, declining
+from conformance.tflite.exporting.subgraph import Inexpressible, Subgraph
 from reference.hal import Array
 
 # Some processors would otherwise compute in bfloat16. The suite's own workers use the other cores.
-OPTIONS = {"EXECUTION_MODE_HINT": "ACCURACY", "INFERENCE_PRECISION_HINT": "f32", "INFERENCE_NUM_THREADS": 1}
+# Its 8-bit kernels overflow on a processor without VNNI, so they are off, and a verdict holds on any machine.
+OPTIONS = {
+    "LP_TRANSFORMS_MODE": "NO",
+    "EXECUTION_MODE_HINT": "ACCURACY",
+    "INFERENCE_PRECISION_HINT": "f32",
+    "INFERENCE_NUM_THREADS": 1,
+}
 
 
 class OpenvinoTarget(TfliteTarget):
     """Its frontend converts the file to OpenVINO's own graph, and infers that graph's shapes."""
-
-    forks = False
 
     def __init__(self) -> None:
         if not find_spec("openvino"):
@@ -25,12 +30,18 @@ class OpenvinoTarget(TfliteTarget):
     def describe(self) -> str:
         return f"OpenVINO {version_of('openvino')} on the CPU"
 
+    def rewrite(self, graph: Subgraph) -> None:
+        for node in graph.nodes:
+            if node.builtin == "CAST" and any(each and each.scale for each in node.inputs + node.outputs):
+                raise Inexpressible("to OpenVINO a quantized tensor is its real values, and CAST means the stored ones")
+
     def load(self) -> None:
         # Importing its converter's tool reports to Intel. OpenVINO does without both where they cannot be imported.
         sys.modules.update(dict.fromkeys(["openvino.tools.ovc", "openvino_telemetry"]))  # type: ignore[arg-type]
         import openvino
 
         self.core = openvino.Core()
+        self.core.get_property("CPU", "FULL_DEVICE_NAME")  # loads the plugin once, and not in every fork
         self.frontend = openvino.frontend.FrontEndManager().load_by_framework("tflite")
 
     def run(self, file: Path, inputs: list[Array]) -> list[Array]:

@@ -1,0 +1,167 @@
+"""Converters that read .tflite: a user's own, and the three that ship, with a minimal case for each known fault."""
+
+import textwrap
+
+import numpy as np
+import pytest
+
+from cases import Case, Status
+from cases.derive.expectations import answered
+from conformance.judge.known import known_for
+from conformance.judge.verdicts import judge
+from conformance.targets import TargetUnavailable, open_target
+from conformance.targets.tflite import micro, openvino
+from reference import Builder, quantized
+from reference.hal import ChannelQuantization, Hal, Lifetime, Operand, OperandType, Padding
+
+INT8, INT32 = OperandType.TENSOR_QUANT8_ASYMM_SIGNED, OperandType.TENSOR_INT32
+
+
+def floats(values, *shape):
+    return np.array(values, np.float32).reshape(shape or -1)
+
+
+def ones(*shape):
+    return np.ones(shape, np.float32)
+
+
+def int8(values, *shape, scale=1.0, zero_point=0):
+    return quantized(np.array(values, np.int8).reshape(shape or -1), scale, zero_point)
+
+
+def constant(value):
+    if isinstance(value, Operand):
+        return value.replace(lifetime=Lifetime.CONSTANT)
+    return Operand(OperandType.TENSOR_FLOAT32, value.shape, Lifetime.CONSTANT, data=value)
+
+
+def case_of(build, is_dynamic=False, feeds_lists=False):
+    """`build` is given a builder's `add`, and gives the model's outputs."""
+    builder = Builder()
+    model, inputs = builder.finish(build(builder.add))
+    for index, operand in enumerate(model.operands if feeds_lists else ()):
+        if operand.type is INT32 and operand.lifetime is Lifetime.CONSTANT:
+            fed = operand.replace(lifetime=Lifetime.SUBGRAPH_INPUT, data=None)
+            model, inputs = model.with_operands({index: fed}).replace(inputs=(*model.inputs, index)), [*inputs, operand.data]
+    (case,) = answered([Case("test", Hal.AIDL3, model, inputs)], True, None)
+    shapes = {index: output.shape for index, output in zip(model.outputs, case.expected.outputs, strict=True)}
+    declared = {index: tuple(extent or None for extent in shape) for index, shape in shapes.items()}
+    return case if is_dynamic else case.replace(model=model.declaring(declared))
+
+
+def window(size, padding=Padding.VALID):
+    return dict(padding=padding, filter_w=size, filter_h=size, stride_w=1, stride_h=1)
+
+
+def weights(*shape, stride=1, padding=Padding.VALID):
+    tensors = dict(filter=constant(ones(*shape)), bias=constant(0 * ones(shape[0])))
+    return tensors | dict(padding=padding, stride_w=stride, stride_h=stride)
+
+
+def a_row_on_top(add, image):
+    return add("PAD", input=image, paddings=[[0, 0], [1, 0], [0, 0], [0, 0]])[0]
+
+
+def pad_with_two_readers(add):
+    (padded,) = add("PAD", input=ones(1, 1, 1, 2), paddings=[[0, 0], [0, 0], [0, 1], [0, 0]])
+    return add("RESHAPE", input=padded, shape=[-1]) + add("CONV_2D", input=padded, **weights(1, 1, 1, 2))
+
+
+def prelu_of_an_unknown_shape(add):
+    (mean,) = add("MEAN", input=ones(1, 1, 1, 2), axes=[0, 1], keep_dims=1)
+    return add("PRELU", input=mean, alpha=floats([1, 2]))
+
+
+def pool_of_an_empty_batch(add):
+    (empty,) = add("SLICE", input=ones(1, 1, 1, 1), begin=[0, 0, 0, 0], size=[0, 1, 1, 1])
+    return add("AVERAGE_POOL_2D", input=empty, **window(1))
+
+
+PER_CHANNEL = Operand(
+    OperandType.TENSOR_QUANT8_SYMM_PER_CHANNEL,
+    (2,),
+    Lifetime.SUBGRAPH_INPUT,
+    channel_quant=ChannelQuantization(0, (1.0, 2.0)),
+    data=np.ones(2, np.int8),
+)
+FED_BIAS = Operand(INT32, (1,), Lifetime.SUBGRAPH_INPUT, 0.25, data=np.array([8], np.int32))
+SHRUNK = dict(begin=[1], end=[2], strides=[1], begin_mask=0, end_mask=0, shrink_mask=1)
+FAULTS = {
+    "armnn-parser": {
+        "PAD pads": lambda add: add("PAD", input=int8([5], zero_point=3), paddings=[[1, 0]]),
+        "SAME padding": lambda add: add(
+            "TRANSPOSE_CONV_2D",
+            input=floats([1, 2, 3, 4], 1, 2, 2, 1),
+            output_shape=[1, 3, 3, 1],
+            **weights(1, 3, 3, 1, stride=2, padding=Padding.SAME),
+        ),
+        "MEAN takes": lambda add: add("MEAN", input=floats([1, 2, 3, 4], 2, 2), axes=[-1], keep_dims=0),
+        "guesses keep_dims (dynamic)": lambda add: add("MEAN", input=ones(2, 2, 2), axes=[1], keep_dims=1),
+        "SPLIT takes": lambda add: add("SPLIT", 2, input=ones(2), axis=-1, count=2),
+        "cannot give a scalar": lambda add: add("SQUEEZE", input=ones(1), axes=[0]),
+        "size of -1": lambda add: add("SLICE", input=ones(2), begin=[0], size=[-1]),
+        "rank 2 is not cut": lambda add: add(
+            "FULLY_CONNECTED", input=ones(1, 2), filter=constant(ones(1, 1)), bias=constant(0 * ones(1))
+        ),
+        "own padding": lambda add: add(
+            "CONV_2D", input=a_row_on_top(add, ones(1, 1, 3, 1)), **weights(1, 3, 3, 1, padding=Padding.SAME)
+        ),
+        "may not infer (dynamic)": lambda add: add(
+            "CONV_2D", input=a_row_on_top(add, ones(1, 1, 1, 1)), activation=1, **weights(1, 1, 1, 1)
+        ),
+        "last tensor (dynamic)": lambda add: [
+            *add("TRANSPOSE", input=ones(1, 2), permutation=[0, 1]),
+            *add("RELU", input=ones(1)),
+        ],
+        "Stacking": lambda add: add("PACK", axis=0, inputs=[int8([1, 2, 3, 4]), int8([5, 6, 7, 8])]),
+        "null pointer (fed)": lambda add: add("RESHAPE", input=ones(2), shape=[1, 2]),
+    },
+    "tflite-micro": {
+        "per channel": lambda add: add("DEQUANTIZE", input=PER_CHANNEL),
+        "SPACE_TO_BATCH_ND pads": lambda add: add(
+            "SPACE_TO_BATCH_ND", input=int8([5], 1, 1, 1, 1, zero_point=3), block=[1, 1], paddings=[[1, 0], [0, 0]]
+        ),
+        "1/256": lambda add: add("EQUAL", a=int8([1], scale=0.001), b=int8([0], scale=0.001)),
+        "10 fraction bits": lambda add: add("RESIZE_BILINEAR", input=int8([-128, 127], 1, 1, 2, 1), width=100, height=1),
+        "above 4": lambda add: add("LOGISTIC", input=int8([1], scale=4.125)),
+        "rank 5": lambda add: add("PRELU", input=ones(1, 1, 1, 1, 1), alpha=ones(1)),
+        "SVDF": lambda add: add(
+            "SVDF", input=ones(1, 1), feature_weights=ones(1, 1), time_weights=ones(1, 1), state=ones(1, 1), rank=1
+        ),
+    },
+    "openvino": {
+        "go along axis 1": lambda add: add("PRELU", input=-ones(1, 2, 2), alpha=constant(floats([1, 2]))),
+        "broadcast along axis 1 (fed)": prelu_of_an_unknown_shape,
+        "activation is ignored": lambda add: add(
+            "TRANSPOSE_CONV_2D", input=-ones(1, 1, 1, 1), output_shape=[1] * 4, activation=1, **weights(1, 1, 1, 1)
+        ),
+        "LOG_SOFTMAX": lambda add: add("LOG_SOFTMAX", input=ones(2, 3), beta=1.0, axis=0),
+        "half-pixel": lambda add: add(
+            "RESIZE_NEAREST_NEIGHBOR", input=floats([1, 2, 3], 1, 1, 3, 1), width=1, height=1, half_pixel_centers=True
+        ),
+        "quantized bias": lambda add: add(
+            "FULLY_CONNECTED", input=int8([0], 1, 1, scale=0.5), filter=constant(int8([1], 1, 1, scale=0.5)), bias=FED_BIAS
+        ),
+        "shrinks every axis (fed)": lambda add: add("STRIDED_SLICE", input=floats([1, 2, 3]), **SHRUNK),
+        "sum of squares": lambda add: add("L2_NORMALIZATION", input=int8([3, 4], 1, 2, scale=1e-6)),
+        "Concatenating empty": lambda add: add(
+            "CONCATENATION", inputs=[add("SLICE", input=ones(1, 1), begin=[0, 0], size=[0, 1])[0], ones(0, 2)], axis=1
+        ),
+        "empty batch (fed)": pool_of_an_empty_batch,
+        "second reader": pad_with_two_readers,
+    },
+}
+
+
+@pytest.mark.parametrize("name", FAULTS)
+def test_each_known_fault_has_a_minimal_case(real_target, name):
+    target, entries, shown = real_target(name), known_for(name, None), {}
+    for words, build in FAULTS[name].items():
+        case = case_of(build, is_dynamic="(dynamic)" in words, feeds_lists="(fed)" in words)
+        answer = target.answer(case.request())
+        judgement = judge(case, answer, target)
+        shown[words] = next((entry for entry in entries if entry.matches(case, judgement)), None)
+        print(words, "|", judgement.verdict, judgement.detail[:170], [(o.shape, o.data[:9].tolist()) for o in answer.outputs], bool(shown[words]))
+    assert [words for words, entry in shown.items() if not entry] == []
+    assert all(words.partition(" (")[0] in entry.reason for words, entry in shown.items())
+    assert set(shown.values()) == set(entries)
