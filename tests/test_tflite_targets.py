@@ -1,16 +1,21 @@
 """Converters that read .tflite: a user's own, and the three that ship, with a minimal case for each known fault."""
 
-import textwrap
+import re
+import subprocess
+import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 from cases import Case, Status
+from cases.batches import GeneratedBatch
 from cases.derive.expectations import answered
 from conformance.judge.known import known_for
-from conformance.judge.verdicts import judge
-from conformance.targets import TargetUnavailable, open_target
-from conformance.targets.tflite import micro, openvino
+from conformance.judge.verdicts import Verdict, judge
+from conformance.runtimes.compiling import CannotCompile
+from conformance.targets import TargetUnavailable, ask, open_target
+from conformance.targets.tflite import armnn_parser, micro, openvino
 from reference import Builder, quantized
 from reference.hal import ChannelQuantization, Hal, Lifetime, Operand, OperandType, Padding
 
@@ -42,7 +47,8 @@ def case_of(build, is_dynamic=False, feeds_lists=False):
     for index, operand in enumerate(model.operands if feeds_lists else ()):
         if operand.type is INT32 and operand.lifetime is Lifetime.CONSTANT:
             fed = operand.replace(lifetime=Lifetime.SUBGRAPH_INPUT, data=None)
-            model, inputs = model.with_operands({index: fed}).replace(inputs=(*model.inputs, index)), [*inputs, operand.data]
+            model = model.with_operands({index: fed}).replace(inputs=(*model.inputs, index))
+            inputs = [*inputs, operand.data]
     (case,) = answered([Case("test", Hal.AIDL3, model, inputs)], True, None)
     shapes = {index: output.shape for index, output in zip(model.outputs, case.expected.outputs, strict=True)}
     declared = {index: tuple(extent or None for extent in shape) for index, shape in shapes.items()}
@@ -122,7 +128,9 @@ FAULTS = {
             "SPACE_TO_BATCH_ND", input=int8([5], 1, 1, 1, 1, zero_point=3), block=[1, 1], paddings=[[1, 0], [0, 0]]
         ),
         "1/256": lambda add: add("EQUAL", a=int8([1], scale=0.001), b=int8([0], scale=0.001)),
-        "10 fraction bits": lambda add: add("RESIZE_BILINEAR", input=int8([-128, 127], 1, 1, 2, 1), width=100, height=1),
+        "10 fraction bits": lambda add: add(
+            "RESIZE_BILINEAR", input=int8([-128, 127], 1, 1, 2, 1), width=100, height=1
+        ),
         "above 4": lambda add: add("LOGISTIC", input=int8([1], scale=4.125)),
         "rank 5": lambda add: add("PRELU", input=ones(1, 1, 1, 1, 1), alpha=ones(1)),
         "SVDF": lambda add: add(
@@ -140,7 +148,10 @@ FAULTS = {
             "RESIZE_NEAREST_NEIGHBOR", input=floats([1, 2, 3], 1, 1, 3, 1), width=1, height=1, half_pixel_centers=True
         ),
         "quantized bias": lambda add: add(
-            "FULLY_CONNECTED", input=int8([0], 1, 1, scale=0.5), filter=constant(int8([1], 1, 1, scale=0.5)), bias=FED_BIAS
+            "FULLY_CONNECTED",
+            input=int8([0], 1, 1, scale=0.5),
+            filter=constant(int8([1], 1, 1, scale=0.5)),
+            bias=FED_BIAS,
         ),
         "shrinks every axis (fed)": lambda add: add("STRIDED_SLICE", input=floats([1, 2, 3]), **SHRUNK),
         "sum of squares": lambda add: add("L2_NORMALIZATION", input=int8([3, 4], 1, 2, scale=1e-6)),
@@ -161,7 +172,117 @@ def test_each_known_fault_has_a_minimal_case(real_target, name):
         answer = target.answer(case.request())
         judgement = judge(case, answer, target)
         shown[words] = next((entry for entry in entries if entry.matches(case, judgement)), None)
-        print(words, "|", judgement.verdict, judgement.detail[:170], [(o.shape, o.data[:9].tolist()) for o in answer.outputs], bool(shown[words]))
     assert [words for words, entry in shown.items() if not entry] == []
     assert all(words.partition(" (")[0] in entry.reason for words, entry in shown.items())
     assert set(shown.values()) == set(entries)
+
+
+@pytest.mark.parametrize("name", FAULTS)
+def test_generated_cases_find_no_unknown_fault(real_target, name):
+    target, known = real_target(name), known_for(name, None)
+    cases = GeneratedBatch("TRANSPOSE_CONV_2D", seed=0).make(wants_values=True).cases
+    cases = [case for case in cases if case.hal is Hal.AIDL3][::2]
+    answers = ask(target, [case.request() for case in cases])
+    judged = [(case, judge(case, answer, target)) for case, answer in zip(cases, answers, strict=True)]
+    failed = [(case, judgement) for case, judgement in judged if judgement.verdict.is_failure]
+    assert [case.name for case, judgement in failed if not any(each.matches(case, judgement) for each in known)] == []
+    assert sum(judgement.verdict is Verdict.PASS for _, judgement in judged) > 10
+
+
+@pytest.mark.parametrize(("name", "module"), [("tflite-micro", micro), ("openvino", openvino)])
+def test_a_missing_package_names_its_extra(monkeypatch, name, module):
+    monkeypatch.setattr(module, "find_spec", lambda name: None)
+    with pytest.raises(TargetUnavailable, match=rf'pip install "\.\[{name}\]"'):
+        open_target(name)
+
+
+def test_a_missing_parser_names_its_debian_package(monkeypatch):
+    def fail(*arguments):
+        raise CannotCompile("a header is missing")
+
+    monkeypatch.setattr(armnn_parser, "compiled", fail)
+    with pytest.raises(TargetUnavailable, match=r"apt-get install .*libarmnntfliteparser-dev"):
+        open_target("armnn-parser")
+
+
+def test_openvino_is_loaded_without_its_telemetry(real_target):
+    real_target("openvino")
+    code = f"""
+import sys
+from {openvino.__name__} import OpenvinoTarget
+OpenvinoTarget().load()
+print("openvino" in sys.modules, [name for name, module in sys.modules.items() if module and "telemetry" in name])
+"""
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "True []\n"
+
+
+@pytest.fixture
+def own_target(real_target, tmp_path, monkeypatch):
+    real_target("litert")
+    monkeypatch.syspath_prepend(tmp_path)
+
+    def opened(source, name, **options):
+        (tmp_path / "own_converter.py").write_text(source)
+        return open_target(f"py:own_converter:{name}", **options)
+
+    yield opened
+    sys.modules.pop("own_converter", None)
+
+
+def verdict_of(target, case):
+    return judge(case, target.answer(case.request()), target).verdict
+
+
+def test_the_manuals_delegate_gets_no_credit_for_the_cpu(own_target):
+    manual = (Path(__file__).parents[1] / "docs/tflite-targets.md").read_text()
+    (source,) = re.findall(r"```python\n(.*?)```", manual, re.DOTALL)
+
+    def add_of(add, a):
+        return add("ADD", a=a, b=ones(2))
+
+    def pow_of(add, a):
+        return add("POW", a=a, b=floats([2, 3]))
+
+    # Without a delegate of its own, LiteRT applies XNNPACK, which has ADD and no POW.
+    with own_target(source.replace('load_delegate("libvendor.so")', ""), "Delegate") as target:
+        assert verdict_of(target, case_of(lambda add: add_of(add, ones(2)))) is Verdict.PASS
+        for build in (
+            lambda add: pow_of(add, ones(2)),
+            lambda add: pow_of(add, *add_of(add, ones(2))),
+            lambda add: add_of(add, *pow_of(add, ones(2))),
+        ):
+            assert verdict_of(target, case_of(build)) is Verdict.UNSUPPORTED
+
+
+MOODY = """
+import os, time
+from conformance.targets.tflite import TfliteTarget
+
+class Moody(TfliteTarget):
+    forks = {forks}
+
+    def run(self, file, inputs):
+        assert file.read_bytes()[4:8] == b"TFL3"
+        match inputs[0][0]:
+            case 1: os.abort()
+            case 2: time.sleep(600)
+            case 3: raise NotImplementedError("not today")
+            case 4: raise KeyError(file)
+            case 5: return [inputs[0] + 1]
+            case 6: return [inputs[0][None]]
+        return inputs
+"""
+
+
+@pytest.mark.parametrize("forks", [True, False])
+def test_whatever_a_converter_does_is_one_verdict(own_target, forks):
+    expected = ["crash", "timeout", "unsupported", "rejected_valid", "value_mismatch", "shape_mismatch", "pass"]
+    cases = [case_of(lambda add, mood=mood: add("ABS", input=floats([mood, 0]))) for mood in range(1, 8)]
+    with own_target(MOODY.format(forks=forks), "Moody", timeout=3) as target:
+        assert [verdict_of(target, case).value for case in cases] == expected
+
+
+def test_a_converter_gets_no_credit_for_our_refusal(own_target):
+    case = case_of(lambda add: add("ABS", input=ones(2))).replace(hal=Hal.V1_0)
+    with own_target(MOODY.format(forks=True), "Moody") as target:
+        assert target.answer(case.request()).status is Status.UNSUPPORTED
