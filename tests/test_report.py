@@ -177,3 +177,19 @@ def test_a_summary_per_target(folder, nnconform, tmp_path):
     printed = nnconform("summary", folder, "--into", tmp_path).out.splitlines()
     assert [Path(line).name for line in printed] == ["py-tests-test_report-Rude.md", "builtin.md"]
     assert not any(str(folder) in Path(line).read_text() for line in printed)
+
+
+def test_the_targets_of_several_reports_are_compared_on_valid_cases(nnconform, tmp_path):
+    wrong = "py:tests.faulty_converters:wrong_concat"
+    first = nnconform("run", "--op", "CONCATENATION", "--hal", "1.0", "--hal", "1.2", "--target", wrong)
+    kept = first.folder.rename(tmp_path / "first")
+    second = nnconform("run", "--op", "FLOOR", "--hal", "1.2")
+    nnconform("summary", kept, second.folder, "--into", tmp_path, "--by-operator")
+
+    def valid(run, verdict=None):
+        return sum(n for *_, kind, was, n in run.report["counts"] if kind != "invalid" and verdict in (None, was))
+
+    passed, checks = valid(first, "pass"), valid(first)
+    lines = (tmp_path / "by_operator.md").read_text().splitlines()
+    assert f"| CONCATENATION | {passed:,} of {checks:,}, {checks - passed:,} failed | not run |" in lines
+    assert f"| FLOOR | not run | {valid(second):,} of {valid(second):,} |" in lines

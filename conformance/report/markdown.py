@@ -7,7 +7,7 @@ from pathlib import Path
 from conformance.report.changes import Comparison
 from conformance.report.findings import Finding, findings_of
 from conformance.report.model import Report
-from conformance.report.tally import hal_table, kind_table
+from conformance.report.tally import Tally, hal_table, kind_table, valid_by_operator
 from conformance.report.text import clipped, one_line, printable
 from conformance.report.wording import STALE, compared, facts, headline
 from reference.hal import Hal
@@ -49,6 +49,27 @@ def target_summary(report: Report, target: str) -> str:
         *_known(findings),
     ]
     return "\n\n".join(blocks) + "\n"
+
+
+def side_by_side(targets: Sequence[tuple[Report, str]]) -> str:
+    """How each target, of the report that it is given with, does on each operator's valid cases."""
+    columns = [valid_by_operator(report, target) for report, target in targets]
+    rows = [[operator, *(_cell(column[operator]) for column in columns)] for operator in sorted(set().union(*columns))]
+    blocks = [
+        "# The targets, operator by operator",
+        "A cell counts checks of valid cases: those that passed, then any that failed, known failures included."
+        " The rest were unsupported.",
+        _table(["Operator", *(_text(target) for _, target in targets)], rows),
+        _table(["Target", "Under test"], [[target, report.targets.get(target, "")] for report, target in targets]),
+        *dict.fromkeys(_facts(report) for report, _ in targets),
+    ]
+    return "\n\n".join(blocks) + "\n"
+
+
+def _cell(tally: Tally) -> str:
+    if tally.unsupported == tally.checks:
+        return "unsupported" if tally.checks else "not run"
+    return f"{tally.passed:,} of {tally.checks:,}" + f", {tally.failed:,} failed" * bool(tally.failed)
 
 
 def _facts(report: Report) -> str:

@@ -66,6 +66,15 @@ def tallies(report: Report, target: str, *by: str) -> defaultdict[Any, Tally]:
     return found
 
 
+def valid_by_operator(report: Report, target: str) -> defaultdict[str, Tally]:
+    """The checks of valid cases only, since it is often our own validation that refuses an invalid one."""
+    found: defaultdict[str, Tally] = defaultdict(Tally)
+    for count in report.counts:
+        if count.target == target and count.kind is not Kind.INVALID:
+            found[count.operator].add(count.verdict, count.checks)
+    return found
+
+
 def hal_table(report: Report, target: str) -> tuple[list[str], list[list[str]]]:
     """A heading and a row per HAL version. The failures that are not known are split by verdict."""
     by_hal, by_verdict = tallies(report, target, "hal"), tallies(report, target, "hal", "verdict")
