@@ -189,6 +189,15 @@ def test_merge_names_what_is_wrong(night, call, tmp_path):
     assert merge(one, two, empty).status == 0
 
 
+@pytest.fixture
+def heeded_ctrl_c():
+    """Tests that were started in the background inherit an ignored SIGINT, which a run leaves ignored."""
+    earlier = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, earlier)
+
+
+@pytest.mark.usefixtures("heeded_ctrl_c")
 @pytest.mark.parametrize("fault", ["SIGINT", "SIGTERM"])
 def test_an_interrupted_run_spares_the_last_report(night, call, fault):
     complete = night("out", fault="shape")
