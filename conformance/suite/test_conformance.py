@@ -123,6 +123,9 @@ class Suite(pytest.File):
                 ]
                 if operator in settings.operators or not settings.operators:
                     parts += (Part(operator, hal) for hal in hals)
+            if isinstance(batch, FileBatch) and batch.path.suffix == ".json":  # its cases have their own versions
+                written = {Part(case.operator, case.hal) for case in read_cases(batch.path)}
+                parts = [part for part in parts if part in written]
             for part in parts:
                 name = f"test_conformance[{batch}-{part.operator}@{part.hal}]"
                 yield Check.from_parent(self, name=name, batch=batch, part=part, parts=parts)
