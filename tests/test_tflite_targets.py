@@ -106,6 +106,7 @@ FAULTS = {
         "SPLIT takes": lambda add: add("SPLIT", 2, input=ones(2), axis=-1, count=2),
         "cannot give a scalar": lambda add: add("SQUEEZE", input=ones(1), axes=[0]),
         "size of -1": lambda add: add("SLICE", input=ones(2), begin=[0], size=[-1]),
+        "Two such sizes (dynamic)": lambda add: add("SLICE", input=ones(2, 2), begin=[1, 1], size=[-1, -1]),
         "rank 2 is not cut": lambda add: add(
             "FULLY_CONNECTED", input=ones(1, 2), filter=constant(ones(1, 1)), bias=constant(0 * ones(1))
         ),
