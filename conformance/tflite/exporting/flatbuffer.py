@@ -22,7 +22,7 @@ OPTION_TABLES = {
 }
 
 # Converters write these tables even with nothing but defaults in them, and some readers rely on that.
-ALWAYS_WITH_OPTIONS = ("ADD", "SUB", "MUL", "DIV", "SQUEEZE")
+ALWAYS_WITH_OPTIONS = ("ADD", "SUB", "MUL", "DIV")
 
 
 class AlignedBuffer:
