@@ -83,6 +83,12 @@ def pool_of_an_empty_batch(add):
     return add("AVERAGE_POOL_2D", input=empty, **window(1))
 
 
+def strided_pointwise_convolution(add):
+    bias = Operand(INT32, (1,), Lifetime.CONSTANT, scale=1.0, data=np.zeros(1, np.int32))
+    quantized = dict(filter=constant(int8([1, 1], 1, 1, 1, 2)), bias=bias)
+    return add("CONV_2D", input=int8([1] * 4, 1, 2, 1, 2), **weights(1, 1, 1, 2, stride=2) | quantized)
+
+
 PER_CHANNEL = Operand(
     OperandType.TENSOR_QUANT8_SYMM_PER_CHANNEL,
     (2,),
@@ -161,6 +167,8 @@ FAULTS = {
         ),
         "empty batch (fed)": pool_of_an_empty_batch,
         "second reader": pad_with_two_readers,
+        "Transposing an empty": lambda add: add("TRANSPOSE", input=ones(0, 1), permutation=[1, 0]),
+        "lose its strides": strided_pointwise_convolution,
     },
 }
 
@@ -204,6 +212,11 @@ def test_a_missing_parser_names_its_debian_package(monkeypatch):
     monkeypatch.setattr(armnn_parser, "compiled", fail)
     with pytest.raises(TargetUnavailable, match=r"apt-get install .*libarmnntfliteparser-dev"):
         open_target("armnn-parser")
+
+
+def test_openvino_reads_a_squeeze_that_omits_its_axes(real_target):
+    case = case_of(lambda add: add("SQUEEZE", input=ones(1, 2)))
+    assert verdict_of(real_target("openvino"), case) is Verdict.PASS
 
 
 def test_openvino_is_loaded_without_its_telemetry(real_target):
