@@ -219,6 +219,12 @@ def test_openvino_reads_a_squeeze_that_omits_its_axes(real_target):
     assert verdict_of(real_target("openvino"), case) is Verdict.PASS
 
 
+def test_openvino_s_verdict_on_a_narrow_convolution_holds_on_any_processor(real_target):
+    wide_filter = weights(1, 4, 3, 1, padding=Padding.SAME) | dict(stride_w=2)
+    case = case_of(lambda add: add("CONV_2D", input=ones(1, 2, 1, 1), **wide_filter))
+    assert verdict_of(real_target("openvino"), case) is Verdict.PASS
+
+
 def test_openvino_is_loaded_without_its_telemetry(real_target):
     real_target("openvino")
     code = f"""

@@ -1,5 +1,6 @@
 """OpenVINO's TFLite frontend, on its CPU plugin."""
 
+import os
 import sys
 from importlib.util import find_spec
 from pathlib import Path
@@ -36,6 +37,8 @@ class OpenvinoTarget(TfliteTarget):
                 raise Inexpressible("to OpenVINO a quantized tensor is its real values, and CAST means the stored ones")
 
     def load(self) -> None:
+        # Its AVX-512 convolution has a fault of its own, so a verdict would depend on the machine.
+        os.environ.setdefault("ONEDNN_MAX_CPU_ISA", "AVX2")
         # Importing its converter's tool reports to Intel. OpenVINO does without both where they cannot be imported.
         sys.modules.update(dict.fromkeys(["openvino.tools.ovc", "openvino_telemetry"]))  # type: ignore[arg-type]
         import openvino
