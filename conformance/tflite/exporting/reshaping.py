@@ -16,7 +16,8 @@ def reshape(op: Call, graph: Subgraph) -> Tensor:
 def squeeze(op: Call, graph: Subgraph) -> Tensor:
     rank = rank_of(op.input)
     if op.axes is None:
-        return at_least_1d(graph, graph.add("SQUEEZE", op.input, squeeze_dims=[]), rank - graph.extents(op.input).count(1))
+        result = graph.add("SQUEEZE", op.input, squeeze_dims=[])  # OpenVINO crashes on an absent list
+        return at_least_1d(graph, result, rank - graph.extents(op.input).count(1))
     result = graph.add("SQUEEZE", op.input, squeeze_dims=list(op.axes))
     return at_least_1d(graph, result, rank - len({axis % rank for axis in op.axes}))
 
