@@ -9,13 +9,15 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+import reference
 from cases import Request, Status, constant, example, tensor
 from cases.batches import GeneratedBatch
+from cases.worked._example import signed8, stored
 from conformance.judge.known import known_for
 from conformance.judge.verdicts import Verdict, judge
 from conformance.targets import TargetUnavailable, ask, open_target
 from conformance.targets.armnn import compiler
-from reference.hal import Hal, Padding
+from reference.hal import Builder, Hal, OperandType, Padding
 
 VALID = dict(padding=Padding.VALID, stride_w=1, stride_h=1)
 
@@ -33,6 +35,15 @@ def request(operator, declared=None, want="values", hal=Hal.AIDL3, **arguments):
 def convolution(size, **options):
     image, filter = tensor(given=np.ones((1, size, size, 1))), constant(given=np.ones((1, 3, 3, 1)))
     return request("CONV_2D", input=image, filter=filter, bias=constant(given=[0.5]), **VALID, **options)
+
+
+def results(armnn, operator, **arguments):
+    """For each output, Arm NN's values and the right ones."""
+    builder = Builder()
+    model, inputs = builder.finish(builder.add(operator, **arguments))
+    answered = armnn.answer(Request(Hal.AIDL3, model, inputs)).outputs
+    right = reference.jit(model)(*inputs)
+    return [(got.data.tolist(), each.ravel().tolist()) for got, each in zip(answered, right, strict=True)]
 
 
 def worker_id(armnn):
@@ -131,6 +142,35 @@ def test_the_generators_find_its_faults_and_no_others(armnn, operator, fault):
             reasons |= matching
     assert passes > len(cases) / 2
     assert any(fault in reason for reason in reasons)
+
+
+def test_fast_detection_misreads_its_list_of_several_classes(armnn):
+    def kept_scores(classes):
+        boxes = dict(deltas=np.zeros((1, 2, 4), np.float32), anchors=np.float32([[0, 0, 1, 1], [5, 5, 1, 1]]))
+        scales = dict.fromkeys(("scale_y", "scale_x", "scale_h", "scale_w"), 1.0)
+        limits = dict(max_detections=2, max_classes_per_detection=classes, max_detections_per_class=1)
+        method = dict(regular_nms=False, score_threshold=0.1, iou_threshold=0.5, background_has_label=False)
+        scores = np.float32([[[0, 0.5, 0.25], [0, 0.75, 0.125]]])
+        return results(armnn, "DETECTION_POSTPROCESSING", scores=scores, **boxes, **scales, **limits, **method)[0]
+
+    assert kept_scores(1) == ([0.75, 0.5], [0.75, 0.5])
+    assert kept_scores(2) == ([0.5, 0.25, 0, 0], [0.75, 0.125, 0.5, 0.25])
+
+
+def test_a_normalized_gate_saturates_at_fine_scales(armnn):
+    def cell_state(norm_scale):
+        int8, int16 = OperandType.TENSOR_QUANT8_SYMM, OperandType.TENSOR_QUANT16_SYMM
+        cell = dict(cell_state=stored(int16, [[0, 0]], 2**-12), hidden_scale=1 / 128, hidden_zero_point=0)
+        for gate in ("input", "forget", "cell", "output"):
+            cell[f"input_to_{gate}"] = stored(int8, [[64], [0]], 1 / 32)
+            cell[f"recurrent_to_{gate}"] = stored(int8, [[0, 0], [0, 0]], 1 / 32)
+            cell[f"{gate}_norm"] = stored(int16, [16384, 16384], norm_scale)
+            cell |= {f"{gate}_bias": np.zeros(2, np.int32), f"{gate}_gate_scale": 2**-12}
+        states = dict(input=signed8([[64]], 1 / 256), output_state=signed8([[0, 0]], 1 / 128))
+        return results(armnn, "QUANTIZED_LSTM", **states, **cell)[1]
+
+    assert cell_state(2**-15) == ([1179, -714], [1178, -714])
+    assert cell_state(2**-19) == ([16, -16], [65, -63])
 
 
 def test_a_missing_compiler_names_the_install_command(monkeypatch, tmp_path):
