@@ -21,6 +21,7 @@ from cases.derive.expectations import answered, why_invalid
 from cases.formats.files import is_case_file, read_cases
 from cases.formats.reading import BadInput, parse_operator
 from cases.ids import BatchId, CaseId, ExampleId, GeneratedId, PinnedId
+from cases.network import Network
 from cases.plugins import PLUGINS, added_files, load_generators, plugin_sources
 from cases.storage.packed_cases import pack_cases, unpack_cases
 from cases.storage.store import Packing, code_digest, stored
@@ -47,6 +48,8 @@ class Made(NamedTuple):
     """What the report should say of the batch, whatever the targets answer."""
     operators_of_a_model: Mapping[ExampleId, str] = {}
     """For a model, the examples that are one of its operators alone, in execution order, each with words for it."""
+    networks: Sequence[Network] = ()
+    """For a model, the outline of each graph."""
 
 
 class Generated(NamedTuple):

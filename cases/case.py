@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from enum import StrEnum
+from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from msgspec import UNSET, UnsetType
@@ -106,6 +107,15 @@ def needed_bytes(model: Model, shapes: Sequence[Shape]) -> tuple[int, ...]:
     return tuple(type.dtype.itemsize * math.prod(shape) if is_complete(shape) else 0 for type, shape in pairs)
 
 
+class Original(Record, frozen=True):
+    """The .tflite file that a model was read from. Its tensors are named by their indices in the file."""
+
+    path: Path
+    inputs: dict[int, Array]
+    """In the file's order, types and ranks."""
+    outputs: tuple[int, ...]
+
+
 class Request(Record, frozen=True):
     """What a target is asked: a case without its answer."""
 
@@ -118,6 +128,8 @@ class Request(Record, frozen=True):
     then: tuple[FurtherExecution, ...] = ()
     named: tuple[tuple[Named | None, ...], ...] = ()
     """For a target that wants them, one for each operation of each graph. None where it fits no signature."""
+    original: Original | None = None
+    """For a target that reads .tflite files: run this one, and not the model."""
 
 
 class Answer(Record, frozen=True):
@@ -155,6 +167,8 @@ class Case(Record, frozen=True):
     id: CaseId | None = None
     """The id that `name` spells, unless the case was read from a case file."""
     then: tuple[FurtherExecution, ...] = ()
+    original: Original | None = None
+    """As in Request. Only such a target is asked the case."""
 
     @classmethod
     def with_id(cls, id: CaseId, model: Model, inputs: Inputs | None, expected: Expected, subject: str = "") -> "Case":
@@ -206,4 +220,4 @@ class Case(Record, frozen=True):
     def request(self, values: bool = True) -> Request:
         """What to ask a target. Without `values`, or without inputs, it asks only for shapes."""
         want: Literal["values", "shapes"] = "values" if values and self.inputs is not None else "shapes"
-        return Request(self.hal, self.model, self.inputs, want, self.name, self.then)
+        return Request(self.hal, self.model, self.inputs, want, self.name, self.then, original=self.original)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from reference.hal import Array, Builder, Hal, Inputs, Model, Operand, Shape
+from reference.hal import Array, Builder, Call, Hal, Inputs, Model, Operand, Shape
 from reference.solution import Problem, Refusal, Solution
 
 
@@ -33,6 +33,13 @@ def infer_shapes(model: Model, inputs: Inputs | None = None, hal: Hal = Hal.AIDL
     return [output.shape for output in solve(Problem(model, inputs, hal, wants_values=False)).outputs]
 
 
+def output_shapes(op: Call) -> tuple[Shape, ...]:
+    """What is known of one operation's output shapes without running it. Raises InvalidModel."""
+    from reference.engine import inference
+
+    return inference.output_shapes(op)
+
+
 def apply(operator: str, outputs: Sequence[Operand] | int | None = None, **arguments: Any) -> Any:
     """Evaluate one operator on named arguments. Gives an array, or a list if it has several outputs."""
     builder = Builder()
@@ -41,7 +48,10 @@ def apply(operator: str, outputs: Sequence[Operand] | int | None = None, **argum
 
 
 def jit(model: Model) -> Callable[..., list[Array]]:
-    """A whole model as one optimized float32 program, for running it many times. Its shapes must not need values."""
+    """A whole model as one optimized float32 program, for running it many times.
+
+    One whose shapes, branches or validity depend on values cannot be one program, and runs as in `evaluate`.
+    """
     from reference.engine import whole_model
 
     return whole_model.jit(model)

@@ -22,12 +22,18 @@ class Tolerance(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """How far a correct target may lean one way over many cases: in steps, or as a share of a float's value."""
     cap: float | None = None
     """No element is allowed more than this, whatever `atol` and `rtol` give."""
+    rms: float | None = None
+    """The most that the root mean square of actual - expected may be. Depth widens it far less than `atol`."""
 
 
 EXACT = Tolerance()
 ANDROID_FLOAT32 = Tolerance(1e-5, 5 * 2**-23)
 ANDROID_FLOAT16 = Tolerance(5 * 2**-10, 5 * 2**-10)
 ONE_STEP = Tolerance(1.0)
+
+
+def root_mean_square(values: Array) -> float:
+    return float(np.sqrt(np.mean(np.square(values))))
 
 
 def mean_over_values(values: Array, quantity: Array) -> tuple[float, int]:

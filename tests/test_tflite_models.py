@@ -2,7 +2,6 @@
 
 import re
 
-import flatbuffers
 import numpy as np
 import pytest
 from hypothesis import HealthCheck, given, settings
@@ -15,11 +14,8 @@ from conformance.models.inputs import seeded_inputs
 from conformance.run.checking import Checker
 from conformance.run.settings import Settings
 from conformance.targets.jax_reference import ReferenceTarget
-from conformance.tflite.importing import IMPORTERS
 from conformance.tflite.reader import import_tflite, read_tflite
-from reference.api import solve_all
 from reference.hal import Hal, minimum_hal
-from reference.solution import Problem, Solution
 from tests.tflite_examples import (
     DILATED,
     EXAMPLES,
@@ -32,6 +28,7 @@ from tests.tflite_examples import (
     small_network,
     weights,
 )
+from tests.tflite_files import write
 
 
 @pytest.fixture
@@ -43,60 +40,8 @@ def litert(real_target):
 
 
 @pytest.fixture
-def save(missing, tmp_path):
-    try:
-        from ai_edge_litert import schema_py_generated as schema
-    except ImportError:
-        missing("LiteRT is not installed")
-
-    def tensor_of(tensor, buffers):
-        written = schema.TensorT(
-            shape=[abs(extent) for extent in tensor.shape],
-            shapeSignature=tensor.shape if -1 in tensor.shape else None,
-            type=getattr(schema.TensorType, tensor.type.upper()),
-            name=tensor.name,
-            isVariable=tensor.variable,
-        )
-        if tensor.scale is not None:
-            scales = np.atleast_1d(tensor.scale).tolist()
-            written.quantization = schema.QuantizationParametersT(
-                scale=scales, zeroPoint=[tensor.zero] * len(scales), quantizedDimension=tensor.axis
-            )
-        if tensor.data is not None:
-            written.buffer = len(buffers)
-            buffers.append(schema.BufferT(data=np.frombuffer(tensor.data.tobytes(), np.uint8)))
-        return written
-
-    def save(*ops):
-        read, written = ([t for each in ops for t in getattr(each, side) if t] for side in ("inputs", "outputs"))
-        index = {tensor: at for at, tensor in enumerate(dict.fromkeys(read + written))}
-        model = schema.ModelT(version=3, buffers=[schema.BufferT()], operatorCodes=[])
-        graph = schema.SubGraphT(
-            tensors=[tensor_of(tensor, model.buffers) for tensor in index],
-            inputs=[at for t, at in index.items() if t.data is None and t not in written and not t.variable],
-            outputs=[at for t, at in index.items() if t not in read],
-            operators=[],
-        )
-        for number, each in enumerate(ops):
-            code = getattr(schema.BuiltinOperator, each.builtin, schema.BuiltinOperator.CUSTOM)
-            model.operatorCodes.append(schema.OperatorCodeT(builtinCode=code, customCode=None))
-            if code == schema.BuiltinOperator.CUSTOM:
-                model.operatorCodes[-1].customCode = each.builtin
-            operator = schema.OperatorT(
-                number, [index.get(t, -1) for t in each.inputs], [index[t] for t in each.outputs]
-            )
-            if each.table:
-                operator.builtinOptionsType = getattr(schema.BuiltinOptions, each.table + "Options")
-                operator.builtinOptions = getattr(schema, each.table + "OptionsT")(**each.options)
-            graph.operators.append(operator)
-        model.subgraphs = [graph]
-        builder = flatbuffers.Builder()
-        builder.Finish(model.Pack(builder), file_identifier=b"TFL3")
-        path = tmp_path / "model.tflite"
-        path.write_bytes(builder.Output())
-        return path
-
-    return save
+def save(litert, tmp_path):
+    return lambda *ops, **more: write(tmp_path / "model.tflite", ops, **more)
 
 
 def run_original(litert, path, inputs):
@@ -118,24 +63,13 @@ def verdicts(result):
     return {count.verdict for count in result.counts}
 
 
-def test_every_builtin_computes_what_litert_does(save, litert):
-    assert {each.builtin for ops in EXAMPLES for each in ops} == set(IMPORTERS)
-    problems, originals = [], []
-    for ops in EXAMPLES:
-        imported = import_tflite(path := save(*ops))
-        problems.append(Problem(imported.model, next(seeded_inputs(imported.inputs, seed=0))))
-        originals.append(run_original(litert, path, problems[-1].inputs))
-    for ops, solution, outputs in zip(EXAMPLES, solve_all(problems), originals, strict=True):
-        assert isinstance(solution, Solution), f"{ops[0].builtin}: {solution}"
-        for ours, theirs in zip(solution.outputs, outputs, strict=True):
-            assert ours.shape == theirs.shape, ops[0].builtin
-            atol = 1 if ours.type.is_quantized else 1e-5
-            np.testing.assert_allclose(ours.data * 1.0, theirs * 1.0, rtol=1e-5, atol=atol, err_msg=ops[0].builtin)
-
-
-def test_every_builtin_passes_on_the_builtin_converter(save):
-    for ops in EXAMPLES:
-        assert verdicts(check(ModelBatch(save(*ops)))) == {"pass"}, ops[0].builtin
+@pytest.mark.parametrize("shard", range(2))
+def test_every_example_is_checked_whole_and_passes_on_the_builtin_converter(litert, tmp_path, shard):
+    for graph in EXAMPLES[shard::2]:
+        result = check(ModelBatch(write(tmp_path / "model.tflite", graph)))
+        assert verdicts(result) == {"pass"}, graph.ops[-1].builtin
+        assert not result.batch.networks[0].left_out()
+        assert any("agrees with LiteRT" in note for note in result.batch.notes)
 
 
 @pytest.mark.parametrize(
@@ -161,6 +95,11 @@ def test_output_shape_decides_a_transposed_convolution(save, type, declared):
     (output,) = reference.evaluate(model, [np.float32([1, 2, 3, 4]).reshape(1, 2, 2, 1)])
     assert output.shape == (1, 3, 3, 1)
     assert output.ravel().tolist() == [1, 3, 2, 4, 10, 6, 3, 7, 4]
+
+
+def test_a_layer_without_a_bias_gets_one_of_zeros(save):
+    model = read_tflite(save(conv([f(1, 1, 1, 2), const([[[[2, 3]]]], "float32"), None], f(1, 1, 1, 1))))
+    assert reference.evaluate(model, [np.ones((1, 1, 1, 2), np.float32)])[0].item() == 5
 
 
 def test_int8_weights_of_a_float_layer_are_dequantized(save):
@@ -191,7 +130,7 @@ def test_an_unknown_batch_is_bound_and_also_asked_at_conversion_time(save):
 def test_a_wrong_declared_shape_is_noted_and_is_no_fault_of_the_target(save):
     result = check(ModelBatch(save(op("RELU", [f(2, 3)], f(2, 4)))))
     assert verdicts(result) == {"pass"}
-    assert "operator 0 (RELU) gives [2,3], but is declared [2,4]" in result.batch.notes[1]
+    assert "operator 0 (RELU) gives [2,3], but is declared [2,4]" in " ".join(result.batch.notes)
 
 
 class PoolsTooHigh(ReferenceTarget):
@@ -217,7 +156,7 @@ def test_the_run_prints_and_reports_the_lowest_hal(save, nnconform):
     run, note = nnconform("run", path), f"{path}: the lowest HAL version that can express it is 1.0"
     assert run.status == 0
     assert note in run.out
-    assert [batch["notes"] for batch in run.report["batches"]] == [[note]]
+    assert run.report["batches"][0]["notes"][0] == note
 
 
 def test_inputs_come_by_name_or_in_order(save, tmp_path):
@@ -253,19 +192,37 @@ def after_a_relu(builtin, *inputs):
 @pytest.mark.parametrize(
     ("ops", "message"),
     [
-        (after_a_relu("COS"), "operator 1 (COS) has no NNAPI equivalent"),
-        (after_a_relu("Magic"), "operator 1 (custom 'Magic') has no NNAPI equivalent"),
-        (after_a_relu("ADD"), "operator 1 (ADD): it lacks input 1"),
-        (after_a_relu("ADD", f(3)), "operator 1 (ADD): "),
         (after_a_relu("ADD", T([2], data=np.zeros(3, "f"))), "is FLOAT32 [2], but has 12 bytes"),
         (after_a_relu("ADD", f(2**20, 2**20)), "past the limit"),
-        (after_a_relu("TILE", const([2**30])), "past the limit"),
         (after_a_relu("RELU")[::-1], "operator 0 (RELU): it reads tensor 0"),
     ],
 )
-def test_a_model_that_cannot_be_checked_is_refused_with_the_cause(save, ops, message):
+def test_a_damaged_model_is_refused_with_the_cause(save, ops, message):
     with pytest.raises(BadInput, match=r"model\.tflite: .*" + re.escape(message)):
         ModelBatch(save(*ops)).make(wants_values=False)
+
+
+@pytest.mark.parametrize(
+    ("ops", "reason"),
+    [
+        (after_a_relu("COS"), "NNAPI has no such operator"),
+        (after_a_relu("Magic"), "NNAPI has no such operator"),
+        (after_a_relu("ADD"), "it lacks input 1"),
+        (after_a_relu("ADD", f(3)), "paired extents must be equal"),
+        (after_a_relu("TILE", const([2**30])), "past the limit"),
+    ],
+)
+def test_an_operator_outside_nnapi_is_listed_and_the_rest_is_checked(save, ops, reason):
+    made = ModelBatch(save(*ops)).make(wants_values=False)
+    relu, other = made.networks[0].nodes
+    assert (relu.reason, {case.operator for case in made.cases}) == ("", {"RELU"})
+    assert reason in other.reason
+    assert any(note.endswith(f"outside NNAPI: {other}: {other.reason}") for note in made.notes)
+
+
+def test_reading_a_whole_model_names_all_that_is_outside(save):
+    with pytest.raises(BadInput, match=r"operator 0 \(COS\): NNAPI has no .*; operator 1 \(custom 'Magic'\)"):
+        read_tflite(save(op("COS", [f(2)], f(2)), op("Magic", [f(2)], f(2))))
 
 
 def test_foreign_and_truncated_files_are_refused(save):
@@ -280,8 +237,8 @@ def test_foreign_and_truncated_files_are_refused(save):
             read_tflite(path)
 
 
-def test_a_damaged_file_gives_a_model_or_bad_input(save):
-    originals = [save(*ops).read_bytes() for ops in (small_network(), *EXAMPLES)]
+def test_a_damaged_file_gives_a_model_or_bad_input(save, tmp_path):
+    originals = [write(tmp_path / "each", each).read_bytes() for each in (small_network(), *EXAMPLES)]
     path = save(*small_network())
 
     @settings(max_examples=500, derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck))
@@ -306,7 +263,7 @@ MODELS = {"face_detection_short_range": Hal.V1_1, "hand_landmark_lite": Hal.V1_1
 def test_real_models_pass_on_the_builtin_converter(shared, name, hal):
     result = check(ModelBatch(shared / "models" / f"{name}.tflite"))
     assert verdicts(result) == {"pass"}
-    assert len(result.batch.notes) == 1
+    assert not result.batch.networks[0].left_out()
     assert f"express it is {hal}" in result.batch.notes[0]
 
 

@@ -4,6 +4,9 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from tests.tflite_files import Graph
+
+DETECTION = "TFLite_Detection_PostProcess"
 SAME, VALID = 0, 1
 RELU, RELU6 = 1, 3
 DILATED = dict(dilationWFactor=2, dilationHFactor=2)
@@ -22,6 +25,7 @@ class T:
     axis: int = 0
     name: str = ""
     variable: bool = False
+    sparse_block: int = 0
 
 
 @dataclass
@@ -109,7 +113,7 @@ def one_of_each():
     yield conv([i8(*image), per_channel, bias], i8(1, 2, 3, 3, scale=0.2), stride=2)
     filter = weights(3, 2, 2, 2, type="uint8", scale=0.01, zero=130)
     yield conv([u8(*image), filter, weights(3, type="int32", scale=0.0005)], u8(1, 4, 6, 3, scale=0.2))
-    yield conv([f(*image), weights(1, 3, 3, 4)], f(1, 4, 6, 4), "DEPTHWISE_CONV_2D")
+    yield conv([f(*image), weights(1, 3, 3, 4), weights(4)], f(1, 4, 6, 4), "DEPTHWISE_CONV_2D")
     filter = weights(1, 2, 2, 3, type="int8", scale=scales, axis=3)
     yield conv([i8(1, 3, 3, 3), filter, bias], i8(1, 3, 3, 3, scale=0.2), "DEPTHWISE_CONV_2D")
     yield conv([const([1, 7, 12, 3]), weights(3, 3, 3, 2), f(*image)], f(1, 7, 12, 3), "TRANSPOSE_CONV", stride=2)
@@ -170,7 +174,100 @@ def one_of_each():
     yield op("UNIDIRECTIONAL_SEQUENCE_LSTM", lstm_inputs(f(2, 5, 3)), f(2, 5, 4), "UnidirectionalSequenceLSTM", **tanh)
 
 
-EXAMPLES = [each if isinstance(each, list) else [each] for each in one_of_each()]
+def quantized_lstm(builtin, table, input, output, normalized=False):
+    def matrix(columns):
+        return weights(4, columns, type="int8", scale=0.004)
+
+    biases = [weights(4, type="int32", scale=0.0002) for _ in range(4)]
+    states = [T([2, 4], "int8", scale=1 / 128, variable=True), T([2, 4], "int16", scale=2**-12, variable=True)]
+    norms = [const([9000, 20000, 30000, 12000], "int16", scale=2**-15) if normalized else None for _ in range(4)]
+    inputs = [input, *map(matrix, [3] * 4 + [4] * 4), None, None, None, *biases, None, None, *states, *norms]
+    inner = [*(T([0], "int16", scale=2**-11) for _ in range(4)), T([0], "int8", scale=1 / 128)]
+    return op(builtin, inputs, output, table, fusedActivationFunction=4, intermediates=inner)
+
+
+def recurrent_layers():
+    tanh, hidden = dict(fusedActivationFunction=4), dict(scale=1 / 128, zero=0)
+    for normalized in (False, True):
+        yield quantized_lstm("LSTM", "LSTM", i8(2, 3), i8(2, 4, **hidden), normalized)
+    yield quantized_lstm(
+        "UNIDIRECTIONAL_SEQUENCE_LSTM", "UnidirectionalSequenceLSTM", i8(2, 5, 3), i8(2, 5, 4, **hidden)
+    )
+    unit, cell = dict(scale=1 / 128, zero=128), dict(type="int16", scale=2**-11)
+    matrix, bias = weights(16, 7, type="uint8", scale=0.004, zero=120), weights(16, type="int32", scale=0.004 / 128)
+    results = [u8(2, 4, **unit), f(2, 4, **cell), u8(2, 7, **unit), f(2, 16, type="int16", scale=2**-12)]
+    basic = op("LSTM", [u8(2, 3, **unit), u8(2, 4, **unit), matrix, bias, f(2, 4, **cell)], results, "LSTM", **tanh)
+    basic.options["kernelType"] = 1
+    yield Graph([basic], outputs=results[:2])
+    forward, backward = rnn_inputs(f(5, 2, 3)), rnn_inputs(None)[1:]
+    inputs, both = [*forward, *backward, None, None, None], [f(5, 2, 4), f(5, 2, 4)]
+    yield op("BIDIRECTIONAL_SEQUENCE_RNN", inputs, both, "BidirectionalSequenceRNN", timeMajor=True)
+    forward, backward = lstm_inputs(f(5, 2, 3)), lstm_inputs(None)[1:]
+    inputs = [*forward[:-2], *backward[:-2], *forward[-2:], *backward[-2:], *[None] * 9]
+    yield op("BIDIRECTIONAL_SEQUENCE_LSTM", inputs, f(5, 2, 8), "BidirectionalSequenceLSTM", mergeOutputs=True, **tanh)
+
+
+def detector(classes=2, **options):
+    anchors = const([[0.5, 0.5, 1, 1], [0.5, 0.6, 1, 1], [3, 3, 1, 1], [6, 6, 2, 1]], "float32")
+    scales = dict(y_scale=10.0, x_scale=8.0, h_scale=5.0, w_scale=4.0)
+    limits = dict(max_detections=2, max_classes_per_detection=1, nms_score_threshold=0.01, nms_iou_threshold=0.5)
+    logits, scores, results = f(1, 4, 3), f(1, 4, 3), [f(1, 2, 4), f(1, 2), f(1, 2), f(1)]
+    inputs, options = [f(1, 4, 4), scores, anchors], scales | limits | options
+    return [op("LOGISTIC", [logits], scores), op(DETECTION, inputs, results, num_classes=classes, **options)]
+
+
+def control_flow():
+    def branch(builtin):
+        return Graph([op(builtin, [f(2, 3)], f(2, 3))])
+
+    branches = dict(thenSubgraphIndex=branch("NEG"), elseSubgraphIndex=branch("ABS"))
+    yield op("IF", [f(type="bool"), f(2, 3)], f(2, 3), "If", **branches)
+
+    def state():
+        return [f(type="int32"), f(2, 3), f(3)]
+
+    seen, before, after, given = state(), state(), state(), state()
+    condition = Graph([op("LESS", [seen[0], const(4)], f(type="bool"))], inputs=seen)
+    steps = [op("ADD", [before[0], const(1)], after[0], "Add"), op("MUL", before[1:], after[1], "Mul")]
+    body = Graph(steps, inputs=before, outputs=[*after[:2], before[2]])
+    yield op("WHILE", given, state(), "While", condSubgraphIndex=condition, bodySubgraphIndex=body)
+
+
+def flatten(batches):
+    """A RESHAPE to [batches, 6], as a converter writes it where the batch may vary."""
+    input, shape, first, target = f(batches, 2, 3), f(3, type="int32"), f(type="int32"), f(2, type="int32")
+    return [
+        op("SHAPE", [input], shape, "Shape", outType=2),
+        op("STRIDED_SLICE", [shape, const([0]), const([1]), const([1])], first, "StridedSlice", shrinkAxisMask=1),
+        op("PACK", [first, const(6)], target, "Pack", valuesCount=2),
+        op("RESHAPE", [input, target], f(batches, 6)),
+    ]
+
+
+def other_forms():
+    for block in (1, 2):
+        sparse, dense = const([[0, 0, 1, 2], [0, 0, 0, 0], [3, 0, 4, 5]], "float32", sparse_block=block), f(3, 4)
+        yield [op("DENSIFY", [sparse], dense), op("FULLY_CONNECTED", [f(2, 4), dense, None], f(2, 3), "FullyConnected")]
+    for type in ("int8", "uint8"):
+        filter = weights(3, 4, type=type, scale=0.004)
+        yield op("FULLY_CONNECTED", [f(2, 4), filter, weights(3)], f(2, 3), "FullyConnected")
+    yield op("FULLY_CONNECTED", [f(-1, -1, 4), weights(5, 4), None], f(-1, -1, 5), "FullyConnected", keepNumDims=True)
+    yield op("BATCH_MATMUL", [f(2, 1, 3, 4), f(3, 4, 2)], f(2, 3, 3, 2), "BatchMatMul")
+    yield op("SELECT_V2", [f(2, 1, type="bool"), f(3), f()], f(2, 3))
+    yield op("DIV", [f(8, type="int32"), const([2, -2, 3, -3, 7, -7, 1, -1])], f(8, type="int32"), "Div")
+    yield op("CAST", [f(2, 3, type="int32")], f(2, 3, type="uint8"))
+    hits = f(3, type="uint8")
+    yield op("HASHTABLE_LOOKUP", [f(3, type="int32"), const([0, 5]), weights(2, 3)], [f(3, 3), hits])
+    total, wider = f(), f(1)
+    yield [op("SUM", [f(2, 3), const([0, 1])], total, "Reducer"), op("EXPAND_DIMS", [total, const(0)], wider)]
+    yield from (flatten(-1), detector(), detector(classes=3), detector(use_regular_nms=True, detections_per_class=1))
+
+
+def as_graph(example):
+    return example if isinstance(example, Graph) else Graph(example if isinstance(example, list) else [example])
+
+
+EXAMPLES = [as_graph(each) for each in (*one_of_each(), *recurrent_layers(), *control_flow(), *other_forms())]
 
 
 def small_network(batches=1):
@@ -178,7 +275,7 @@ def small_network(batches=1):
     filter, features, pooled, positive = f(3, 3, 3, 2), f(batches, 4, 4, 3), f(batches, 2, 2, 3), f(batches, 2, 2, 3)
     return [
         op("DEQUANTIZE", [const(np.linspace(-1, 1, 54).reshape(3, 3, 3, 2), "float16")], filter),
-        conv([f(batches, 4, 4, 2, name="image"), filter, None], features),
+        conv([f(batches, 4, 4, 2, name="image"), filter, const([0, 0, 0], "float32")], features),
         op("MAX_POOL_2D", [features], pooled, "Pool2D", strideW=2, strideH=2, filterWidth=2, filterHeight=2),
         op("RELU", [pooled], positive),
         op("RESHAPE", [positive, const([-1, 12])], f(batches, 12)),

@@ -3,23 +3,33 @@
 from collections.abc import Sequence
 
 from cases.case import Case
-from reference.hal import SIGNATURES, Lifetime, Model, Operand, Operation, declarable
+from reference.hal import SIGNATURES, Inputs, Lifetime, Model, Operand, Operation, declarable
 from reference.hal.structure import COMPUTED
 from reference.solution import Solution
 
 
 def excerpt(case: Case, solution: Solution, start: int, stop: int) -> Case:
     """Some consecutive operations as a model of their own, fed what the earlier ones computed."""
-    model, operations = case.model, case.model.operations[start:stop]
+    return Case(case.name, case.hal, *part_of(case.model, solution.operands, range(start, stop)))
+
+
+def part_of(
+    model: Model, solved: Sequence[Operand], positions: Sequence[int], keeps_all_in_use: bool = False
+) -> tuple[Model, Inputs]:
+    """Some operations as a model with its inputs. `keeps_all_in_use` also gives out what other operations read."""
+    operations = [model.operations[position] for position in positions]
+    kept, within = set(model.outputs), set(positions)
+    if keeps_all_in_use:
+        kept.update(index for at, each in enumerate(model.operations) if at not in within for index in each.inputs)
     read = [index for operation in operations for index in operation.inputs]
     written = [index for operation in operations for index in operation.outputs]
     number = {index: number for number, index in enumerate(dict.fromkeys(read + written))}
     lifetimes = (*COMPUTED, Lifetime.SUBGRAPH_INPUT)
     fed = [index for index in number if index not in written and model.operands[index].lifetime in lifetimes]
-    results = [index for index in written if index not in read or index in model.outputs]
+    results = [index for index in written if index not in read or index in kept]
 
     def operand(index: int) -> Operand:
-        declared, actual = model.operands[index], solution.operands[index]
+        declared, actual = model.operands[index], solved[index]
         if index in fed:
             shape = declared.shape if index in model.inputs else declarable(actual.shape)
             return declared.replace(lifetime=Lifetime.SUBGRAPH_INPUT, shape=shape)
@@ -36,4 +46,4 @@ def excerpt(case: Case, solution: Solution, start: int, stop: int) -> Case:
         model.relaxed,
         model.referenced if any(SIGNATURES[each.type].runs_subgraphs for each in operations) else (),
     )
-    return Case(case.name, case.hal, part, tuple(solution.operands[index].data for index in fed))
+    return part, tuple(solved[index].data for index in fed)

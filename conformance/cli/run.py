@@ -45,9 +45,14 @@ def execute(options: argparse.Namespace) -> int:
     baseline = prepare(options, settings.targets)
     result = run(settings, select_batches(settings), options.jobs, shrinks=not options.no_shrink)
     report = assemble(result)
-    if not (report.checks or report.incomplete or _other_shards_have_cases(settings)):
-        raise BadInput("the selection has no cases")
-    return publish(report, baseline, options.out)
+    refusals = "\n".join(report.refused)
+    has_models = any(batch.networks for batch in report.batches)
+    if not (report.checks or has_models or report.incomplete or (not refusals and _other_shards_have_cases(settings))):
+        raise BadInput(refusals or "the selection has no cases")
+    status = publish(report, baseline, options.out)
+    if refusals:
+        raise BadInput(refusals)
+    return status
 
 
 def _other_shards_have_cases(settings: Settings) -> bool:

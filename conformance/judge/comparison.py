@@ -11,7 +11,7 @@ from conformance.judge.bias import Leaning, leanings
 from conformance.judge.sampling import logits_sampled_into, sampling_fault
 from conformance.judge.tolerances import ToleranceSet, tolerance_of
 from reference.hal import SIGNATURES, Array, Operand, OperandType
-from reference.solution import Tolerance, mean_over_values
+from reference.solution import Tolerance, mean_over_values, root_mean_square
 
 
 class Compared(NamedTuple):
@@ -84,9 +84,21 @@ def _compare_elements(expected: Array, actual: Array, operand: Operand, toleranc
                 f"[{place}] is {actual[worst]:.9g}, expected {expected.flat[worst]:.9g} within {allowed[worst]:.3g}"
                 f" ({(~is_right).sum()} of {right.size} values are wrong)"
             )
+    if tolerance.rms is not None and (error := root_mean_square(actual - right)) > tolerance.rms:
+        found = signal_to_noise(right, actual)
+        least = found + 20 * math.log10(error / tolerance.rms)
+        return Compared(f" has a signal-to-noise ratio of {found:.1f} dB, and rounding leaves at least {least:.1f} dB")
     if tolerance.bias is not None and abs(bias := mean_over_values(right, actual - right)[0]) > tolerance.bias:
         return Compared(f" is biased: its mean error is {bias:+.2f} steps, and at most {tolerance.bias:g} is chance")
-    return Compared(None, not _admits_a_constant(right, allowed, operand.zero_point), evidence)
+    bounds_the_noise = tolerance.rms is not None and tolerance.rms < right.std()
+    return Compared(None, bounds_the_noise or not _admits_a_constant(right, allowed, operand.zero_point), evidence)
+
+
+def signal_to_noise(right: Array, actual: Array) -> float:
+    """The spread of the right values against the error of the actual ones, in dB. A constant gets 0 at best."""
+    with np.errstate(all="ignore"):
+        error = root_mean_square(np.where(actual == right, 0, actual - right))
+        return float(20 * np.log10((right.std() or abs(right[0]) or 1) / error)) if error else math.inf
 
 
 def _admits_a_constant(right: Array, allowed: Array, zero: int) -> bool:

@@ -1,46 +1,26 @@
-"""The cases of a .tflite model: the whole of it, and each operator alone."""
+"""The cases of a .tflite file: those of its main graph, and of each other signature's."""
 
+import contextlib
 import hashlib
-import math
-import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
-import numpy as np
-
-from cases.authoring.examples import Example
 from cases.batches import Made
 from cases.case import Case
-from cases.derive.excerpts import excerpt
-from cases.derive.expectations import expectation
-from cases.derive.rewriting import with_constants_as_inputs
 from cases.formats.reading import BadInput
-from cases.ids import CaseId, ExampleId
-from cases.storage.answers import solve_stored
-from conformance.models.inputs import read_inputs, seeded_inputs
-from conformance.tflite.reader import Imported, Origin, import_tflite
-from reference.hal import (
-    Call,
-    Hal,
-    Inputs,
-    InvalidModel,
-    LimitExceeded,
-    Model,
-    Operand,
-    Shape,
-    declarable,
-    format_shape,
-    hidden,
-    is_complete,
-    limits,
-    plan_of,
-)
-from reference.hal.structure import COMPUTED
-from reference.solution import Problem, Refusal, Solution
+from cases.network import Network
+from conformance.models.feeding import Entry, FedGraph
+from conformance.models.inputs import DEFAULT_SIZE, inputs_of, read_inputs, seeded_for
+from conformance.models.notes import on_the_reading, on_the_split
+from conformance.models.pieces import Pieces
+from conformance.runtimes.child import TargetUnavailable
+from conformance.runtimes.litert import Litert
+from conformance.tflite.exporting.jobs import warm_up_job
+from conformance.tflite.reader import open_tflite, refusing
+from reference.hal import Array, Hal, limits
 
-# An operator that becomes several operations is counted under the one that is none of these.
-AUXILIARY_OPERATORS = ("DEQUANTIZE", "QUANTIZE", "RESHAPE", "SQUEEZE")
+LITERT_BYTES = 8 * limits.TOTAL_ELEMENTS
 
 
 @dataclass(frozen=True)
@@ -59,202 +39,80 @@ class ModelBatch:
         return repr([self.path.name, self.seed, *(hashlib.sha256(file.read_bytes()).hexdigest() for file in files)])
 
     def make(self, wants_values: bool, store: Path | None = None) -> Made:
-        imported = import_tflite(self.path)
-        try:
-            solved = SolvedModel(self, imported, wants_values, store)
-            cases = [*solved.operator_cases(), *solved.whole_cases(), *solved.conversion_time_cases()]
-        except (InvalidModel, LimitExceeded) as refusal:
-            raise BadInput(f"{self.path}: {_in_file_terms(refusal, imported)}") from None
-        notes = [f"{self.path}: {note}" for note in solved.notes(cases)]
-        operators = {solved.id_of(origin): str(origin) for origin in imported.origins}
-        return Made(sorted(cases, key=lambda case: case.name), len(imported.origins) + 1, notes, operators)
+        with refusing(self.path), _litert_if_installed() as litert:
+            file = open_tflite(self.path)
+            signatures = {0: None} | {number: name for name, number in file.signatures.items() if number}
+            entries = [Entry(self.path, file, number, name, litert, store) for number, name in signatures.items()]
+            given = self._given_inputs(entries)
+            graphs = [self._make_graph(entry, given.get(entry.number), wants_values) for entry in entries]
+        return Made(
+            sorted((case for each in graphs for case in each.cases), key=lambda case: case.name),
+            sum(each.computations for each in graphs),
+            [note for each in graphs for note in each.notes],
+            {id: words for each in graphs for id, words in each.operators_of_a_model.items()},
+            [network for each in graphs for network in each.networks],
+        )
 
+    def _given_inputs(self, entries: Sequence[Entry]) -> dict[int, list[Array]]:
+        """The user's arrays for each graph that they fit. They must fit one."""
+        given, refusals = {}, []
+        for entry in entries if self.inputs else ():
+            assert self.inputs is not None
+            try:
+                given[entry.number] = read_inputs(self.inputs, inputs_of(entry.graph))
+            except BadInput as refusal:
+                refusals.append(refusal)
+        if refusals and not given:
+            raise refusals[0]
+        return given
 
-class SolvedModel:
-    """One model, solved on one set of inputs. The reference is told none of the shapes that the file declares."""
+    def _make_graph(self, entry: Entry, given: list[Array] | None, wants_values: bool) -> Made:
+        name = f"{self.path}, signature {entry.signature}" if entry.number else str(self.path)
+        candidates = seeded_for(entry.graph, self.seed) if given is None else [given]
+        fed = FedGraph(entry, candidates, self.seed, is_our_choice=given is None)
+        pieces = Pieces(fed, wants_values)
+        cases = list(pieces.operator_cases())
+        network = pieces.network(name)
+        cases += [
+            *pieces.graph_cases(network),
+            *pieces.conversion_time_cases(),
+            *self._original_case(fed, wants_values),
+        ]
+        notes = [*_lowest_hal(cases, network), *on_the_split(network), *on_the_reading(fed), *_unchecked(pieces)]
+        operators = {pieces.operator_id(origin.position): str(origin) for origin in fed.imported.origins}
+        return Made(cases, pieces.computations, [f"{name}: {note}" for note in notes], operators, [network])
 
-    def __init__(self, batch: ModelBatch, imported: Imported, wants_values: bool, store: Path | None) -> None:
-        self.batch = batch
-        self.imported = imported
-        self.wants_values = wants_values
-        self.store = store
-        self.whole = ExampleId(str(batch), "whole")
-        self.undeclared = _without_ranks(imported.model)
-        self.inputs = read_inputs(batch.inputs, imported.inputs) if batch.inputs else self._seeded_inputs()
-        (self.solution,) = self._solve([Example(self.undeclared, self.inputs)])
-        shapes = {
-            at: _declaration(operand, self.solution.inferable[at]) for at, operand in _computed(imported.model).items()
-        }
-        self.declared = imported.model.declaring(shapes)
-
-    def whole_cases(self) -> Iterator[Case]:
-        """The whole model, with the shapes that it computes declared, of unknown extents, and of unknown ranks."""
-        models = {
-            "declared": self.declared,
-            "unknown-extents": _without_extents(self.declared),
-            "unknown-ranks": self.undeclared,
-        }
-        return _cases(self.whole, models, self.inputs, self.solution)
-
-    def operator_cases(self) -> Iterator[Case]:
-        """Each operator alone, fed what the reference computed for the earlier ones, so that no error is passed on."""
-        solution = replace(self.solution, operands=_with_zeros_for_missing_data(self.solution.operands))
-        model = self.declared.declaring({at: declarable(operand.shape) for at, operand in enumerate(solution.operands)})
-        parts = [_operator_alone(model, solution, origin) for origin in self.imported.origins]
-        for origin, part, solved in zip(self.imported.origins, parts, self._solve(parts), strict=True):
-            models = {"declared": part.model, "unknown-extents": _without_extents(part.model)}
-            yield from _cases(self.id_of(origin), models, part.inputs, solved, _main_operator(part.model))
-
-    def conversion_time_cases(self) -> Iterator[Case]:
-        """If an input has -1: what is known of the shapes before there are any inputs."""
-        if not _has_unknown_input(self.undeclared):
+    def _original_case(self, fed: FedGraph, wants_values: bool) -> Iterator[Case]:
+        """A converter that reads the file runs its main graph, on inputs of the size that the file states."""
+        entry = fed.entry
+        if entry.number or fed.imported.left_out or not fed.imported.origins or not wants_values:
             return
-        (whole,) = solve_stored([Problem(self.undeclared, None, wants_values=False)], self.store)
-        if not isinstance(whole, Solution) or not whole.is_conclusive:
-            return
-        parts = {
-            self.id_of(origin): _operator_alone(self.undeclared, whole, origin).model
-            for origin in self.imported.origins
-        }
-        models = {name: part for name, part in parts.items() if _has_unknown_input(part)}
-        models[self.whole] = self.undeclared
-        outcomes = solve_stored([Problem(model, None, wants_values=False) for model in models.values()], self.store)
-        for (name, model), solved in zip(models.items(), outcomes, strict=True):
-            if isinstance(solved, Solution):
-                subject = "" if model is self.undeclared else _main_operator(model)
-                yield from _cases(name, {"conversion-time": model}, None, solved, subject)
-
-    def notes(self, cases: Sequence[Case]) -> Iterator[str]:
-        """What the user is told besides the verdicts: the lowest HAL version, wrong shapes, unchecked values."""
-        yield self._lowest_hal()
-        for origin in self.imported.origins:
-            if contradiction := self._contradiction(origin):
-                yield f"{contradiction}; as in LiteRT, computed shapes replace wrong ones"
-                break
-        unchecked = {case.id.example for case in cases if case.id and case.hal is max(Hal) and _lacks_values(case)}
-        origins = [origin for origin in self.imported.origins if self.id_of(origin) in unchecked]
-        if origins and self.wants_values:
-            others = f" and {len(origins) - 1} later ones" if len(origins) > 1 else ""
-            yield f"the HAL defines no values on these inputs for {origins[0]}{others}: only shapes are checked"
-
-    def _lowest_hal(self) -> str:
-        since = _since(self.declared, self.solution)
-        note = f"the lowest HAL version that can express it is {since}"
-        if since is Hal.V1_0:
-            return note
-        for step in plan_of(self.declared).steps:
-            if Call(step, self.solution.operands).since is since:
-                return f"{note}, for {self.imported.origin_of(step.position)}"
-        return f"{note}, for its inputs or outputs"
-
-    def _contradiction(self, origin: Origin) -> str | None:
-        """How an operator's computed shape differs from the file's, if it does."""
-        model = self.imported.model
-        outputs = [index for position in origin.operations for index in model.operations[position].outputs]
-        for index in outputs:
-            declared, actual = model.operands[index], self.solution.operands[index]
-            if not declared.admits(actual.shape):
-                return f"{origin} gives {format_shape(actual.shape)}, but is declared {format_shape(declared.shape)}"
-        return None
-
-    def id_of(self, origin: Origin) -> ExampleId:
-        """The ids of a model's operators sort in execution order, and before that of the whole model."""
-        digits = max(3, len(str(self.imported.origins[-1].position)))
-        return ExampleId(str(self.batch), f"op{origin.position:0{digits}}-{origin.builtin}")
-
-    def _seeded_inputs(self) -> Inputs:
-        """The first size that the model takes. If it takes none, solving the last one says why."""
-        inputs: Inputs = ()
-        for inputs in seeded_inputs(self.imported.inputs, self.batch.seed):
-            problem = Problem(self.undeclared, inputs, wants_values=False)
-            if isinstance(solve_stored([problem], self.store)[0], Solution):
-                break
-        return inputs
-
-    def _solve(self, examples: Sequence[Example]) -> list[Solution]:
-        values = self.wants_values
-        problems = [Problem(each.model, each.inputs, Hal.AIDL3, values, wants_tolerances=values) for each in examples]
-        solutions = []
-        for outcome in solve_stored(problems, self.store):
-            if not isinstance(outcome, Solution):
-                raise outcome
-            solutions.append(outcome)
-        return solutions
+        if any(array.shape != entry.graph.tensors[index].shape for index, array in fed.trial.given.items()):
+            fed = FedGraph(entry, seeded_for(entry.graph, self.seed, [DEFAULT_SIZE]), self.seed, is_our_choice=True)
+        yield from Pieces(fed, wants_values).original_case()
 
 
-def _computed(model: Model) -> dict[int, Operand]:
-    return {at: operand for at, operand in enumerate(model.operands) if operand.lifetime in COMPUTED}
+@contextlib.contextmanager
+def _litert_if_installed() -> Iterator[Litert | None]:
+    try:
+        litert = Litert(warm_up_job(), memory_limit=LITERT_BYTES)
+    except TargetUnavailable:
+        yield None
+    else:
+        with contextlib.closing(litert):
+            yield litert
 
 
-def _has_unknown_input(model: Model) -> bool:
-    return not all(is_complete(model.operands[index].shape) for index in model.inputs)
+def _lowest_hal(cases: Sequence[Case], network: Network) -> Iterator[str]:
+    """Of the whole model, if NNAPI can express that."""
+    whole = (case.hal for case in cases if case.id and case.id.stem.endswith("whole/declared"))
+    if since := min(whole, default=None):
+        cause = next((str(node) for node in network.nodes if node.since is since), "its inputs or outputs")
+        yield f"the lowest HAL version that can express it is {since}" + f", for {cause}" * (since is not Hal.V1_0)
 
 
-def _without_ranks(model: Model) -> Model:
-    return model.declaring(dict.fromkeys(_computed(model)))
-
-
-def _without_extents(model: Model) -> Model:
-    return model.declaring({at: hidden(operand.shape) for at, operand in _computed(model).items()})
-
-
-def _declaration(operand: Operand, actual: Shape) -> Shape:
-    """The file's shape, unless it has none or a wrong one."""
-    return operand.shape if operand.shape and operand.admits(actual) else declarable(actual)
-
-
-def _with_zeros_for_missing_data(operands: Sequence[Operand]) -> tuple[Operand, ...]:
-    """A run that wants only shapes has computed no intermediates, and needs none: zeros stand in."""
-    blank = {
-        at: operand.shape
-        for at, operand in enumerate(operands)
-        if operand.lifetime in COMPUTED and operand.data is None and is_complete(operand.shape)
-    }
-    sizes = list(map(math.prod, blank.values()))
-    limits.check(max(sizes, default=0), limits.TENSOR_ELEMENTS, "elements in one tensor")
-    limits.check(sum(sizes), limits.TOTAL_ELEMENTS, "elements in all tensors")
-    filled = list(operands)
-    for at, shape in blank.items():
-        filled[at] = operands[at].holding(np.zeros(shape, operands[at].type.dtype))
-    return tuple(filled)
-
-
-def _operator_alone(model: Model, solution: Solution, origin: Origin) -> Example:
-    """The operations that stand for one of the file's operators, as a model with its inputs."""
-    case = excerpt(Case("", Hal.AIDL3, model), solution, origin.operations.start, origin.operations.stop)
-    part = Example(case.model, case.inputs or ())
-    if part.inputs:
-        return part
-    # A HAL model must have an input.
-    return with_constants_as_inputs(part, scalars=False) or part
-
-
-def _main_operator(model: Model) -> str:
-    operators = [operation.type for operation in model.operations]
-    return next((operator for operator in operators if operator not in AUXILIARY_OPERATORS), operators[0])
-
-
-def _since(model: Model, solution: Solution) -> Hal:
-    plan = plan_of(model)
-    return max(plan.since, *(Call(step, solution.operands).since for step in plan.steps))
-
-
-def _cases(
-    name: ExampleId, models: dict[str, Model], inputs: Inputs | None, solution: Solution, subject: str = ""
-) -> Iterator[Case]:
-    """Each way to declare one computation, under each HAL version that can express it."""
-    for way, model in models.items():
-        since = _since(model, solution)
-        for hal in Hal:
-            if hal >= since:
-                yield Case.with_id(CaseId(name, way, hal), model, inputs, expectation(solution, hal, since), subject)
-
-
-def _lacks_values(case: Case) -> bool:
-    assert case.expected is not None
-    return case.inputs is not None and all(output.data is None for output in case.expected.outputs)
-
-
-def _in_file_terms(refusal: Refusal, imported: Imported) -> str:
-    """A refusal's message, naming the file's operator instead of the HAL operation that stands for it."""
-    return re.sub(r"^operation (\d+) \(\w+\)", lambda found: str(imported.origin_of(int(found[1]))), str(refusal))
+def _unchecked(pieces: Pieces) -> Iterator[str]:
+    if pieces.unchecked:
+        first, *later = pieces.unchecked
+        others = f" and {len(later)} later ones" if later else ""
+        yield f"the HAL defines no values on these inputs for {first}{others}: only shapes are checked"

@@ -10,23 +10,69 @@ from tokenize import TokenError
 import numpy as np
 
 from cases.formats.reading import BadInput
+from conformance.tflite.importing.flatbuffer import NUMERIC_TYPES, FileGraph, FileTensor, Unreadable
+from conformance.tflite.importing.tensors import operand_of
 from conformance.tflite.reader import ModelInput
-from reference.hal import Array, LimitExceeded, format_shape, limits, suggestion
+from reference.hal import (
+    Array,
+    InvalidModel,
+    Lifetime,
+    LimitExceeded,
+    Operand,
+    OperandType,
+    declarable,
+    format_shape,
+    limits,
+    suggestion,
+)
 
 # What to try for a -1, on the first axis and on the others. Not every model takes every size.
-SIZES = ((2, 32), (1, 32), (1, 256), (1, 1))
+DEFAULT_SIZE = (1, 1)
+SIZES = ((2, 32), (1, 32), (1, 256), (1, 1024), (1, 16384), DEFAULT_SIZE)
 DAMAGE = (ValueError, EOFError, MemoryError, NotImplementedError, TokenError, zipfile.BadZipFile, zlib.error)
 
 
-def seeded_inputs(inputs: Sequence[ModelInput], seed: int) -> Iterator[list[Array]]:
+def inputs_of(graph: FileGraph) -> list[ModelInput]:
+    """A graph's inputs. One of a type that NNAPI lacks is drawn or read as the nearest type that it has."""
+    inputs = []
+    for tensor in (graph.tensors[index] for index in graph.inputs):
+        try:
+            operand = operand_of(tensor, Lifetime.SUBGRAPH_INPUT)
+        except (Unreadable, InvalidModel):
+            nearest = OperandType.TENSOR_FLOAT32 if "FLOAT" in tensor.type else OperandType.TENSOR_INT32
+            operand = Operand(nearest, declarable(tensor.signature or (1,)))
+        inputs.append(ModelInput(tensor.name, operand, tensor.shape or (1,)))
+    return inputs
+
+
+def as_in_the_file(array: Array, tensor: FileTensor) -> Array:
+    """An input in its tensor's type, and of rank 0 if that is a scalar."""
+    array = array.astype(tensor.type.lower(), copy=False) if tensor.type in NUMERIC_TYPES else array
+    return array if tensor.shape else array.reshape(())
+
+
+def seeded_for(graph: FileGraph, seed: int, sizes: Sequence[tuple[int, int]] = SIZES) -> Iterator[list[Array]]:
+    """As `seeded_inputs`, but an input that is a RESHAPE's new shape holds the one that the file declares."""
+    reshapes = (each for each in graph.operators if each.builtin == "RESHAPE" and each.inputs[1:] and each.outputs)
+    shapes = {each.inputs[1]: graph.tensors[each.outputs[0]].shape for each in reshapes}
+    for arrays in seeded_inputs(inputs_of(graph), seed, sizes):
+        for index, array in zip(graph.inputs, arrays, strict=True):
+            if index in shapes and array.shape == (len(shapes[index]),):
+                array[:] = shapes[index]
+        yield arrays
+
+
+def seeded_inputs(
+    inputs: Sequence[ModelInput], seed: int, sizes: Sequence[tuple[int, int]] = SIZES
+) -> Iterator[list[Array]]:
     """One set of arrays for each size that is worth trying."""
-    candidates = [tuple(_shape(each, batches, size) for each in inputs) for batches, size in SIZES]
+    candidates = [tuple(_shape(each, batches, size) for each in inputs) for batches, size in sizes]
     for shapes in dict.fromkeys(candidates):
-        sizes = list(map(math.prod, shapes))
-        if max(sizes) <= limits.TENSOR_ELEMENTS:
-            limits.check(sum(sizes), limits.TOTAL_ELEMENTS, "elements in all inputs")
+        elements = list(map(math.prod, shapes))
+        if max(elements, default=0) <= limits.TENSOR_ELEMENTS:
+            limits.check(sum(elements), limits.TOTAL_ELEMENTS, "elements in all inputs")
             random = np.random.default_rng(seed % 2**64)
-            yield [_draw(each, shape, random) for each, shape in zip(inputs, shapes, strict=True)]
+            yield [drawn(each.operand, shape, random) for each, shape in zip(inputs, shapes, strict=True)]
 
 
 def _shape(input: ModelInput, batches: int, size: int) -> tuple[int, ...]:
@@ -43,8 +89,9 @@ def _shape(input: ModelInput, batches: int, size: int) -> tuple[int, ...]:
     return tuple(shape)
 
 
-def _draw(input: ModelInput, shape: tuple[int, ...], random: np.random.Generator) -> Array:
-    type = input.operand.type
+def drawn(operand: Operand, shape: tuple[int, ...], random: np.random.Generator) -> Array:
+    """Seeded values for an operand."""
+    type = operand.type
     if type.is_float:
         return random.uniform(-1, 1, shape).astype(type.dtype)
     # Plain integers are mostly indices.

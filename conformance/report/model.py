@@ -80,6 +80,11 @@ class Report(msgspec.Struct, frozen=True, kw_only=True):
         return list(dict.fromkeys(note for batch in self.batches for note in batch.notes))
 
     @property
+    def refused(self) -> list[str]:
+        """Why each of the files that could not be checked could not be."""
+        return [batch.refused for batch in self.batches if batch.refused]
+
+    @property
     def idle_targets(self) -> list[str]:
         """Those that declined every valid case, so that the run proves nothing. A shard leaves that to the merge."""
         verdicts: dict[str, set[Verdict]] = defaultdict(set)
@@ -97,7 +102,7 @@ class Report(msgspec.Struct, frozen=True, kw_only=True):
 
     @property
     def exit_status(self) -> int:
-        return int(self.has_failed or bool(self.incomplete or self.idle_targets))
+        return int(self.has_failed or bool(self.incomplete or self.idle_targets or self.refused))
 
 
 def assemble(run: RunResult) -> Report:

@@ -13,6 +13,7 @@ from conformance.report.history import Point
 from conformance.report.model import Report
 from conformance.report.tally import KINDS, tallies
 from conformance.report.text import clipped, printable
+from conformance.run.results import EXACT_DB
 from reference.hal import Hal
 
 FINDINGS_SHOWN, CHANGES_SHOWN, LONGEST_CASE = 400, 400, 10_000
@@ -29,6 +30,8 @@ def page(report: Report, folder: Path, trend: Sequence[Point]) -> str:
         longest_case=LONGEST_CASE,
         trend=trend,
         hals=[hal for hal in Hal if any(hal in by_hal for by_hal in report.summary.values())],
+        every_hal=list(Hal),
+        exact_db=EXACT_DB,
         kinds=KINDS,
         tallies=tallies,
         wording=wording,

@@ -25,6 +25,8 @@ def headline(report: Report) -> str:
         outcome = f"{comparison_headline(report.comparison)}. {outcome}"
     if idle := report.idle_targets:
         outcome = f"NOTHING PROVED: {' and '.join(idle)} declined every valid case. {outcome}"
+    if report.refused:
+        outcome = f"{counted(len(report.refused), 'file').upper()} REFUSED. {outcome}"
     return f"INCOMPLETE: {report.incomplete}. {outcome}" if report.incomplete else outcome
 
 

@@ -54,7 +54,7 @@ class Checker(ExitStack):
         cases = selected(batch, made.cases, settings)
         ledger = Ledger(batch, made, cases, settings)
         for name, target in self.targets.items():
-            checks = self._check_all(name, for_target(cases, target.takes_executions))
+            checks = self._check_all(name, for_target(cases, target.takes_executions, target.reads_tflite))
             ledger.enter(name, target.describe(), checks, self.known[name])
         return ledger.result(self.gave_up)
 

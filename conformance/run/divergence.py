@@ -17,6 +17,7 @@ def first_divergences(operators: Mapping[ExampleId, str], failures: Sequence[tup
         if example in operators:
             place = f"first diverges at {operators[example]}"
         else:
-            place = "diverges on the whole model, but on no operator alone"
+            piece = "the whole model" if example.name == "whole" else example.name
+            place = f"diverges on {piece}, but on no operator alone"
         notes[mismatch.target] = f"{example.batch}: {mismatch.target} {place}: {mismatch.verdict} under HAL {case.hal}"
     return list(notes.values())

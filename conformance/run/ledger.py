@@ -10,13 +10,15 @@ from msgspec.structs import replace
 from cases.batches import Batch, Made
 from cases.case import Answer, Case, Kind, Mark
 from cases.formats.writing import case_to_json
+from cases.network import Network
 from cases.shrinking import size_of
 from conformance.judge.known import Entry
 from conformance.judge.sources import rule_behind
 from conformance.judge.verdicts import Judgement, Verdict
 from conformance.run.coverage import checked_batch
 from conformance.run.divergence import first_divergences
-from conformance.run.results import UNREACHABLE_CAUSE, BatchResult, Count, Mismatch, Sample
+from conformance.run.networks import along, note_on
+from conformance.run.results import UNREACHABLE_CAUSE, Along, BatchResult, Count, Mismatch, Sample
 from conformance.run.settings import Settings
 from reference.hal import Hal
 
@@ -49,12 +51,14 @@ class Ledger:
         self._declined: dict[str, list[Case]] = {}
         self._failures: list[tuple[Mismatch, Checked]] = []
         self._warnings: list[str] = []
+        self._along: list[tuple[Along, Network]] = []
 
     def enter(self, target: str, description: str, checks: Sequence[Checked], known: Sequence[Entry]) -> None:
         """Record one target's checks."""
         self._targets[target] = description
         self._declined[target] = [case for case, _, judgement in checks if judgement.verdict is Verdict.UNSUPPORTED]
         self._warnings += _warnings(target, checks)
+        self._along += [(along(network, target, checks), network) for network in self.made.networks]
         for check in checks:
             case, _, judgement = check
             sort = target, case.operator, case.hal, self._kinds[case], judgement.verdict
@@ -69,8 +73,10 @@ class Ledger:
     def result(self, gave_up: str) -> BatchResult:
         """All that was entered."""
         failed = [(mismatch, check.case) for mismatch, check in self._failures]
-        notes = [*self.made.notes, *first_divergences(self.made.operators_of_a_model, failed), *self._warnings]
+        splits = [note_on(*each) for each in self._along if each[0].operators]
+        notes = [*self.made.notes, *splits, *first_divergences(self.made.operators_of_a_model, failed), *self._warnings]
         batch = checked_batch(self.batch, self.cases, self._declined, notes, self.settings)
+        batch = replace(batch, networks=list(self.made.networks), along=[result for result, _ in self._along])
         return BatchResult(
             # With its digest, the cases that were never asked would seem to have passed.
             batch=replace(batch, digest="") if gave_up else batch,
@@ -101,7 +107,7 @@ def mismatch_of(target: str, case: Case, judgement: Judgement, entries: Sequence
         known=known,
         source=rule_behind(case, judgement.verdict),
         marks=marks,
-        needs_others=judgement.needs_others,
+        needs_others=judgement.needs_others or bool(case.original),  # which no case file holds
     )
 
 
@@ -133,6 +139,8 @@ def _cause(case: Case, judgement: Judgement, marks: Sequence[Mark]) -> str:
     parts = [case.operator, judgement.verdict.value]
     if case.expected and case.expected.constraint and not judgement.needs_others:
         parts.append(case.expected.constraint.name)
+    if case.original:
+        parts.append("on the original file")
     if judgement.detail.startswith("then["):
         parts.append("in a further execution")
     if judgement.verdict in (Verdict.REJECTED_VALID, Verdict.CRASH):

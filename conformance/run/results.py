@@ -7,11 +7,14 @@ import msgspec
 
 from cases.case import Kind, Mark
 from cases.ids import CaseId, PinnedId
+from cases.network import Network, Split
 from conformance.judge.verdicts import Verdict
 from conformance.run.settings import Settings
 from reference.hal import Hal
 
 UNREACHABLE_CAUSE = " (stopped by Android's validation)"
+EXACT_DB = 160.0
+"""The signal-to-noise ratio that stands for no error at all. Rounding to float32 leaves about 150 dB."""
 HALS = {hal.value: hal for hal in Hal}
 
 
@@ -58,6 +61,24 @@ class Sample(msgspec.Struct, frozen=True):
     """Those that led to an intermittent failure, as lines of the protocol."""
 
 
+class AtOperator(msgspec.Struct, frozen=True, array_like=True):
+    """How a target fares on one operator of a model."""
+
+    position: int
+    verdict: Verdict
+    snr: float | None
+    """The signal-to-noise ratio of its values in dB, if it gave any."""
+
+
+class Along(msgspec.Struct, frozen=True):
+    """How a target fares along one graph of a model."""
+
+    network: str
+    target: str
+    split: Split
+    operators: list[AtOperator]
+
+
 class CheckedBatch(msgspec.Struct, frozen=True, omit_defaults=True):
     """A batch that was checked. `coverage.py` says how that tells which cases passed."""
 
@@ -74,6 +95,10 @@ class CheckedBatch(msgspec.Struct, frozen=True, omit_defaults=True):
     is_sampled: bool = False
     """Its cases were asked under only some of their HAL versions."""
     notes: list[str] = []
+    networks: list[Network] = []
+    along: list[Along] = []
+    refused: str = ""
+    """Why its file could not be checked."""
 
     @property
     def is_of_the_suite(self) -> bool:

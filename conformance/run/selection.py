@@ -105,9 +105,10 @@ def _as_optional(case: Case) -> Case:
     return case if case.kind is Kind.INVALID else case.replace(expected=case.expected.replace(optional=True))
 
 
-def for_target(cases: Sequence[Case], takes_executions: bool) -> list[Case]:
+def for_target(cases: Sequence[Case], takes_executions: bool, reads_tflite: bool = False) -> list[Case]:
     """Those of the selected cases that suit a target. Generated ones with further executions must be claimed."""
-    return [case for case in cases if takes_executions or not (case.then and case.id)]
+    suited = (case for case in cases if reads_tflite or not case.original)
+    return [case for case in suited if takes_executions or not (case.then and case.id)]
 
 
 def is_sampled(batch: Batch, settings: Settings) -> bool:

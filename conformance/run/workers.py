@@ -12,8 +12,9 @@ from concurrent.futures import ProcessPoolExecutor, as_completed
 from multiprocessing.connection import wait
 
 from cases.batches import Batch, FileBatch
+from cases.formats.reading import BadInput
 from conformance.run.checking import Checker
-from conformance.run.results import BatchResult
+from conformance.run.results import BatchResult, CheckedBatch
 from conformance.run.settings import Settings
 from conformance.runtimes.child import kill_all_children
 
@@ -30,7 +31,7 @@ def check_all(batches: Sequence[Batch], checker: Checker, jobs: int) -> Generato
     # Starting a worker takes longer than checking a pinned file.
     jobs = min(jobs, sum(not (isinstance(batch, FileBatch) and batch.is_pinned) for batch in batches))
     if jobs <= 1:
-        yield from map(checker.check, batches)
+        yield from (_check_unless_refused(checker, batch) for batch in batches)
         return
     # JAX's threads do not survive a fork.
     pool = ProcessPoolExecutor(jobs, multiprocessing.get_context("spawn"), _start_worker)
@@ -77,6 +78,16 @@ def _check(batch: Batch, settings: Settings) -> BatchResult:
     global _checker
     _checker = _checker or Checker(settings)
     try:
-        return _checker.check(batch)
+        return _check_unless_refused(_checker, batch)
     finally:
         sys.stdout.flush()
+
+
+def _check_unless_refused(checker: Checker, batch: Batch) -> BatchResult:
+    """A model that cannot be read does not keep the others from being checked."""
+    try:
+        return checker.check(batch)
+    except BadInput as refusal:
+        if not str(batch).lower().endswith(".tflite"):
+            raise
+        return BatchResult(CheckedBatch(str(batch), "", [], refused=str(refusal)), 0, {}, [], [], [], [], [])

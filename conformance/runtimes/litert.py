@@ -1,14 +1,22 @@
 """LiteRT in a process of its own. It is given a .tflite file and its inputs, and gives back shapes and values."""
 
 import sys
+import tempfile
+from collections.abc import Iterable, Mapping
 from enum import StrEnum
 from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
 
 import msgspec
+import numpy as np
 
 from conformance.runtimes.child import DEFAULT_TIMEOUT, Child, ChildFailed, TargetUnavailable
+from reference.hal import Array
 
 WORKER = [sys.executable, "-m", "conformance.runtimes.litert_worker"]
+EVERY_TENSOR_KEPT = "BUILTIN_WITHOUT_DEFAULT_DELEGATES"
+"""The optimized kernels. XNNPACK would keep the intermediates to itself."""
 INSTALL = 'run `pip install ".[litert]"` in the checkout, or `pip install ai-edge-litert`'
 
 
@@ -22,7 +30,7 @@ class Stage(StrEnum):
     DONE = "done"
 
 
-class Job(msgspec.Struct):
+class Job(msgspec.Struct, tag=True):
     """One file to run. Tensors are named by their places in the file."""
 
     flatbuffer: bytes
@@ -31,6 +39,19 @@ class Job(msgspec.Struct):
     outputs: list[int]
     earlier: list[dict[int, bytes]] = []
     """The inputs on which the same interpreter is invoked first."""
+
+
+class FileJob(msgspec.Struct, tag=True):
+    """A file as an application runs it, resized to its inputs. Arrays pass through `folder`, as INDEX.npy."""
+
+    path: str
+    folder: str
+    inputs: list[int]
+    wanted: list[int]
+    signature: str | None = None
+    """It runs this signature's graph, and not the main one."""
+    kernels: str = EVERY_TENSOR_KEPT
+    """One of LiteRT's OpResolverTypes."""
 
 
 class Outcome(msgspec.Struct):
@@ -58,7 +79,7 @@ class Litert(Child):
             raise TargetUnavailable(f"LiteRT is not installed: {INSTALL}")
         super().__init__([*WORKER, str(timeout), msgspec.json.encode(warm_up).decode()], timeout, memory_limit)
 
-    def run(self, job: Job) -> Outcome:
+    def run(self, job: Job | FileJob) -> Outcome:
         """The outcome of a job that was done. Raises LitertFailed."""
         try:
             outcome = msgspec.json.decode(self.ask(msgspec.json.encode(job)), type=Outcome)
@@ -67,3 +88,11 @@ class Litert(Child):
         if outcome.stage is not Stage.DONE:
             raise LitertFailed(outcome.stage, outcome.message)
         return outcome
+
+    def run_file(self, path: Path, inputs: Mapping[int, Array], wanted: Iterable[int], **how: Any) -> dict[int, Array]:
+        """The values of the wanted tensors, but for those that LiteRT never fills. `how` is as in FileJob."""
+        with tempfile.TemporaryDirectory(prefix="nnconform-") as folder:
+            for index, array in inputs.items():
+                np.save(Path(folder, str(index)), array)
+            job = FileJob(str(path.resolve()), folder, list(inputs), list(wanted), **how)
+            return {index: np.load(Path(folder, f"{index}.npy")) for index in self.run(job).shapes}

@@ -22,6 +22,8 @@ class Target:
     """All that it claims: Capabilities, a dictionary with their keys, or the path of their file."""
     takes_executions = False
     """It answers further executions. Capabilities say so too, but also claim every case that lies within them."""
+    reads_tflite = False
+    """It is also asked to run a user's .tflite file as it is, through `Request.original`."""
 
     def __init_subclass__(cls) -> None:
         """A subclass that answers in its own way may know nothing of further executions, so it must claim them."""

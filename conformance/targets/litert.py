@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 from cachetools import LRUCache
 
-from cases.case import Answer, Output, Request, Status
+from cases.case import Answer, Original, Output, Request, Status
 from conformance.runtimes.child import TargetUnavailable
 from conformance.runtimes.litert import INSTALL, Litert, LitertFailed, Stage
 from conformance.targets.base import Target, version_of
@@ -40,6 +40,7 @@ class LitertTarget(Target):
     """Validates each model as a driver must, and leaves shapes and values to LiteRT."""
 
     takes_executions = True
+    reads_tflite = True
 
     def __init__(self, timeout: float, xnnpack: bool, memory_limit: int = 0) -> None:
         self.xnnpack, self._litert = xnnpack, Litert(warm_up_job(), timeout, memory_limit)
@@ -50,6 +51,8 @@ class LitertTarget(Target):
         return f"LiteRT {version_of('ai-edge-litert')} with {kernels}"
 
     def answer(self, request: Request) -> Answer:
+        if request.original:
+            return self._run_original(request.original)
         first = self._answer(request)
         if first.status is not Status.OK or request.inputs is None:
             return first
@@ -62,6 +65,14 @@ class LitertTarget(Target):
             if then[-1].status is Status.OK:
                 history.append(execution.inputs)
         return first.replace(then=tuple(then))
+
+    def _run_original(self, original: Original) -> Answer:
+        kernels = "BUILTIN" if self.xnnpack else "BUILTIN_REF"
+        try:
+            values = self._litert.run_file(original.path, original.inputs, original.outputs, kernels=kernels)
+        except LitertFailed as error:
+            return Answer(_status_of(error), message=str(error))
+        return Answer(Status.OK, tuple(Output(each.shape or (1,), each.ravel()) for each in values.values()))
 
     def _answer(self, request: Request, history: Sequence[Inputs] = ()) -> Answer:
         """One execution, on an interpreter that has been invoked on the inputs in `history`."""

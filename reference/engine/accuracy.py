@@ -9,12 +9,21 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import msgspec
 import numpy as np
 
 from reference.encoding import decode, steps_of
 from reference.hal import Array, Call, Content, Operand, OperandType
 from reference.kernels.base import Effect, Kernel, Notes
-from reference.solution import ANDROID_FLOAT16, ANDROID_FLOAT32, EXACT, Tolerance, mean_over_values
+from reference.solution import (
+    ANDROID_FLOAT16,
+    ANDROID_FLOAT32,
+    EXACT,
+    ONE_STEP,
+    Tolerance,
+    mean_over_values,
+    root_mean_square,
+)
 
 NOISY_RUNS = 4
 NOISY_RUNS_OF_A_GRAPH = 8
@@ -27,6 +36,7 @@ DRIFT_IN_STEPS = 0.2
 DRIFT_OF_FLOAT16, LONGEST_FAIR_SUM = 0.001, 256
 MANY_TIES = 0.1
 WIDE_SPREAD = 0.02
+OPERATIONS_OF_A_SHALLOW_GRAPH, FEWEST_FOR_RMS = 5, 64
 
 
 def is_half(op: Call) -> bool:
@@ -118,8 +128,11 @@ class Noise:
             values = np.clip(values + self.random.choice((-1, 1), values.shape), *result.type.bounds)
         else:
             allowed = ANDROID_FLOAT16 if self.relaxed or is_half(op) else ANDROID_FLOAT32
-            reach = (allowed.atol + allowed.rtol * np.abs(values)) / SAFETY_FACTOR
-            values = values + reach * self.random.uniform(-1, 1, values.shape)
+            reach = (allowed.atol + allowed.rtol * np.abs(np.nan_to_num(values))) / SAFETY_FACTOR
+            # An attention mask is infinite or the lowest float, and rounding leaves it so.
+            is_finite, largest = np.isfinite(values), float(np.finfo(result.type.dtype).max)
+            moved = values + reach * self.random.uniform(-1, 1, values.shape)
+            values = np.where(is_finite, moved.clip(-largest, largest), values)
         with np.errstate(all="ignore"):
             return result.holding(np.asarray(values).astype(result.type.dtype))
 
@@ -146,6 +159,20 @@ def tolerance(output: Operand, noisy: Sequence[Operand], rounding: Rounding | No
     # Equal values tend to err alike, so only distinct ones count as evidence.
     bias = 0.15 + rounding.share_of_ties + 1.5 / math.sqrt(max(1, len(np.unique(values))))
     return Tolerance(1.0, bias=round(bias, 3) if bias < 1 else None, drift=rounding.drift)
+
+
+def with_rms(limits: Tolerance, output: Operand, noisy: Sequence[Operand], relaxed: bool) -> Tolerance:
+    """A limit on the whole output too. Single elements of a deep graph may move far, but not all of them at once."""
+    assert output.data is not None
+    if output.data.size < FEWEST_FOR_RMS or not (output.type.is_float or output.type.is_quantized) or not noisy:
+        return limits
+    values = output.data.astype(np.float64)
+    is_float16 = relaxed or limits.atol >= ANDROID_FLOAT16.atol
+    last = ONE_STEP if output.type.is_quantized else ANDROID_FLOAT16 if is_float16 else ANDROID_FLOAT32
+    with np.errstate(all="ignore"):
+        moved = np.max([root_mean_square(other.data - values) for other in noisy if other.data is not None])
+        limit = float(SAFETY_FACTOR * moved + root_mean_square(last.atol + last.rtol * np.abs(values)))
+    return msgspec.structs.replace(limits, rms=limit) if math.isfinite(limit) else limits
 
 
 def _float_tolerance(output: Operand, moved: Array, rounding: Rounding | None, relaxed: bool) -> Tolerance:

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+import jax
+
 from reference.engine.tracing import Computation, Trace, trace
 from reference.hal import (
     Call,
@@ -41,7 +43,7 @@ def infer(plan: Plan, operands: list[Operand], hal: Hal) -> Outline:
             for parameter, index in step.named_inputs():
                 outline.operands[index] = _with_rank(outline.operands[index], parameter)
             op = Call(step, outline.operands, hal)
-            traced = _trace(op, plan)
+            traced = _control_flow(op, plan) if step.signature.runs_subgraphs else _trace_kernel(op)
             for parameter, index, shape in zip(step.outputs, step.operation.outputs, traced.shapes, strict=True):
                 settled = settle(outline.operands[index], shape, index)
                 outline.operands[index] = _with_rank(settled, parameter)
@@ -54,9 +56,13 @@ def infer(plan: Plan, operands: list[Operand], hal: Hal) -> Outline:
     return outline
 
 
-def _trace(op: Call, plan: Plan) -> Trace:
-    if op.step.signature.runs_subgraphs:
-        return _control_flow(op, plan)
+def output_shapes(op: Call) -> tuple[Shape, ...]:
+    """The shapes of one operation's outputs. Those of an IF or a WHILE are unknown."""
+    with jax.enable_x64(True):
+        return (None,) * len(op.outputs) if op.step.signature.runs_subgraphs else _trace_kernel(op).shapes
+
+
+def _trace_kernel(op: Call) -> Trace:
     if not op.has_all_attributes or any(operand.shape is None for _, operand in op.tensors()):
         return Trace((None,) * len(op.outputs), needs_values=True, is_conclusive=False)
     return trace(Computation.of(op))

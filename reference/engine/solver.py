@@ -121,7 +121,10 @@ def _tolerances(
         if index in unspecified:
             return None
         disturbed = [run[index] for run in noisy]
-        return accuracy.tolerance(operands[index], disturbed, execution.rounded.get(index), model.relaxed)
+        allowed = accuracy.tolerance(operands[index], disturbed, execution.rounded.get(index), model.relaxed)
+        if allowed and len(plan.steps) > accuracy.OPERATIONS_OF_A_SHALLOW_GRAPH:
+            return accuracy.with_rms(allowed, operands[index], disturbed, model.relaxed)
+        return allowed
 
     return tuple(map(tolerance, model.outputs))
 

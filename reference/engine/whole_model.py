@@ -1,7 +1,7 @@
 """A whole model as one program, in which XLA may fuse operations."""
 
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 import jax
@@ -9,23 +9,25 @@ import numpy as np
 
 from reference.encoding import decode, encode
 from reference.engine.inference import infer
+from reference.engine.solver import solve_all
 from reference.hal import Array, Call, Hal, Model, feed, plan_of
 from reference.kernels import KERNELS
 from reference.kernels.base import arrange
+from reference.solution import Problem, Solution
 
 
 def jit(model: Model) -> Callable[..., list[Array]]:
-    """A function from the model's inputs to its outputs. Raises ValueError for a model that cannot be one program."""
+    """A function from the model's inputs to its outputs."""
     plan = plan_of(model)
     attributes = {index for step in plan.steps for parameter, index in step.named_inputs() if parameter.is_attribute}
-    if not attributes.isdisjoint(model.inputs):
-        raise ValueError("a model whose parameters are inputs cannot be one program; use evaluate()")
+
+    @cache
+    def needs_values(*slots: Any) -> bool:
+        return not attributes.isdisjoint(model.inputs) or infer(plan, feed(model, slots), Hal.AIDL3).needs_values
 
     @jax.jit
     def program(*inputs: Any) -> list[Any]:
         operands = feed(model, inputs)
-        if infer(plan, operands, Hal.AIDL3).needs_values:
-            raise ValueError("a model whose shapes or validity depend on values cannot be one program; use evaluate()")
         for step in plan.steps:
             op, kernel = Call(step, operands), KERNELS[step.operation.type]
             tensors = arrange(op, partial(decode, stored=kernel.stored, floats=np.float32))
@@ -36,6 +38,11 @@ def jit(model: Model) -> Callable[..., list[Array]]:
 
     def run(*inputs: Array) -> list[Array]:
         with jax.enable_x64(True):
-            return [np.asarray(output) for output in program(*inputs)]
+            if not needs_values(*(jax.ShapeDtypeStruct(each.shape, each.dtype) for each in inputs)):
+                return [np.asarray(output) for output in program(*inputs)]
+        (solution,) = solve_all([Problem(model, inputs)])
+        if not isinstance(solution, Solution):
+            raise solution
+        return [output.data for output in solution.outputs if output.data is not None]
 
     return run

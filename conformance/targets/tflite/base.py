@@ -44,6 +44,7 @@ class TfliteTarget(Target):
     """Where a case leaves an output's shape unknown, the file leaves out those of the outputs that no node reads."""
     forks = True
     """Each case gets a fork of the loaded process. A library whose threads are running cannot be forked."""
+    reads_tflite = True
     _timeout, _memory_limit = DEFAULT_TIMEOUT, 0
 
     def load(self) -> None:
@@ -69,6 +70,10 @@ class TfliteTarget(Target):
             raise
 
     def answer(self, request: Request) -> Answer:
+        if original := request.original:
+            return self._ask(
+                Job(original.path.read_bytes(), list(map(Packed.of, original.inputs.values()))), least_rank=1
+            )
         if request.inputs is None:
             return Answer(Status.UNSUPPORTED, message="a .tflite converter is only asked to run a model")
         try:
@@ -93,13 +98,15 @@ class TfliteTarget(Target):
             return Answer(Status.UNSUPPORTED, message=str(error))
         except LitertFailed as error:
             return Answer(Status.UNSUPPORTED, message=f"LiteRT, which gives the file its shapes, fails: {error}")
-        job = Job(pack(graph), [Packed.of(graph.values(each)) for each in graph.inputs])
+        return self._ask(Job(pack(graph), [Packed.of(graph.values(each)) for each in graph.inputs]))
+
+    def _ask(self, job: Job, least_rank: int = 0) -> Answer:
         try:
             self._await_loading()
             outcome = msgspec.json.decode(self._worker.ask(msgspec.json.encode(job)), type=Outcome)
         except ChildFailed as failure:
             return Answer(Status.TIMEOUT if failure.timed_out else Status.CRASH, message=str(failure))
-        outputs = tuple(Output(each.shape, each.array().ravel()) for each in outcome.outputs)
+        outputs = tuple(Output(each.shape or (1,) * least_rank, each.array().ravel()) for each in outcome.outputs)
         return Answer(outcome.status, outputs, outcome.message)
 
     def _graph(self, plan: Plan, operands: Sequence[Operand], hides_shapes: bool) -> Subgraph:

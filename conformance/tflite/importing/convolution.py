@@ -6,7 +6,7 @@ import numpy as np
 
 from conformance.tflite.importing.flatbuffer import Unreadable
 from conformance.tflite.importing.registry import importer
-from conformance.tflite.importing.source_operator import SourceOperator
+from conformance.tflite.importing.source_operator import SourceOperator, known_shape
 from reference.hal import Operand, OperandType, Padding
 
 PADDINGS = {0: Padding.SAME, 1: Padding.VALID}
@@ -33,8 +33,14 @@ def weighted(node: SourceOperator, input: Operand, filter: Operand, bias: Operan
     The HAL wants a bias, with exactly the scale of the products, and float weights for a float input.
     """
     if input.type.is_float:
-        filter = node.real(filter)
+        filter = node.float_weights(filter)
         like = Operand(input.type)
+    elif (
+        filter.type is OperandType.TENSOR_QUANT8_ASYMM_SIGNED
+        and filter.zero_point
+        and node.builtin != "FULLY_CONNECTED"
+    ):
+        raise Unreadable("its INT8 filter has a zero point, which only some of LiteRT's kernels heed")
     else:
         with np.errstate(over="ignore"):
             like = Operand(OperandType.TENSOR_INT32, scale=float(np.float32(input.scale * filter.scale)))
@@ -46,7 +52,7 @@ def weighted(node: SourceOperator, input: Operand, filter: Operand, bias: Operan
 
 
 def input_channels(node: SourceOperator) -> int | None:
-    """The first input's last extent, if the file declares it."""
+    """The first input's last extent, if it is known."""
     shape = node.input().shape
     return shape[-1] if shape else None
 
@@ -65,6 +71,8 @@ def conv_2d(node: SourceOperator) -> Operand:
 def depthwise_conv_2d(node: SourceOperator) -> Operand:
     """The multiplier is whatever makes the channels agree, as in TFLite: old converters wrote the option wrongly."""
     units = node.extent(1, 3, rank=4)
+    if node.input().type.is_float and node.input(1).type.is_quantized and not node.input(1).channel_quant and units > 1:
+        raise Unreadable("on floats, LiteRT reads a scale for each channel of its filter, which has only one")
     channels = input_channels(node)
     operands = weighted(node, node.input(0), node.input(1), node.optional(2), units)
     multiplier = units // channels if channels else node.options["depth_multiplier"]
@@ -89,37 +97,52 @@ def fully_connected(node: SourceOperator) -> Operand:
         raise Unreadable("NNAPI has no shuffled weights")
     input = node.input(0)
     units, depth = node.extent(1, 0, rank=2), node.extent(1, 1)
+    leading = node.shape(0)[:-1] if node.options["keep_num_dims"] else (None,)
+    if leading.count(None) > 1 and len(leading) <= 3:
+        return along_unknown_axes(node, units, depth)
     if input.shape and len(input.shape) not in (2, 3, 4):
         input = node.add("RESHAPE", input, input=input, shape=[-1, depth])
     operands = weighted(node, input, node.input(1), node.optional(2), units)
-    if operands["filter"].channel_quant:
-        rows = as_a_convolution(node, units, depth, **operands)
-    else:
-        rows = node.add("FULLY_CONNECTED", **operands, activation=node.activation)
-    if node.options["keep_num_dims"] and len(leading := node.shape(0)[:-1]) != 1:
-        return node.add("RESHAPE", input=rows, shape=[*(extent or -1 for extent in leading), units])
-    return rows
+    if operands["filter"].channel_quant:  # only the HAL's convolutions have scales per channel
+        pixels = node.reshaped(input, [None, 1, 1, depth])
+        return node.reshaped(as_a_convolution(node, pixels, units, depth), [*leading, units])
+    rows = node.add("FULLY_CONNECTED", **operands, activation=node.activation)
+    return rows if len(leading) == 1 else node.reshaped(rows, [*leading, units])
 
 
-def as_a_convolution(
-    node: SourceOperator, units: int, depth: int, input: Operand, filter: Operand, bias: Operand
-) -> Operand:
-    """A fully connected layer as a 1x1 convolution, because only the HAL's convolutions have scales per channel."""
-    pixels = node.add(
-        "CONV_2D",
-        input=node.add("RESHAPE", input, input=input, shape=[-1, 1, 1, depth]),
-        filter=filter.holding(node.values(1).reshape(units, 1, 1, depth)),
-        bias=bias,
-        padding=Padding.VALID,
-        stride_w=1,
-        stride_h=1,
-        activation=node.activation,
-    )
-    return node.add("RESHAPE", input=pixels, shape=[-1, units])
+def along_unknown_axes(node: SourceOperator, units: int, depth: int) -> Operand:
+    """No RESHAPE can bring back several unknown extents, but a convolution keeps them."""
+    if len(node.shape()) == 4:
+        return as_a_convolution(node, node.input(), units, depth)
+    pixels = node.add("EXPAND_DIMS", node.input(), input=node.input(), axis=2)
+    return node.add("SQUEEZE", input=as_a_convolution(node, pixels, units, depth), axes=[2])
+
+
+def as_a_convolution(node: SourceOperator, pixels: Operand, units: int, depth: int) -> Operand:
+    """A fully connected layer as a 1x1 convolution."""
+    filter = node.input(1).holding(node.values(1).reshape(units, 1, 1, depth))
+    operands = weighted(node, pixels, filter, node.optional(2), units)
+    return node.add("CONV_2D", **operands, padding=Padding.VALID, stride_w=1, stride_h=1, activation=node.activation)
 
 
 @importer("BATCH_MATMUL")
 def batch_matmul(node: SourceOperator) -> Operand:
+    """TFLite broadcasts the batch axes, and the HAL wants them equal."""
     a, b = node.input(0), node.input(1)
+    b = node.float_weights(b) if a.type.is_float else b
     adjoints = dict(adjoint_a=node.options["adj_x"], adjoint_b=node.options["adj_y"])
-    return node.add("BATCH_MATMUL", a=a, b=node.real(b) if a.type.is_float else b, **adjoints)
+    return node.add("BATCH_MATMUL", a=batched_like(node, a, b), b=batched_like(node, b, a), **adjoints)
+
+
+def batched_like(node: SourceOperator, matrices: Operand, other: Operand) -> Operand:
+    """The matrices, repeated along each batch axis that the other operand has and they lack."""
+    while len(known_shape(matrices)) < len(known_shape(other)):
+        matrices = node.add("EXPAND_DIMS", matrices, input=matrices, axis=0)
+    shape = known_shape(matrices)
+    wanted = (1,) * (len(shape) - len(known_shape(other))) + known_shape(other)
+    multiples = [theirs if ours == 1 else 1 for ours, theirs in zip(shape[:-2], wanted, strict=False)]
+    if None in multiples:
+        raise Unreadable("NNAPI's BATCH_MATMUL does not broadcast, and the batch's size is not known")
+    if set(multiples) <= {1}:
+        return matrices
+    return node.add("TILE", matrices, input=matrices, multiples=[*multiples, 1, 1])

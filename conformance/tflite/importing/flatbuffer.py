@@ -1,4 +1,4 @@
-"""The main graph of a .tflite file as plain records. Nothing else touches the file's bytes."""
+"""The graphs of a .tflite file as plain records."""
 
 import inspect
 import math
@@ -10,15 +10,22 @@ from typing import Any
 
 import numpy as np
 import tflite
+from flatbuffers import flexbuffers
 from flatbuffers.number_types import Int32Flags
 
+from conformance.tflite.importing.sparsity import densified
 from reference.hal import Array, format_shape, limits
 
 IDENTIFIER = b"TFL3"
 OMITTED = -1
 UNKNOWN = -1
 BUILTIN_CODE_SLOT = 10
-NUMERIC_TYPES = ("FLOAT32", "FLOAT16", "INT64", "INT32", "INT16", "INT8", "UINT16", "UINT8", "BOOL")
+NUMERIC_TYPES = (
+    *("FLOAT16", "FLOAT32", "FLOAT64", "BOOL"),
+    *("INT8", "INT16", "INT32", "INT64", "UINT8", "UINT16", "UINT32", "UINT64"),
+)
+DETECTION = "TFLite_Detection_PostProcess"
+LONGEST_NAME = 1000
 # Tables may share their vectors, so a small file can hold any number of them.
 LISTED_NUMBERS = 2**24
 
@@ -31,7 +38,11 @@ BUILTINS, TYPES, OPTION_TABLES = map(_names, (tflite.BuiltinOperator, tflite.Ten
 
 
 class Unreadable(Exception):
-    """The file is no model, or has something that NNAPI cannot express."""
+    """One operator or tensor is something that NNAPI cannot express. The rest of the file may still be read."""
+
+
+class Damaged(Exception):
+    """The file is no model, or contradicts itself."""
 
 
 @dataclass(frozen=True)
@@ -47,6 +58,7 @@ class FileTensor:
     channel_axis: int
     is_variable: bool
     data: Array | None
+    name: str = ""
 
 
 @dataclass(frozen=True)
@@ -59,6 +71,8 @@ class FileOperator:
     outputs: tuple[int, ...]
     options: dict[str, Any]
     """By the schema's names. As in LiteRT, one that the file lacks is 0."""
+    intermediates: tuple[int, ...] = ()
+    """Tensors without data, which give an integer LSTM its inner scales."""
 
     def __str__(self) -> str:
         return f"operator {self.position} ({self.builtin})"
@@ -66,24 +80,41 @@ class FileOperator:
 
 @dataclass(frozen=True)
 class FileGraph:
-    """The main graph. It has only the tensors that are used, by their indices in the file."""
+    """One graph. It has only the tensors that are used, by their indices in the file."""
 
     tensors: dict[int, FileTensor]
     operators: list[FileOperator]
-    inputs: dict[int, str]
-    """Each input's name, by its tensor."""
+    inputs: tuple[int, ...]
     outputs: tuple[int, ...]
 
+    def is_hybrid(self, operator: FileOperator) -> bool:
+        """Whether it has quantized weights on a float input."""
+        read = [self.tensors[index] for index in operator.inputs if index != OMITTED]
+        has_weights = any(tensor.type in ("INT8", "UINT8") and tensor.data is not None for tensor in read)
+        return has_weights and any(tensor.type == "FLOAT32" and tensor.data is None for tensor in read)
 
-def unpack(content: bytes) -> FileGraph:
-    """The main graph of the file that has these bytes. Raises Unreadable or LimitExceeded."""
+
+@dataclass(frozen=True)
+class FileModel:
+    """All the graphs of a file. The first is the main one."""
+
+    graphs: list[FileGraph]
+    signatures: dict[str, int]
+    """The graph that each named entry point runs."""
+
+    def graph(self, number: int) -> FileGraph:
+        return self.graphs[_within(number, len(self.graphs), "subgraph")]
+
+
+def unpack(content: bytes) -> FileModel:
+    """The graphs of the file that has these bytes. Raises Damaged or LimitExceeded."""
     if content[4:8] != IDENTIFIER:
-        raise Unreadable(f"not a .tflite model: it lacks the identifier {IDENTIFIER.decode()}")
+        raise Damaged(f"not a .tflite model: it lacks the identifier {IDENTIFIER.decode()}")
     try:
-        return Unpacker(content).graph()
-    except (struct.error, TypeError, ValueError, OverflowError):
+        return Unpacker(content).file()
+    except (struct.error, TypeError, ValueError, OverflowError, LookupError, AttributeError, RecursionError):
         # The generated readers check no offset, and fail in one of these ways on a wrong one.
-        raise Unreadable(f"truncated or damaged: it refers to data outside its {len(content):,} bytes") from None
+        raise Damaged(f"truncated or damaged: it refers to data outside its {len(content):,} bytes") from None
 
 
 class Unpacker:
@@ -92,22 +123,28 @@ class Unpacker:
     def __init__(self, content: bytes) -> None:
         self.content = content
         self.model = tflite.Model.GetRootAs(content)
-        self._listed = 0
+        self._listed = self._operators = self._densified = 0
 
-    def graph(self) -> FileGraph:
-        if not self.model.SubgraphsLength():
-            raise Unreadable("it has no graph")
-        main = self.model.Subgraphs(0)
-        limits.check(main.OperatorsLength(), limits.OPERATIONS, "operators")
-        operators = [self._operator(at, main.Operators(at)) for at in range(main.OperatorsLength())]
-        inputs, outputs = self._numbers(main.InputsAsNumpy()), self._numbers(main.OutputsAsNumpy())
+    def file(self) -> FileModel:
+        count = self.model.SubgraphsLength()
+        if not count:
+            raise Damaged("it has no graph")
+        limits.check(count + self.model.SignatureDefsLength(), limits.OPERATIONS, "subgraphs and signatures")
+        entries = map(self.model.SignatureDefs, range(self.model.SignatureDefsLength()))
+        signatures = {_text(each.SignatureKey()): _within(each.SubgraphIndex(), count, "subgraph") for each in entries}
+        return FileModel([self._graph(self.model.Subgraphs(at)) for at in range(count)], signatures)
+
+    def _graph(self, graph: Any) -> FileGraph:
+        self._operators += graph.OperatorsLength()
+        limits.check(self._operators, limits.OPERATIONS, "operators")
+        operators = [self._operator(at, graph.Operators(at)) for at in range(graph.OperatorsLength())]
+        inputs, outputs = self._numbers(graph.InputsAsNumpy()), self._numbers(graph.OutputsAsNumpy())
         used = {*inputs, *outputs}
         for operator in operators:
-            used.update(set(operator.inputs) - {OMITTED}, operator.outputs)
-        count = main.TensorsLength()
-        tensors = {at: self._tensor(at, main.Tensors(_within(at, count, "tensor"))) for at in used}
-        names = {at: (main.Tensors(at).Name() or b"")[:1000].decode(errors="replace") for at in inputs}
-        return FileGraph(tensors, operators, names, outputs)
+            used.update(set(operator.inputs) - {OMITTED}, operator.outputs, operator.intermediates)
+        count = graph.TensorsLength()
+        tensors = {at: self._tensor(at, graph.Tensors(_within(at, count, "tensor"))) for at in used}
+        return FileGraph(tensors, operators, tuple(dict.fromkeys(inputs)), outputs)
 
     def _numbers(self, vector: Array | int) -> tuple[Any, ...]:
         if isinstance(vector, int):  # the readers give 0 for a vector that is absent
@@ -120,7 +157,8 @@ class Unpacker:
         index = _within(operator.OpcodeIndex(), self.model.OperatorCodesLength(), "operator code")
         inputs, outputs = self._numbers(operator.InputsAsNumpy()), self._numbers(operator.OutputsAsNumpy())
         builtin = _builtin(self.model.OperatorCodes(index))
-        return FileOperator(position, builtin, inputs, outputs, self._options(operator))
+        options = _custom_options(operator) if builtin == DETECTION else self._options(operator)
+        return FileOperator(position, builtin, inputs, outputs, options, self._numbers(operator.IntermediatesAsNumpy()))
 
     def _options(self, operator: Any) -> dict[str, Any]:
         """Every field of an operator's options table, found by calling each getter that the table's reader has."""
@@ -141,15 +179,13 @@ class Unpacker:
         shape, signature = self._numbers(tensor.ShapeAsNumpy()), self._numbers(tensor.ShapeSignatureAsNumpy())
         limits.check(len(shape), limits.RANK, f"the rank of tensor {index}")
         if min(shape, default=0) < UNKNOWN or len(signature) not in (0, len(shape)):
-            raise Unreadable(f"tensor {index} has shape {format_shape(shape)} and signature {list(signature[:32])}")
+            raise Damaged(f"tensor {index} has shape {format_shape(shape)} and signature {list(signature[:32])}")
         extents = zip(shape, signature or shape, strict=True)
         declared = tuple(None if UNKNOWN in pair else pair[0] for pair in extents)
         shape = tuple(map(abs, shape))
         limits.check(math.prod(extent or 1 for extent in shape), limits.TENSOR_ELEMENTS, f"elements in tensor {index}")
         type = TYPES.get(tensor.Type(), f"type {tensor.Type()}")
         quantization = tensor.Quantization()
-        if tensor.Sparsity():
-            type = f"sparse {type}"
         return FileTensor(
             type,
             shape,
@@ -158,10 +194,12 @@ class Unpacker:
             zero_points=self._numbers(quantization.ZeroPointAsNumpy()) if quantization else (),
             channel_axis=quantization.QuantizedDimension() if quantization else 0,
             is_variable=tensor.IsVariable(),
-            data=self._data(index, tensor.Buffer(), type, shape) if type in NUMERIC_TYPES else None,
+            data=self._data(index, tensor, type, shape) if type in NUMERIC_TYPES else None,
+            name=_text(tensor.Name()),
         )
 
-    def _data(self, index: int, number: int, type: str, shape: tuple[int, ...]) -> Array | None:
+    def _data(self, index: int, tensor: Any, type: str, shape: tuple[int, ...]) -> Array | None:
+        number = tensor.Buffer()
         if not number and not self.model.BuffersLength():
             return None
         buffer = self.model.Buffers(_within(number, self.model.BuffersLength(), "buffer"))
@@ -172,15 +210,19 @@ class Unpacker:
         else:
             return None
         dtype = np.dtype(type.lower())
+        if sparsity := tensor.Sparsity():
+            self._densified += math.prod(shape)
+            limits.check(self._densified, limits.TOTAL_ELEMENTS, "elements in all sparse tensors")
+            return densified(raw.view(dtype), shape, sparsity)
         if raw.size != math.prod(shape) * dtype.itemsize:
-            raise Unreadable(f"tensor {index} is {type} {format_shape(shape)}, but has {raw.size:,} bytes of data")
+            raise Damaged(f"tensor {index} is {type} {format_shape(shape)}, but has {raw.size:,} bytes of data")
         data: Array = raw.view(dtype).reshape(shape)
         return data
 
 
 def _within(index: int, count: int, what: str) -> int:
     if not 0 <= index < count:
-        raise Unreadable(f"it refers to {what} {index}, but has only {count}")
+        raise Damaged(f"it refers to {what} {index}, but has only {count}")
     return index
 
 
@@ -188,5 +230,20 @@ def _builtin(code: Any) -> str:
     # A writer may fill in either field. The package's own BuiltinCode() overlooks a small code in the newer one.
     number = max(code.DeprecatedBuiltinCode(), code._tab.GetSlot(BUILTIN_CODE_SLOT, 0, Int32Flags))
     if number == tflite.BuiltinOperator.CUSTOM:
-        return f"custom {(code.CustomCode() or b'')[:100].decode(errors='replace')!r}"
+        name = _text(code.CustomCode())[:100]
+        return name if name == DETECTION else f"custom {name!r}"
     return BUILTINS.get(number, f"builtin {number}")
+
+
+def _custom_options(operator: Any) -> dict[str, Any]:
+    """The numbers in a custom operator's map of options."""
+    if not operator.CustomOptionsLength():
+        return {}
+    entries = flexbuffers.GetRoot(operator.CustomOptionsAsNumpy().tobytes()).AsMap
+    limits.check(len(entries), LONGEST_NAME, "custom options")
+    values = {key.AsKey: entries[at] for at, key in enumerate(entries.Keys)}
+    return {name: value.Value for name, value in values.items() if value.IsNumeric or value.IsBool}
+
+
+def _text(name: bytes | None) -> str:
+    return (name or b"")[:LONGEST_NAME].decode(errors="replace")

@@ -19,7 +19,7 @@ def concatenation(node: SourceOperator) -> Operand:
 def pack(node: SourceOperator) -> Operand:
     pieces = node.all_inputs()
     if node.is_scalar(0):
-        return node.reshaped(node.add("PACK", inputs=pieces, axis=0))
+        return node.add("CONCATENATION", inputs=pieces, axis=0)
     axis = node.options["axis"]
     if axis < 0:
         axis += len(node.shape()) + 1
@@ -35,6 +35,8 @@ def split(node: SourceOperator) -> list[Operand]:
 def unpack(node: SourceOperator) -> list[Operand]:
     axis = node.axis(node.options["axis"])
     pieces = node.add_several("SPLIT", node.outputs, input=node.input(), axis=axis, count=len(node.outputs))
+    if len(node.shape()) == 1:
+        return [node.scalar_if(True, piece) for piece in pieces]
     return [node.add("SQUEEZE", piece, input=piece, axes=[axis]) for piece in pieces]
 
 
@@ -77,13 +79,20 @@ def gather(node: SourceOperator) -> Operand:
         raise Unreadable("NNAPI's GATHER has no batch_dims")
     axis = node.axis(node.options["axis"])
     gathered = node.add("GATHER", input=node.input(0), axis=axis, indices=node.input(1))
-    return node.add("SQUEEZE", input=gathered, axes=[axis]) if node.is_scalar(1) else gathered
+    if node.is_scalar(1) and len(node.shape()) > 1:
+        return node.add("SQUEEZE", input=gathered, axes=[axis])
+    return node.scalar_if(node.is_scalar(1), gathered)
 
 
 @importer("EMBEDDING_LOOKUP")
 def embedding_lookup(node: SourceOperator) -> Operand:
-    table = node.real(node.input(1)) if node.outputs[0].type.is_float else node.input(1)
+    table = node.float_weights(node.input(1)) if node.outputs[0].type.is_float else node.input(1)
     return node.add("EMBEDDING_LOOKUP", lookups=node.input(0), values=table)
+
+
+@importer("HASHTABLE_LOOKUP")
+def hashtable_lookup(node: SourceOperator) -> list[Operand]:
+    return node.add_several(node.builtin, node.outputs, lookups=node.input(0), keys=node.input(1), values=node.input(2))
 
 
 @importer("SLICE")
@@ -100,6 +109,8 @@ def strided_slice(node: SourceOperator) -> Operand:
     if options["ellipsis_mask"] or options["new_axis_mask"]:
         raise Unreadable("NNAPI's STRIDED_SLICE has no ellipsis_mask or new_axis_mask")
     end, strides = (node.integers(number, count=len(begin)) for number in (2, 3))
+    if options["offset"] and options["shrink_axis_mask"]:
+        raise Unreadable("LiteRT does not define an offset on an axis that is shrunk")
     if options["offset"]:
         end = [first + length for first, length in zip(begin, end, strict=True)]
     masks = {name: options[name] for name in ("begin_mask", "end_mask")}
@@ -117,4 +128,4 @@ def strided_slice(node: SourceOperator) -> Operand:
         else:
             masks["end_mask"] &= ~(1 << axis)
     bounds = dict(begin=begin, end=end, strides=strides, shrink_mask=options["shrink_axis_mask"])
-    return node.add("STRIDED_SLICE", input=node.input(), **bounds, **masks)
+    return node.scalar_if(len(shrunk) == len(begin), node.add("STRIDED_SLICE", input=node.input(), **bounds, **masks))

@@ -1,9 +1,8 @@
 """The same elements in another arrangement, with a border, or at another size."""
 
-from conformance.tflite.importing.flatbuffer import Unreadable
 from conformance.tflite.importing.registry import importer
 from conformance.tflite.importing.source_operator import SourceOperator
-from reference.hal import Operand
+from reference.hal import Operand, OperandType
 
 
 def pairs(node: SourceOperator, number: int) -> list[tuple[int, int]]:
@@ -14,28 +13,30 @@ def pairs(node: SourceOperator, number: int) -> list[tuple[int, int]]:
 
 @importer("RESHAPE")
 def reshape(node: SourceOperator) -> Operand:
-    """The new shape is an input, or in older files an option. Where it is computed, the declared one stands in."""
+    """The new shape is an input if that is a vector of integers, and else an option."""
     given = node.optional(1)
-    if given and given.data is not None and given.data.ndim == 1:
-        return node.add("RESHAPE", input=node.input(), shape=node.integers(1))
-    if (shape := node.options["new_shape"]) and shape != (0,):
-        return node.add("RESHAPE", input=node.input(), shape=shape)
-    return node.reshaped(node.input())
+    if given and len(given.shape or ()) == 1 and given.type is OperandType.TENSOR_INT32 and not node.is_scalar(1):
+        if given.data is not None:
+            return node.add("RESHAPE", input=node.input(), shape=node.integers(1))
+        result = node.add("RESHAPE", input=node.input(), shape=given)
+        return node.graph.declare(result, (None,) * node.extent(1, 0))
+    shape = node.options["new_shape"] or ()
+    is_scalar = shape in ((), (0,))
+    return node.scalar_if(is_scalar, node.add("RESHAPE", input=node.input(), shape=[1] if is_scalar else shape))
 
 
 @importer("SQUEEZE")
 def squeeze(node: SourceOperator) -> Operand:
     axes = sorted({node.axis(axis) for axis in node.options["squeeze_dims"] or ()})
-    return node.add("SQUEEZE", input=node.input(), axes=axes or None)
+    squeezed = node.add("SQUEEZE", input=node.input(), axes=axes or None)
+    return node.scalar_if(len(axes) == len(node.shape()) if axes else squeezed.shape == (1,), squeezed)
 
 
 @importer("EXPAND_DIMS")
 def expand_dims(node: SourceOperator) -> Operand:
-    input = node.input()
-    axis = node.integer(1)
     if node.is_scalar(0):
-        return node.reshaped(input)
-    return node.add("EXPAND_DIMS", input=input, axis=axis)
+        return node.reshaped(node.input(), [1])
+    return node.add("EXPAND_DIMS", input=node.input(), axis=node.integer(1))
 
 
 @importer("TRANSPOSE")
@@ -90,8 +91,6 @@ def pad(node: SourceOperator) -> Operand:
     value = node.values(2).ravel()[0].item() if node.optional(2) else input.zero_point
     if value == input.zero_point:
         return node.add("PAD", input=input, paddings=pairs(node, 1))
-    if input.quantization != node.outputs[0].quantization:
-        raise Unreadable("its input and output are quantized differently")
     return node.add("PAD_V2", input=input, paddings=pairs(node, 1), value=value)
 
 

@@ -1,6 +1,7 @@
 """What an importer works with: one operator of the file, and the means to add HAL operations for it."""
 
-from collections.abc import Sequence
+import contextlib
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,6 +15,7 @@ from reference.hal import (
     Constraint,
     InvalidModel,
     Lifetime,
+    Model,
     Operand,
     OperandType,
     format_shape,
@@ -37,8 +39,10 @@ class SourceOperator:
     inputs: list[Operand | None]
     outputs: list[Operand]
     """As the file declares them."""
-    file_inputs: list[FileTensor | None]
+    intermediates: list[FileTensor]
     graph: HalBuilder
+    subgraph: Callable[[int, Sequence[Operand]], tuple[int, Model, list[bool]]]
+    """Reads a subgraph for these arguments. Gives its place among the referenced ones, it, and its scalar outputs."""
 
     def optional(self, number: int) -> Operand | None:
         """An input, or None if it is omitted."""
@@ -55,14 +59,19 @@ class SourceOperator:
 
     def is_scalar(self, number: int) -> bool:
         """Whether an input has rank 0 in the file. Its operand has shape [1] all the same."""
-        tensor = self.file_inputs[number]
-        return tensor is not None and not tensor.shape
+        return self.optional(number) in self.graph.scalars
+
+    def scalar_if(self, condition: object, result: Operand) -> Operand:
+        """The result, noted as having rank 0 in the file if the condition holds."""
+        if condition:
+            self.graph.scalars.add(result)
+        return result
 
     def shape(self, number: int = 0, rank: int | None = None) -> tuple[int | None, ...]:
-        """An input's declared shape, whose rank must be known, and be `rank` if that is given."""
+        """An input's shape, whose rank must be known, and be `rank` if that is given."""
         shape = self.input(number).shape
         if shape is None or rank not in (None, len(shape)):
-            wanted = f"rank {rank}" if rank else "a declared rank"
+            wanted = f"rank {rank}" if rank else "a known rank"
             raise Unreadable(f"input {number} is {format_shape(shape)}, but must have {wanted}")
         return shape
 
@@ -75,7 +84,7 @@ class SourceOperator:
     def values(self, number: int) -> Array:
         """The data of an input, which must be a constant."""
         if (data := self.input(number).data) is None:
-            raise Unreadable(f"input {number} must be a constant for the operator to be imported")
+            raise Unreadable(f"input {number} must be a constant, and is only known when the model runs")
         return data
 
     def integers(self, number: int, count: int | None = None) -> list[int]:
@@ -110,18 +119,22 @@ class SourceOperator:
         Where the HAL lacks the quantized operator, or forbids these scales, it is computed in floats.
         """
         try:
-            return self.graph.append(operator, likes, arguments)
+            with self.graph.all_or_nothing():
+                return self.graph.append(operator, likes, arguments)
         except InvalidModel as error:
             is_quantized = any(like.type.is_quantized for like in likes)
-            if not is_quantized or operator in CHANGES_OF_TYPE or error.constraint not in FLOATS_MAY_HELP:
-                raise
-            try:
-                return self._add_in_floats(operator, likes, arguments)
-            except InvalidModel:
-                raise error from None
+            if is_quantized and operator not in CHANGES_OF_TYPE and error.constraint in FLOATS_MAY_HELP:
+                with contextlib.suppress(InvalidModel):
+                    return self._add_in_floats(operator, likes, arguments)
+            raise error if operator == self.builtin else error.within(f"as NNAPI's {operator}") from None
 
     def _add_in_floats(self, operator: str, likes: Sequence[Operand], arguments: dict[str, Any]) -> list[Operand]:
-        reals = {name: self.real(value) if isinstance(value, Operand) else value for name, value in arguments.items()}
+        def real(value: Any) -> Any:
+            if isinstance(value, list):
+                return list(map(real, value))
+            return self.real(value) if isinstance(value, Operand) else value
+
+        reals = {name: real(value) for name, value in arguments.items()}
         results = self.graph.append(operator, [real_like(like) for like in likes], reals)
         return [self.stored(result, like) for result, like in zip(results, likes, strict=True)]
 
@@ -133,6 +146,26 @@ class SourceOperator:
             return self.constant(decode(operand), FLOAT)
         return self.add("DEQUANTIZE", FLOAT, input=operand)
 
+    def float_weights(self, operand: Operand) -> Operand:
+        """The quantized weights of a float layer, in floats. LiteRT reads them as signed and without a zero point."""
+        if operand.type is OperandType.TENSOR_QUANT8_ASYMM:
+            if operand.data is None:
+                raise Unreadable("a float layer's UINT8 weights must be constant")
+            operand = operand.replace(type=OperandType.TENSOR_QUANT8_ASYMM_SIGNED, data=operand.data.view(np.int8))
+        return self.real(operand.replace(zero_point=0) if operand.data is not None else operand)
+
+    def relabelled(self, operand: Operand, like: Operand) -> Operand:
+        """The same stored integers, with the scale and the zero point of `like`."""
+        if operand.type is not like.type or not like.type.is_quantized or operand.quantization == like.quantization:
+            return operand
+        if operand.data is not None:
+            result = operand.replace(scale=like.scale, zero_point=like.zero_point)
+        else:
+            scaled = self.add("MUL", FLOAT, a=self.real(operand), b=self.constant([like.scale / operand.scale], FLOAT))
+            shift = self.constant([(operand.zero_point - like.zero_point) * like.scale], FLOAT)
+            result = self.stored(self.add("ADD", FLOAT, a=scaled, b=shift), like)
+        return self.scalar_if(operand in self.graph.scalars, result)
+
     def stored(self, operand: Operand, like: Operand) -> Operand:
         """The inverse of `real`: a float operand, through a QUANTIZE if `like` is quantized."""
         return self.add("QUANTIZE", like, input=operand) if like.type.is_quantized else operand
@@ -143,9 +176,10 @@ class SourceOperator:
         with np.errstate(all="ignore"):
             return like.replace(lifetime=Lifetime.CONSTANT).holding(np.asarray(values).astype(like.type.dtype))
 
-    def reshaped(self, operand: Operand, number: int = 0) -> Operand:
-        """The operand in the shape that the file declares for an output."""
-        shape = self.outputs[number].shape or (1,)
+    def reshaped(self, operand: Operand, shape: Sequence[int | None]) -> Operand:
+        """The operand in this shape, of which one extent may be unknown."""
+        if list(shape).count(None) > 1:
+            raise Unreadable(f"NNAPI cannot reshape to {format_shape(tuple(shape))}, with several unknown extents")
         return self.add("RESHAPE", operand, input=operand, shape=[extent or -1 for extent in shape])
 
     def activated(self, operand: Operand) -> Operand:
@@ -159,3 +193,10 @@ class SourceOperator:
 def real_like(operand: Operand) -> Operand:
     """The encoding in which an operand's real values are computed: float32 if it is quantized, or else its own."""
     return FLOAT if operand.type.is_quantized else operand
+
+
+def known_shape(operand: Operand) -> tuple[int | None, ...]:
+    """An operand's shape, whose rank must be known."""
+    if operand.shape is None:
+        raise Unreadable("the rank of an input is only known when the model runs")
+    return operand.shape

@@ -20,11 +20,10 @@ TYPES = {
 
 
 def operand_of(tensor: FileTensor, lifetime: Lifetime) -> Operand:
-    """The HAL has no tensor of rank 0, so a scalar is [1]. On a result, [] may also mean that the shape is left out."""
+    """With the shape that the file declares. The HAL has no tensor of rank 0, so a scalar is [1]."""
     if tensor.type not in TYPES:
         raise Unreadable(f"NNAPI has no {tensor.type} tensor")
-    is_left_out = not tensor.signature and lifetime is Lifetime.TEMPORARY_VARIABLE
-    shape = None if is_left_out else tuple(extent or None for extent in tensor.signature or (1,))
+    shape = tuple(extent or None for extent in tensor.signature or (1,))
     operand = _quantized(Operand(TYPES[tensor.type], shape, lifetime), tensor)
     if lifetime is Lifetime.CONSTANT:
         operand = operand.holding(_values(tensor, operand))
