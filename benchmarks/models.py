@@ -1,6 +1,11 @@
-"""Benchmarks of one large model, in this process."""
+"""Benchmarks of one large model."""
 
-from collections.abc import Iterator
+import math
+import multiprocessing
+import os
+import tempfile
+from collections.abc import Callable, Iterator
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -9,8 +14,11 @@ import reference
 from benchmarks.figure import Figure, seconds
 from cases import Request
 from conformance.converter import POLICIES, convert
+from conformance.models.batch import ModelBatch
+from conformance.run.checking import Checker
+from conformance.run.settings import Settings
 from conformance.targets import TargetUnavailable, open_target
-from conformance.tflite.reader import read_tflite
+from conformance.tflite.reader import open_tflite, read_tflite
 from reference.hal import Builder, Hal
 
 
@@ -35,17 +43,24 @@ def model(path: Path) -> Iterator[Figure]:
     declared = (network.operands[index] for index in network.inputs)
     inputs = [np.random.default_rng(0).random([n or 1 for n in o.shape or ()]).astype(o.type.dtype) for o in declared]
 
-    def litert(resolver: OpResolverType) -> float:
+    def litert(resolver: OpResolverType) -> Callable[[], object]:
         interpreter = Interpreter(str(path), experimental_op_resolver_type=resolver)
         interpreter.allocate_tensors()
         for detail, array in zip(interpreter.get_input_details(), inputs, strict=True):
             interpreter.set_tensor(detail["index"], array)
-        return seconds(interpreter.invoke, repeats=10) * 1000
+        return lambda: interpreter.invoke()
 
-    baseline, program = (litert(OpResolverType.BUILTIN_REF), "LiteRT's reference kernels"), reference.jit(network)
+    program, xnnpack = reference.jit(network), litert(OpResolverType.AUTO)
     yield Figure(f"{path.name}: compiling, and the first inference", seconds(lambda: program(*inputs)), "s")
-    yield Figure("one inference: the reference", seconds(lambda: program(*inputs), repeats=10) * 1000, "ms", *baseline)
-    yield Figure("one inference: XNNPACK", litert(OpResolverType.AUTO), "ms", *baseline)
+    turns = [(seconds(lambda: program(*inputs), 10), seconds(xnnpack, 10)) for _ in range(15)]
+    for name, summary in (("best", np.min), ("median", np.median)):
+        ours, theirs = summary(turns, axis=0) * 1000
+        yield Figure(f"one inference of the reference, {name} of 15 turns", ours, "ms", theirs, "XNNPACK")
+    baseline = seconds(litert(OpResolverType.BUILTIN_REF), repeats=10) * 1000, "LiteRT's reference kernels"
+    yield Figure("one inference of the reference, best", min(turns)[0] * 1000, "ms", *baseline)
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as worker:
+        peak = worker.submit(_memory_to_check, path).result()
+    yield Figure("peak memory to check it, above the idle process's", peak, "MB", _megabytes_in(path), "its tensors")
     try:
         with open_target("armnn", timeout=600) as armnn:
             answers = []
@@ -53,3 +68,25 @@ def model(path: Path) -> Iterator[Figure]:
         yield Figure(f"loading and one inference: Arm NN's CpuRef ({answers[0].status})", taken * 1000, "ms", *baseline)
     except TargetUnavailable as error:
         print(error)
+
+
+def _megabytes_in(path: Path) -> float:
+    tensors = open_tflite(path).graph(0).tensors.values()
+    return sum(math.prod(each.shape) * np.dtype(each.type.lower()).itemsize for each in tensors) / 2**20
+
+
+def _memory_to_check(path: Path) -> float:
+    """In a fresh process, with no stored answers. The target's own process is not counted."""
+    with tempfile.TemporaryDirectory() as cache:
+        os.environ["NNCONFORM_CACHE"] = cache
+        with Checker(Settings(targets=("litert",))) as checker:
+            reference.apply("RELU", input=np.ones(1, np.float32))
+            idle = _peak_megabytes()
+            checker.check(ModelBatch(path))
+            return _peak_megabytes() - idle
+
+
+def _peak_megabytes() -> float:
+    """Unlike `getrusage`, this does not start from the parent's peak."""
+    status = dict(line.split(":", 1) for line in Path("/proc/self/status").read_text().splitlines())
+    return int(status["VmHWM"].split()[0]) / 1024

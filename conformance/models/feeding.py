@@ -11,14 +11,14 @@ import numpy as np
 from cases.authoring.examples import Example
 from cases.derive.excerpts import part_of
 from cases.derive.rewriting import with_constants_as_inputs
-from cases.storage.answers import solve_stored
 from conformance.models.agreement import disagreement
 from conformance.models.inputs import as_in_the_file, drawn
 from conformance.runtimes.litert import Litert, LitertFailed
 from conformance.tflite.importing.flatbuffer import NUMERIC_TYPES, FileGraph, FileModel
 from conformance.tflite.importing.translation import LeftOut
 from conformance.tflite.reader import Imported, import_in_part
-from reference.hal import Array, Hal, Operand, declarable
+from reference.api import solve_all
+from reference.hal import Array, Operand, declarable
 from reference.solution import Problem, Solution
 
 
@@ -103,7 +103,7 @@ class FedGraph:
             inputs.append(
                 drawn(operand, trial.shapes[tensor] or (1,), random) if values is None else _held(values, operand)
             )
-        (solution,) = solve_stored([Problem(model, inputs, Hal.AIDL3)], self.entry.store)
+        (solution,) = solve_all([Problem(model, inputs)])
         if not isinstance(solution, Solution):
             if not (found := re.match(r"operation (\d+) \(\w+\): ", str(solution))):
                 raise solution
@@ -121,7 +121,7 @@ class FedGraph:
         faults, model, graph = {}, self.imported.model, self.entry.graph
         for origin in self.imported.origins if self.trial.litert else ():
             part = self.piece([origin.position])
-            (solution,) = solve_stored([Problem(part.model, part.inputs, Hal.AIDL3)], None)
+            (solution,) = solve_all([Problem(part.model, part.inputs)])
             if not isinstance(solution, Solution):
                 faults[origin.position] = LeftOut(str(solution), depends_on_inputs=True)
                 continue

@@ -43,9 +43,9 @@ class Pieces:
 
     def operator_cases(self) -> Iterator[Case]:
         """Each operator alone, so that no error is passed on to it."""
-        origins = self.fed.imported.origins
-        parts = [self.fed.piece([origin.position]) for origin in origins]
-        for origin, part, solution in zip(origins, parts, self._solve(parts), strict=True):
+        for origin in self.fed.imported.origins:
+            part = self.fed.piece([origin.position])
+            solution = self._solve(part)
             self.since[origin.position] = _since(_declared(part.model, solution), solution)
             if self.wants_values and max(Hal) not in solution.defined_under:
                 self.unchecked.append(str(origin))
@@ -78,9 +78,9 @@ class Pieces:
                 examples[f"part{number}"] = self.fed.piece(part)
             for stretch in _stretches(part):
                 examples[f"stretch{self._numeral(stretch[0])}-{self._numeral(stretch[-1])}"] = self.fed.piece(stretch)
-        for (name, example), solution in zip(examples.items(), self._solve(list(examples.values())), strict=True):
+        for name, example in examples.items():
             ways = ["declared"] if name.startswith("stretch") else ["declared", "unknown-extents", "unknown-ranks"]
-            yield from _cases(self.id_of(name), ways, example, solution)
+            yield from _cases(self.id_of(name), ways, example, self._solve(example))
 
     def conversion_time_cases(self) -> Iterator[Case]:
         """If an input has -1: what is known of the shapes before there are any inputs."""
@@ -104,7 +104,7 @@ class Pieces:
         fed, graph, model = self.fed, self.fed.entry.graph, self.fed.imported.model
         if fed.imported.left_out or tuple(fed.imported.tensors[index] for index in model.outputs) != graph.outputs:
             return
-        (solution,) = self._solve([Example(model, fed.inputs)])
+        solution = self._solve(Example(model, fed.inputs))
         if any(map(graph.is_hybrid, graph.operators)):
             solution = replace(solution, defined_under=frozenset())
         id, original = (
@@ -123,16 +123,16 @@ class Pieces:
     def _numeral(self, position: int) -> str:
         return str(position).zfill(max(3, len(str(len(self.fed.entry.graph.operators) - 1))))
 
-    def _solve(self, examples: Sequence[Example]) -> list[Solution]:
-        values = self.wants_values
-        problems = [Problem(_without_ranks(each.model), each.inputs, Hal.AIDL3, values, values) for each in examples]
-        solutions = []
-        for outcome in solve_stored(problems, self.fed.entry.store):
-            if not isinstance(outcome, Solution):
-                raise outcome
-            solutions.append(_as_the_file_means_it(outcome))
-        self.computations += len(solutions)
-        return solutions
+    def _solve(self, example: Example) -> Solution:
+        """One at a time, so that no two pieces' intermediates are in memory together."""
+        problem = Problem(
+            _without_ranks(example.model), example.inputs, Hal.AIDL3, self.wants_values, self.wants_values
+        )
+        (outcome,) = solve_stored([problem], self.fed.entry.store)
+        if not isinstance(outcome, Solution):
+            raise outcome
+        self.computations += 1
+        return _as_the_file_means_it(outcome)
 
 
 def _as_the_file_means_it(solution: Solution) -> Solution:

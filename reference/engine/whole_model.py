@@ -10,6 +10,7 @@ import numpy as np
 from reference.encoding import decode, encode
 from reference.engine.inference import infer
 from reference.engine.solver import solve_all
+from reference.engine.xla_options import WHOLE_MODEL, accepted
 from reference.hal import Array, Call, Hal, Model, feed, plan_of
 from reference.kernels import KERNELS
 from reference.kernels.base import arrange
@@ -25,7 +26,7 @@ def jit(model: Model) -> Callable[..., list[Array]]:
     def needs_values(*slots: Any) -> bool:
         return not attributes.isdisjoint(model.inputs) or infer(plan, feed(model, slots), Hal.AIDL3).needs_values
 
-    @jax.jit
+    @partial(jax.jit, compiler_options=accepted(WHOLE_MODEL))
     def program(*inputs: Any) -> list[Any]:
         operands = feed(model, inputs)
         for step in plan.steps:

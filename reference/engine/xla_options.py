@@ -23,12 +23,18 @@ UNOPTIMIZED: dict[str, Any] = {
     "xla_cpu_parallel_codegen_split_count": 1,
     "xla_cpu_opt_preset": "CPU_OPT_PRESET_FAST_COMPILE",
 }
+# In a whole network, XLA's own convolutions take two thirds of the time of YNNPACK's.
+WHOLE_MODEL: dict[str, Any] = {"xla_cpu_experimental_ynn_fusion_type": ""}
 
 
 @cache
 def compiler_options(optimized: bool) -> dict[str, Any]:
-    """The options for `jax.jit`, without any that the installed jaxlib rejects."""
-    wanted = EXACT if optimized or jax.default_backend() != "cpu" else EXACT | UNOPTIMIZED
+    """The options for `jax.jit`, for one kernel or a few."""
+    return accepted(EXACT if optimized or jax.default_backend() != "cpu" else EXACT | UNOPTIMIZED)
+
+
+def accepted(wanted: dict[str, Any]) -> dict[str, Any]:
+    """Those of the options that the installed jaxlib does not reject."""
     if _accepts(wanted):
         return wanted
     return {name: value for name, value in wanted.items() if _accepts({name: value})}
