@@ -49,3 +49,45 @@ projection_of_small_products = example(
     hidden_scale=2**-7,
     **OPEN_GATES,
 )
+
+TWO_UNITS: Arguments = {
+    name: value
+    for gate in ("input", "forget", "cell", "output")
+    for name, value in {
+        f"input_to_{gate}": constant(given=[[2], [0]], scale=2**-5),
+        f"recurrent_to_{gate}": constant(given=np.zeros((2, 2)), scale=2**-5),
+        f"{gate}_bias": constant(given=[0, 0]),
+        f"{gate}_norm": constant(given=[2**-5] * 2, scale=2**-19),
+        f"{gate}_gate_scale": 2**-12,
+    }.items()
+}
+
+# The gates normalize to 1 and -1, which 16 bits cannot hold at a scale that is made from these two.
+normalization_at_fine_scales = example(
+    "QUANTIZED_LSTM",
+    input=tensor(given=[[0.25]], scale=2**-8),
+    output_state=tensor(given=[[0, 0]], scale=2**-7),
+    cell_state=tensor(given=[[0, 0]], scale=2**-12),
+    hidden_zero_point=0,
+    hidden_scale=2**-7,
+    **TWO_UNITS,
+)
+
+two_classes_for_each_detection = example(
+    "DETECTION_POSTPROCESSING",
+    "FLOAT32",
+    scores=tensor(given=[[[0, 0.5, 0.25], [0, 0.75, 0.125]]]),
+    deltas=tensor(given=np.zeros((1, 2, 4))),
+    anchors=tensor(given=[[0, 0, 1, 1], [5, 5, 1, 1]]),
+    scale_y=1.0,
+    scale_x=1.0,
+    scale_h=1.0,
+    scale_w=1.0,
+    regular_nms=False,
+    max_detections=2,
+    max_classes_per_detection=2,
+    max_detections_per_class=1,
+    score_threshold=0.1,
+    iou_threshold=0.5,
+    background_has_label=False,
+)
