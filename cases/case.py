@@ -152,6 +152,8 @@ class Answer(Record, frozen=True):
     """Where it failed: `support`, `prepare` or `execute`."""
     supported: tuple[bool, ...] = ()
     """Whether the target supports each operation."""
+    is_screened: bool = False
+    """It is a refusal by the suite's own validation, which the code under test had no part in."""
 
 
 class Case(Record, frozen=True):

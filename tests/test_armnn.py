@@ -1,6 +1,7 @@
 """The armnn target, on the real library."""
 
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -195,3 +196,14 @@ def test_processes_that_start_at_once_compile_once(tmp_path):
     started = [subprocess.Popen([sys.executable, "-c", program], **options) for _ in range(3)]
     assert [process.communicate()[0].strip() for process in started] == ["whole"] * 3
     assert runs.read_text() == "run\n"
+
+
+@pytest.mark.usefixtures("armnn")
+def test_each_assertion_is_one_group(nnconform, tmp_path):
+    (tmp_path / "none.toml").touch()
+    selection = "--op", "ADD,MUL,LESS,TRANSPOSE", "--hal", "1.3", "--no-shrink"
+    report = nnconform("run", *selection, "--target", "armnn", "--known", tmp_path / "none.toml").report
+    causes = [group["cause"] for group in report["groups"] if "Assertion" in group["detail"]]
+    places = sorted(re.search(r"\w+\.cpp:\d+", cause)[0] for cause in causes)
+    assert places == ["ComparisonLayer.cpp:49", "ElementwiseBaseLayer.cpp:40", "Transpose.cpp:100", "Transpose.cpp:68"]
+    assert {each["operator"] for each in report["mismatches"] if "Elementwise" in each["cause"]} >= {"ADD", "MUL"}

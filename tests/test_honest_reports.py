@@ -161,3 +161,29 @@ def test_a_failed_write_names_its_path_and_the_summary_is_still_printed(nnconfor
 
 def test_a_redirected_log_shows_progress(nnconform):
     assert "Checked 2 of 2 batches" in nnconform("run", "--op", "FLOOR,NEG", "--hal", "1.2").err
+
+
+def test_a_case_counts_once_however_many_versions_ask_it(nnconform):
+    selection = "--op", "FLOOR", "--hal", "1.2,1.3,aidl2"
+    cases = [json.loads(line) for line in nnconform("cases", *selection).out.splitlines()]
+    valid = {case["name"].rpartition("@")[0] for case in cases if case["expected"]["status"] == "ok"}
+    run = nnconform("run", *selection, "--target", "py:flawed:right")
+    assert len(valid) < len(cases) / 2
+    for text in (run.out, *((run.folder / name).read_text() for name in ("report.html", "summary.md", "junit.xml"))):
+        assert f"It passed {len(valid)} of {len(valid)} valid cases" in text
+
+
+@pytest.mark.parametrize("target", ["builtin", "armnn", "litert"])
+def test_a_target_gets_no_credit_for_what_our_validation_refuses(nnconform, real_target, tmp_path, target):
+    real_target(target)
+    made = example("ADD", a=tensor(2), b=tensor(2), activation=9)
+    (tmp_path / "case.json").write_bytes(case_to_json(Case("no such activation", Hal.V1_2, made.model, made.inputs)))
+    run = nnconform("run", tmp_path / "case.json", "--target", target)
+    assert "itself refused 0 of 1 invalid one. The suite's own validation refused 1" in run.out
+    assert run.report["summary"][target]["1.2"] == {"pass" if target == "builtin" else "unsupported": 1}
+
+
+def test_our_converter_is_credited_with_what_its_own_shape_rules_refuse(nnconform, tmp_path):
+    made = example("ADD", a=tensor(2), b=tensor(3), activation=0)
+    (tmp_path / "case.json").write_bytes(case_to_json(Case("no broadcast", Hal.V1_2, made.model, made.inputs)))
+    assert "itself refused 1 of 1 invalid one." in nnconform("run", tmp_path / "case.json").out

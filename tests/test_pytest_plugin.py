@@ -103,3 +103,9 @@ def test_the_checks_run_beside_a_user_s_tests_and_cases(users_pytest, tmp_path, 
     status, outcomes = users_pytest(*options, "-k", "not 1.2 and not 1.3 and not aidl")
     assert (status, outcomes[concatenation.format("1.0")]) == (0, "PASSED")
     assert users_pytest(*options, "cases_of_mine/kept.json") == (0, {OWN_CASE: "PASSED"})
+
+
+def test_pytest_s_own_junit_file_holds_no_result(tmp_path):
+    status, report = run_pytest(tmp_path / "out", "-n2", "--op=FLOOR", f"--junitxml={tmp_path / 'junit.xml'}")
+    assert (status, report["checks"] > 0) == (0, True)
+    assert "<propert" not in (tmp_path / "junit.xml").read_text()

@@ -37,8 +37,16 @@ def test_it_serves_as_a_baseline(nnconform, tmp_path):
     new = [change["subject"] for change in run.report["comparison"]["changes"] if change["kind"] == "newly_failing"]
     assert "CONCATENATION: shape_mismatch" in {group["cause"] for group in run.report["groups"]} - set(new)
     assert len(list((run.folder / "history").iterdir())) == 2
+    assert "refused invalid cases were counted as passed" in (run.folder / "report.html").read_text()
 
 
 def test_its_minimal_cases_replay(nnconform):
     assert nnconform("run", RELEASED / "failures", "--target", "reference").status == 0
     assert nnconform("run", RELEASED / "failures", "--target", TARGET, "--no-shrink").status == 1
+
+
+def test_its_page_and_summaries_can_be_written_again(nnconform, tmp_path):
+    assert nnconform("merge", RELEASED, "--out", tmp_path / "again").status == 1
+    failed = len(read_report(RELEASED).mismatches)
+    assert f"✗{failed}<" in (tmp_path / "again/report.html").read_text()
+    assert "counts checks, not distinct cases" in (tmp_path / "again/summary.md").read_text()

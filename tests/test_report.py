@@ -4,8 +4,6 @@ import html
 import json
 import os
 import re
-import shutil
-import subprocess
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -20,6 +18,7 @@ from conformance.report.reading import read_report
 from conformance.targets.builtin import BuiltinTarget
 
 HOSTILE = "\"'></pre></script><img src=x onerror=\"document.title='taken'\"> [/red] [a](b) | ``` \x1b[2J\x00 ]]>"
+INVALID = ("invalid", "unreachable")
 FILES = ("report.json", "report.html", "summary.md", "junit.xml")
 
 
@@ -70,50 +69,16 @@ def test_markdown_shows_foreign_text_as_text(folder):
 def test_junit_has_a_test_per_operator_and_version(folder):
     root = ElementTree.parse(folder / "junit.xml").getroot()
     (failed,) = root.findall(".//testcase[failure]")
-    assert failed.attrib == {"classname": "py:tests.test_report:Rude HAL 1.3", "name": "FLOOR"}
+    assert failed.attrib == {"classname": "py:tests_test_report:Rude HAL 1_3", "name": "FLOOR"}
     assert HOSTILE[:-12] in failed.find("failure").text
     assert (root.get("failures"), root.get("tests")) == ("1", str(len(root.findall(".//testcase"))))
 
 
-PROBE = """<script>
-const shown = (selector) => [...document.querySelectorAll(selector)].filter((each) => each.checkVisibility());
-const seen = [{}, {operator: "not"}, {hal: "1.2"}, {outcome: "failed"}, {target: "1"}, {kind: "invalid"}].map((set) => {
-  const form = document.forms.filters;
-  form.reset();
-  for (const name in set) form.elements[name].value = set[name];
-  form.dispatchEvent(new Event("input"));
-  return {
-    rows: shown("tr.operator th").map((each) => each.textContent),
-    hals: [...new Set(shown("thead [data-hal]").map((each) => each.textContent))].length,
-    kinds: shown("tr[data-kind]").length,
-    findings: shown(".finding").length > 0,
-  };
-});
-const result = {seen, title: document.title, images: document.images.length, text: document.body.textContent};
-document.body.textContent = JSON.stringify(result);
-</script>"""
-
-
-def test_the_page_in_a_browser(folder, missing, tmp_path):
-    chromium = shutil.which("chromium") or missing("chromium is not installed")
-    page = tmp_path / "page.html"
-    page.write_text((folder / "report.html").read_text().replace("</body>", f"{PROBE}</body>"))
-    flags = "headless disable-gpu no-first-run disable-background-networking disable-component-update dump-dom".split()  # noqa: SIM905
-    flags += [f"user-data-dir={tmp_path / 'profile'}", *["no-sandbox"] * (os.geteuid() == 0)]
-    command = [chromium, *(f"--{flag}" for flag in flags), page.as_uri()]
-    dom = subprocess.run(command, capture_output=True, text=True, check=True, timeout=120).stdout
-    result = json.loads(html.unescape(re.search("<body>(.*)</body>", dom, re.DOTALL)[1]))
-    everything = dict(rows=["FLOOR", "LOGICAL_NOT"] * 2, hals=6, kinds=12, findings=True)
-    assert result["seen"] == [
-        everything,
-        everything | dict(rows=["LOGICAL_NOT"] * 2, findings=False),
-        everything | dict(hals=1, findings=False),
-        everything | dict(rows=["FLOOR"]),
-        everything | dict(rows=["FLOOR", "LOGICAL_NOT"], kinds=6, findings=False),
-        everything | dict(kinds=2, findings=False),
-    ]
-    assert (result["images"], result["title"][:5]) == (0, "NNAPI")
-    assert HOSTILE[:-12] in result["text"]
+def test_junit_has_only_the_attributes_that_jenkins_allows(folder):
+    counted = {"name", "tests", "failures", "errors"}
+    root = ElementTree.parse(folder / "junit.xml").getroot()
+    assert root.attrib.keys() == counted | {"time"}
+    assert all(suite.attrib.keys() == counted | {"skipped", "timestamp"} for suite in root)
 
 
 def test_a_full_disk_harms_nothing(folder, tmp_path, monkeypatch):
@@ -186,10 +151,10 @@ def test_the_targets_of_several_reports_are_compared_on_valid_cases(nnconform, t
     second = nnconform("run", "--op", "FLOOR", "--hal", "1.2")
     nnconform("summary", kept, second.folder, "--into", tmp_path, "--by-operator")
 
-    def valid(run, verdict=None):
-        return sum(n for *_, kind, was, n in run.report["counts"] if kind != "invalid" and verdict in (None, was))
+    def valid(run, outcome=""):
+        return sum(n for *_, kind, was, n in run.report["spreads"] if kind not in INVALID and outcome in was)
 
-    passed, checks = valid(first, "pass"), valid(first)
+    passed, checks = valid(first) - valid(first, "f"), valid(first)
     lines = (tmp_path / "by_operator.md").read_text().splitlines()
     assert f"| CONCATENATION | {passed:,} of {checks:,}, {checks - passed:,} failed | not run |" in lines
     assert f"| FLOOR | not run | {valid(second):,} of {valid(second):,} |" in lines

@@ -31,13 +31,13 @@ jobs:
         run: |
           apt-get update -q
           apt-get install -qy ca-certificates git python3-dev python3-venv g++ libarmnn-dev libarmnn-cpuref-backend22
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
       - name: Install the suite
         run: python3 -m venv .venv && .venv/bin/pip install -q ".[litert]"
       - name: Run the shard
         # Status 1 means failures or an incomplete run, which the merged report judges.
         run: .venv/bin/nnconform nightly --shard "$SHARD" --out shard || [ $? = 1 ]
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: shard-${{ matrix.shard }}
           path: shard/report.json
@@ -49,23 +49,32 @@ jobs:
     if: ${{ !cancelled() }}
     runs-on: ubuntu-latest
     outputs:
-      has-page: ${{ steps.page.outcome == 'success' }}
+      has-page: ${{ steps.upload.outcome == 'success' }}
+      artifact: github-pages-${{ github.run_attempt }}
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v7
+      - uses: actions/setup-python@v7
         with:
           python-version: "3.11"
       - run: pip install -q .
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v8
         with:
           pattern: shard-*
           path: shards
       - name: Restore the last night's report and the history
-        uses: actions/cache/restore@v4
+        uses: actions/cache/restore@v5
         with:
           path: site
-          key: nightly-1-${{ github.run_id }}-${{ github.run_attempt }}
-          restore-keys: nightly-1-
+          key: before-${{ github.run_id }}
+          # A re-run would find its first attempt's report here, and see no regression against that.
+          restore-keys: ${{ github.run_attempt == 1 && 'nightly-1-' || '' }}
+      - run: mkdir -p site
+      - name: Keep them for a re-run
+        if: ${{ github.run_attempt == 1 }}
+        uses: actions/cache/save@v5
+        with:
+          path: site
+          key: before-${{ github.run_id }}
       - name: Merge, and compare with the last night
         run: |
           touch started
@@ -78,14 +87,18 @@ jobs:
           tonight=$(find site -name report.html -newer started)
           cp "$tonight" site/index.html
           cat "$(dirname "$tonight")/summary.md" >> "$GITHUB_STEP_SUMMARY"
-      - if: ${{ !cancelled() && steps.page.outcome == 'success' }}
-        uses: actions/cache/save@v4
+      - name: Keep tonight's for the next night
+        if: ${{ !cancelled() && steps.page.outcome == 'success' && github.run_attempt == 1 }}
+        uses: actions/cache/save@v5
         with:
           path: site
-          key: nightly-1-${{ github.run_id }}-${{ github.run_attempt }}
-      - if: ${{ !cancelled() && steps.page.outcome == 'success' }}
-        uses: actions/upload-pages-artifact@v3
+          key: nightly-1-${{ github.run_id }}
+      - id: upload
+        if: ${{ !cancelled() && steps.page.outcome == 'success' }}
+        uses: actions/upload-pages-artifact@v5
         with:
+          # Each attempt's has a name of its own, since deploy-pages refuses two of one name.
+          name: github-pages-${{ github.run_attempt }}
           path: site
 
   publish:
@@ -100,4 +113,6 @@ jobs:
       url: ${{ steps.deploy.outputs.page_url }}
     steps:
       - id: deploy
-        uses: actions/deploy-pages@v4
+        uses: actions/deploy-pages@v5
+        with:
+          artifact_name: ${{ needs.report.outputs.artifact }}

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from cases.capabilities import Capabilities
 from cases.formats.reading import BadInput
 from conformance.cli.options import add_judging, add_selection, settings_from
-from conformance.report.model import assemble
+from conformance.report.assembly import assemble
 from conformance.report.text import printable
 from conformance.report.wording import headline
 from conformance.run.runner import run
@@ -33,14 +33,14 @@ jobs:
   conformance:
     runs-on: ubuntu-latest
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v7
+      - uses: actions/setup-python@v7
         with:
           python-version: "3.11"
       # Build your converter here, and give the path of this suite's checkout or wheel.
       - run: pip install ./nnapi-conformance
       - run: {command}
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         if: always()
         with:
           name: nnapi-report

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from cases.formats.reading import BadInput
 from conformance.cli.options import add_judging, add_selection, settings_from
 from conformance.cli.reporting import add_reporting, prepare, publish
-from conformance.report.model import assemble
+from conformance.report.assembly import assemble
 from conformance.run.runner import run
 from conformance.run.selection import select_batches, selected
 from conformance.run.settings import Settings

@@ -29,6 +29,10 @@ from reference.hal import (
 ANY_LAYER = Backend()
 
 
+class FailsValidation(InvalidModel):
+    """The refusal comes from the HAL's validation, which the reference shares, and not from the converter's rules."""
+
+
 class ShapeInference(Enum):
     """How the shapes that a model declares are treated. The names are Arm NN's."""
 
@@ -49,8 +53,11 @@ def convert(
 
     With `inputs`, it converts for their shapes and values. Without, what the model leaves unknown of them stays so.
     """
-    plan = policy.admit(model)
-    return Conversion(plan, policy, method, backend).run(plan, feed(model, inputs))
+    try:
+        plan, operands = policy.admit(model), feed(model, inputs)
+    except InvalidModel as error:
+        raise FailsValidation(*error.args) from None
+    return Conversion(plan, policy, method, backend).run(plan, operands)
 
 
 class Conversion:
@@ -97,7 +104,10 @@ class Conversion:
         for parameter, index in step.named_inputs():
             if tensors[index].shape is None:
                 tensors[index] = tensors[index].replace(shape=_implied_by(parameter))
-        op = Call(step, tensors, self.policy.hal)
+        try:
+            op = Call(step, tensors, self.policy.hal)
+        except InvalidModel as error:
+            raise FailsValidation(*error.args) from None
         if not self.backend.holds_empty_tensors:
             _decline_inputs_without_elements(op)
         emitter = Emitter(op, self.backend, self.ids, self._subgraph)

@@ -5,9 +5,11 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from msgspec.structs import replace
 
 from cases.case import Case, Output
 from conformance.judge.bias import Leaning, leanings
+from conformance.judge.differences import Differences, differences_of
 from conformance.judge.sampling import logits_sampled_into, sampling_fault
 from conformance.judge.tolerances import ToleranceSet, tolerance_of
 from reference.hal import SIGNATURES, Array, Operand, OperandType
@@ -21,6 +23,7 @@ class Compared(NamedTuple):
     is_telling: bool = True
     """Some values were compared, and with a tolerance that a constant answer would not pass."""
     leanings: Sequence[Leaning] = ()
+    differences: Differences | None = None
 
 
 def compare_values(case: Case, expected: Sequence[Output], given: Sequence[Output], chosen: ToleranceSet) -> Compared:
@@ -40,7 +43,8 @@ def compare_values(case: Case, expected: Sequence[Output], given: Sequence[Outpu
         elif found[number].size and (logits := logits_sampled_into(case, case.model.outputs[number])):
             outcomes.append(Compared(sampling_fault(logits, found[number])))
         if outcomes and outcomes[-1].fault:
-            return Compared(f"output {number}{outcomes[-1].fault}")
+            differences = outcomes[-1].differences and replace(outcomes[-1].differences, output=number)
+            return Compared(f"output {number}{outcomes[-1].fault}", differences=differences)
     evidence = [leaning for outcome in outcomes for leaning in outcome.leanings]
     return Compared(None, any(outcome.is_telling for outcome in outcomes), evidence)
 
@@ -82,7 +86,8 @@ def _compare_elements(expected: Array, actual: Array, operand: Operand, toleranc
             place = ",".join(map(str, np.unravel_index(worst, expected.shape)))
             return Compared(
                 f"[{place}] is {actual[worst]:.9g}, expected {expected.flat[worst]:.9g} within {allowed[worst]:.3g}"
-                f" ({(~is_right).sum()} of {right.size} values are wrong)"
+                f" ({(~is_right).sum()} of {right.size} values are wrong)",
+                differences=differences_of(np.abs(actual - right), ~is_right, expected.shape),
             )
     if tolerance.rms is not None and (error := root_mean_square(actual - right)) > tolerance.rms:
         found = signal_to_noise(right, actual)

@@ -9,6 +9,7 @@ from msgspec import UNSET
 from cases.case import Answer, Case, Expected, FurtherExecution, Output, Status
 from conformance.judge.bias import Leaning, pooled_faults
 from conformance.judge.comparison import compare_values
+from conformance.judge.differences import Differences
 from conformance.judge.tolerances import ToleranceSet
 from conformance.targets import Target
 from reference.hal import SIGNATURES, Constraint, Model, Shape, format_shape
@@ -42,6 +43,9 @@ class Judgement(NamedTuple):
     """A pass's evidence of bias, to be pooled with that of other cases."""
     needs_others: bool = False
     """It is a failure that the case does not show when it is asked alone."""
+    differences: Differences | None = None
+    is_screened: bool = False
+    """The case is invalid, and it was the suite's own validation that refused it."""
 
 
 PASSED = Judgement(Verdict.PASS)
@@ -121,8 +125,9 @@ def _judge_outputs(
     if [output.shape for output in answer.outputs] != [right.shape for right in expected.outputs]:
         return _judge_shapes(case, expected, answer, target)
     if _has_values(answer) and case.inputs is not None:
-        fault, is_telling, leanings = compare_values(case, expected.outputs, answer.outputs, tolerances)
-        return Judgement(Verdict.VALUE_MISMATCH if fault else Verdict.PASS, fault or "", is_telling, leanings)
+        fault, is_telling, leanings, differences = compare_values(case, expected.outputs, answer.outputs, tolerances)
+        verdict = Verdict.VALUE_MISMATCH if fault else Verdict.PASS
+        return Judgement(verdict, fault or "", is_telling, leanings, differences=differences)
     if target.capabilities and target.computes_values and _holds_values(expected):
         return Judgement(Verdict.VALUE_MISMATCH, "it gives no values, though its capabilities claim them")
     return PASSED
@@ -156,6 +161,8 @@ def _is_shaped_by_values(case: Case) -> bool:
 
 
 def _judge_invalid(case: Case, expected: Expected, answer: Answer, target: Target) -> Judgement:
+    if answer.is_screened:
+        return Judgement(Verdict.UNSUPPORTED if target.is_an_adapter else Verdict.PASS, is_screened=True)
     if answer.status is Status.UNSUPPORTED:
         return Judgement(Verdict.UNSUPPORTED, answer.message)
     if answer.status is not Status.OK:

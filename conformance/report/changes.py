@@ -5,6 +5,7 @@ from enum import StrEnum
 
 import msgspec
 
+from conformance.run.results import Share
 from reference.hal import Hal
 
 
@@ -45,6 +46,8 @@ class Change(msgspec.Struct, frozen=True):
     hals: dict[Hal, int]
     """How many checks changed."""
     example: str
+    shares: list[Share] = []
+    """The same checks, each as a case of its own."""
 
     @property
     def spread(self) -> str:

@@ -2,15 +2,17 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
+from functools import partial
 from typing import NamedTuple
 
 from cases.case import Kind
 from cases.formats.reading import BadInput
 from conformance.judge.verdicts import Verdict
+from conformance.report.causes import causes_of, says_why, second_faults
 from conformance.report.changes import Change, ChangeKind, Comparison
 from conformance.report.model import Failure, Report
 from conformance.report.tally import Tally, tallies
-from conformance.run.results import UNREACHABLE_CAUSE
+from conformance.run.results import shares_of
 from conformance.run.versions import is_asked_in_full
 from reference.hal import Hal
 
@@ -37,6 +39,12 @@ class Changed(NamedTuple):
     hal: Hal
     case: str = ""
     checks: int = 1
+    operator: str = ""
+    kind_of_case: str = ""
+
+    @classmethod
+    def of(cls, kind: ChangeKind, failure: Failure) -> "Changed":
+        return cls(kind, failure.cause, failure.hal, failure.case, 1, failure.operator, failure.kind_shown)
 
 
 class Side:
@@ -52,7 +60,8 @@ class Side:
             if each.target == target
         ]
         self.failed = {check for check, _ in self.failures}
-        self.causes = {(cause, f.hal) for _, f in self.failures for cause in _causes_of(f)}
+        self.causes_of = partial(causes_of, by_first_line=not (report.spreads and other.spreads))
+        self.causes = {(cause, f.hal) for _, f in self.failures for cause in self.causes_of(f)}
         self.checked = {(count.operator, count.hal) for count in report.counts if count.target == target}
         self.declined = {Check(b.digest, *case): b for b in report.batches for case in b.declined(target)}
         self._asked = {(b.digest, b.name if b.is_one_case else "") for b in report.batches if b.digest}
@@ -79,7 +88,8 @@ class Side:
         return self.asked(check, operators) and check not in self.failed and check not in self.declined
 
     def hals_with_cause_of(self, failure: Failure) -> list[Hal]:
-        return [hal for hal in Hal if any((cause, hal) in self.causes for cause in _causes_of(failure))]
+        causes = self.causes_of(failure)
+        return [hal for hal in Hal if any((cause, hal) in self.causes for cause in causes)]
 
     def digests_of(self, operator: str) -> set[str]:
         return {batch.digest for batch in self.report.batches if operator in batch.operators}
@@ -100,11 +110,6 @@ class Side:
         return valued, bare
 
 
-def _causes_of(failure: Failure) -> list[str]:
-    """Whether a case of some cause can reach a driver is luck, and a baseline may not say."""
-    return [cause.removesuffix(UNREACHABLE_CAUSE) for cause in (failure.cause, failure.found_as) if cause]
-
-
 def pair_targets(old: Sequence[str], new: Sequence[str]) -> dict[str, str]:
     """The baseline's name for each target that it has. A program's name is its command, which may well change."""
     if pairs := {name: name for name in new if name in old}:
@@ -123,12 +128,12 @@ def compare(old: Report, new: Report) -> Comparison:
         after = Side(new, target, old)
         if target not in pairs:
             failing = [failure for _, failure in after.failures if not failure.known]
-            changes += _gathered(target, [Changed(ChangeKind.NEWLY_FAILING, f.cause, f.hal, f.case) for f in failing])
+            changes += _gathered(target, [Changed.of(ChangeKind.NEWLY_FAILING, f) for f in failing])
             continue
         before = Side(old, pairs[target], new)
         lost = _values_lost(before, after)
         found = [*_new_failures(before, after), *_old_failures(before, after, lost), *_support(before, after)]
-        found += (Changed(ChangeKind.VALUES_LOST, *place, checks=checks) for place, checks in lost.items())
+        found += (Changed(ChangeKind.VALUES_LOST, op, hal, "", checks, op) for (op, hal), checks in lost.items())
         changes += _gathered(target, [*found, *_support_on_other_cases(before, after)])
         if skipped := sum(not after.asked(check, [each.operator]) for check, each in before.failures):
             notes.append(f"{target}: {skipped:,} of the baseline's failing cases were not asked again.")
@@ -139,25 +144,28 @@ def _new_failures(old: Side, new: Side) -> Iterator[Changed]:
     # Counted, since the cases of a file may share a name.
     same_case = Counter((check, failure.verdict) for check, failure in old.failures)
     same_name = {(failure.case, failure.hal, failure.verdict) for _, failure in old.failures}
+    said_why = {check for check, failure in old.failures if says_why(failure)}
+    second = set(second_faults(old.report, old.target, new.report, new.target))
     for check, failure in new.failures:
         kind = ChangeKind.NEWLY_KNOWN if failure.known else ChangeKind.NEWLY_FAILING
         if old.asked(check, [failure.operator]):
             same_case[check, failure.verdict] -= 1
-            is_new = same_case[check, failure.verdict] < 0
+            says_more = check in said_why and says_why(failure) and not old.hals_with_cause_of(failure)
+            is_new = same_case[check, failure.verdict] < 0 or says_more
         elif failure.known:
             is_new = False
         elif new.batches[failure.batch].is_of_the_suite:
             hals = old.hals_with_cause_of(failure)
             # Under a version that gets only a sample, it is luck whether a cause shows.
             is_luck = hals and old.sampled and not is_asked_in_full(failure.operator, failure.hal)
-            is_new = failure.hal not in hals and not is_luck
+            is_new = (failure.hal not in hals or failure in second) and not is_luck
             # A case is asked from the first version that has its types on, and which types it has is luck.
             if hals and failure.hal < min(hals) and (failure.operator, failure.hal) in old.checked:
                 kind = ChangeKind.UNDER_OLDER_HAL
         else:
             is_new = (failure.case, failure.hal, failure.verdict) not in same_name
         if is_new:
-            yield Changed(kind, failure.cause, failure.hal, failure.case)
+            yield Changed.of(kind, failure)
 
 
 def _old_failures(old: Side, new: Side, values_lost: Collection[Place]) -> Iterator[Changed]:
@@ -166,10 +174,10 @@ def _old_failures(old: Side, new: Side, values_lost: Collection[Place]) -> Itera
             continue  # values that are no longer sent have not been mended
         if not new.asked(check, [failure.operator]):
             if (failure.operator, failure.hal) in new.checked and failure.hal not in new.hals_with_cause_of(failure):
-                yield Changed(ChangeKind.NOT_SEEN, failure.cause, failure.hal, failure.case)
+                yield Changed.of(ChangeKind.NOT_SEEN, failure)
         elif check not in new.failed:
             kind = ChangeKind.DECLINED_INSTEAD if check in new.declined else ChangeKind.FIXED
-            yield Changed(kind, failure.cause, failure.hal, failure.case)
+            yield Changed.of(kind, failure)
 
 
 def _values_lost(old: Side, new: Side) -> dict[Place, int]:
@@ -191,8 +199,8 @@ def _support(old: Side, new: Side) -> Iterator[Changed]:
     for kind, declining, other in (ChangeKind.NEWLY_UNSUPPORTED, new, old), (ChangeKind.NEWLY_SUPPORTED, old, new):
         for check, batch in declining.declined.items():
             if other.passed(check, batch.operators):
-                subject = batch.operators[0] if len(batch.operators) == 1 else batch.name
-                yield Changed(kind, subject, check.hal, check.case)
+                operator = batch.operators[0] if len(batch.operators) == 1 else ""
+                yield Changed(kind, operator or batch.name, check.hal, check.case, operator=operator)
 
 
 def _support_on_other_cases(old: Side, new: Side) -> Iterator[Changed]:
@@ -209,7 +217,7 @@ def _support_on_other_cases(old: Side, new: Side) -> Iterator[Changed]:
         if any(now.unsupported < now.checks for _, now in pairs):
             pairs = [(then, now) for then, now in pairs if _is_lost(then, now)]
         if lost := sum(now.unsupported for then, now in pairs if then.passed):
-            yield Changed(ChangeKind.NEWLY_UNSUPPORTED, operator, hal, checks=lost)
+            yield Changed(ChangeKind.NEWLY_UNSUPPORTED, operator, hal, checks=lost, operator=operator)
 
 
 def _is_lost(then: Tally, now: Tally) -> bool:
@@ -224,7 +232,8 @@ def _gathered(target: str, found: Sequence[Changed]) -> Iterator[Change]:
         hals: Counter[Hal] = Counter()
         for each in members:
             hals[each.hal] += each.checks
-        yield Change(kind, target, subject, dict(hals), members[0].case)
+        shares = shares_of((each.operator, each.kind_of_case, [each.hal], each.checks) for each in members)
+        yield Change(kind, target, subject, dict(hals), members[0].case, shares)
 
 
 def _differences(old: Report, new: Report, pairs: dict[str, str]) -> Iterator[str]:

@@ -54,7 +54,7 @@ def write_report(report: Report, folder: Path) -> None:
     write_all(
         {
             **cases,
-            home / PAGE: page(report, home, trend),
+            home / PAGE: page(report, home, trend, is_a_point),
             home / SUMMARY: job_summary(report, home),
             home / JUNIT: junit_xml(report, home),
             # Unlike msgspec, json can write a name that is not valid Unicode.

@@ -24,12 +24,14 @@ class Point(msgspec.Struct, frozen=True):
     finished: datetime
     seed: int
     tallies: dict[str, dict[Hal, Tally]]
+    passes_are_valid: bool = False
+    """If not, refused invalid cases are among the passed."""
 
 
 def point_of(report: Report) -> Point:
     """The totals that the history keeps of a report."""
     by_target = {target: dict(sorted(tallies(report, target, "hal").items())) for target in report.settings.targets}
-    return Point(report.finished, report.settings.seed, by_target)
+    return Point(report.finished, report.settings.seed, by_target, bool(report.spreads))
 
 
 def new_entry(report: Report, folder: Path) -> dict[Path, str]:

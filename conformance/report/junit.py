@@ -9,10 +9,11 @@ from conformance.report.findings import Finding, findings_of
 from conformance.report.model import Report
 from conformance.report.tally import Tally, tallies
 from conformance.report.text import clipped, printable
-from conformance.report.wording import compared, facts
+from conformance.report.wording import compared, credit, facts
 from reference.hal import Hal
 
 CAUSES_SHOWN = 10
+COUNTED = dict(tests="testcase", failures="failure", errors="error")
 
 
 def junit_xml(report: Report, folder: Path) -> str:
@@ -23,7 +24,9 @@ def junit_xml(report: Report, folder: Path) -> str:
     for each in report.mismatches:
         findings[each.target, each.hal, each.operator][each.cause] = by_cause[each.target, each.cause]
     for target in report.settings.targets:
-        suites = {hal: _suite(root, report, f"{target} HAL {hal}", target) for hal in report.summary.get(target, ())}
+        about = dict(target=report.targets.get(target, ""), credit=credit(report, target))
+        about["compared"] = compared(report, target)
+        suites = {hal: _suite(root, report, f"{target} HAL {hal}", **about) for hal in report.summary.get(target, ())}
         for (operator, hal), tally in sorted(tallies(report, target, "operator", "hal").items()):
             _add_operator(suites[hal], operator, tally, list(findings[target, hal, operator].values()))
         for change in report.comparison.changes if report.comparison else ():
@@ -32,22 +35,22 @@ def junit_xml(report: Report, folder: Path) -> str:
                     test = _test(suites[hal], f"{change.subject} ({change.kind.label})")
                     _add(test, "failure", message=f"{checks:,} {change.kind.label}", type=change.kind)
     for target in report.idle_targets:
-        test = _test(_suite(root, report, target, target), "accepts a valid case")
+        test = _test(_suite(root, report, target), "accepts a valid case")
         _add(test, "failure", message="it declined every valid case", type="unsupported")
     if report.incomplete:
         _add(_test(_suite(root, report, "run"), "is complete"), "error", message=report.incomplete)
     for element in (root, *root):
-        for name, tag in dict(tests="testcase", failures="failure", errors="error", skipped="skipped").items():
+        # The schema lets only a suite count its skipped tests.
+        for name, tag in (COUNTED | ({} if element is root else {"skipped": "skipped"})).items():
             element.set(name, str(len(element.findall(f".//{tag}"))))
     indent(root)
     return f'<?xml version="1.0" encoding="utf-8"?>\n{tostring(root, encoding="unicode")}\n'
 
 
-def _suite(root: Element, report: Report, name: str, target: str = "") -> Element:
+def _suite(root: Element, report: Report, name: str, **about: str) -> Element:
     suite = _add(root, "testsuite", name=name, timestamp=f"{report.finished:%Y-%m-%dT%H:%M:%S}")
     properties = SubElement(suite, "properties")
-    of_the_target = {"target": report.targets.get(target, ""), "compared": compared(report, target)} if target else {}
-    for fact, value in (facts(report) | of_the_target).items():
+    for fact, value in (facts(report) | about).items():
         _add(properties, "property", name=fact, value=value)
     return suite
 
@@ -63,16 +66,17 @@ def _add_operator(suite: Element, operator: str, tally: Tally, findings: list[Fi
             )
             message = f"{tally.failed:,} of {tally.checks:,} checks failed"
             _add(test, "failure", "\n\n".join(texts), message=message, type=failing[0].group.verdict)
-        elif not tally.passed:
-            _add(test, "skipped", message="unsupported")
-        _add(test, "system-out", f"{tally.passed} passed, {tally.failed} failed, {tally.unsupported} unsupported")
+        elif not (tally.passed or tally.refused):
+            _add(test, "skipped", message="unsupported" if tally.unsupported else "screened")
+        _add(test, "system-out", ", ".join(f"{number} {outcome}" for outcome, number in vars(tally).items()))
     if tally.known:
-        reasons = "; ".join(finding.title for finding in findings if finding.group.known)
+        reasons = "; ".join(finding.group.known for finding in findings if finding.group.known)
         _add(_test(suite, f"{operator} (known failures)"), "skipped", message=f"{tally.known:,} known: {reasons}")
 
 
 def _test(suite: Element, name: str) -> Element:
-    return _add(suite, "testcase", classname=suite.attrib["name"], name=name)
+    """Jenkins reads a dot in a class name as the end of a package's."""
+    return _add(suite, "testcase", classname=suite.attrib["name"].replace(".", "_"), name=name)
 
 
 def _add(parent: Element, tag: str, text: str = "", **attributes: str) -> Element:

@@ -5,15 +5,17 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from conformance.report.changes import Comparison
+from conformance.report.declines import declines_of
 from conformance.report.findings import Finding, findings_of
 from conformance.report.model import Report
-from conformance.report.tally import Tally, hal_table, kind_table, valid_by_operator
+from conformance.report.tally import Tally, hal_table, kind_table, tallies
 from conformance.report.text import clipped, one_line, printable
-from conformance.report.wording import STALE, compared, facts, headline
+from conformance.report.wording import STALE, compared, counted, credit, facts, headline
 from reference.hal import Hal
 
 # GitHub drops a job's summary of more than 1 MiB.
 FAILURES_SHOWN, ROWS_SHOWN, LONGEST_TEXT = 30, 200, 600
+DECLINES_SHOWN = 30
 # An underscore within a word, as in CONV_2D, is no markup. The last two keep addresses from turning into links.
 MARKUP = re.compile(r"[\\`*\[\]|~$#@]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.")
 ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
@@ -26,9 +28,9 @@ def job_summary(report: Report, folder: Path) -> str:
     if report.comparison:
         blocks += _comparison(report.comparison)
     for target in report.settings.targets:
-        blocks += f"## {_text(target)}", _description(report, target), _table(*hal_table(report, target))
-        blocks.append(_table(*kind_table(report, target)))
-    blocks += [*_failures(findings, with_files=True), *_known(findings)]
+        blocks += f"## {_text(target)}", _description(report, target), _table(*kind_table(report, target))
+        blocks.append(_table(*hal_table(report, target)))
+    blocks += [*_failures(findings, with_files=True), *_known(findings), *_declines(report, report.settings.targets)]
     if report.notes:
         blocks += "## Notes", _table(["Note"], [[note] for note in report.notes])
     if report.stale:
@@ -43,21 +45,23 @@ def target_summary(report: Report, target: str) -> str:
         f"# {_text(target)}",
         _description(report, target),
         _facts(report),
-        _table(*hal_table(report, target)),
         _table(*kind_table(report, target)),
+        _table(*hal_table(report, target)),
         *_failures(findings, with_files=False),
         *_known(findings),
+        *_declines(report, [target]),
     ]
     return "\n\n".join(blocks) + "\n"
 
 
 def side_by_side(targets: Sequence[tuple[Report, str]]) -> str:
     """How each target, of the report that it is given with, does on each operator's valid cases."""
-    columns = [valid_by_operator(report, target) for report, target in targets]
-    rows = [[operator, *(_cell(column[operator]) for column in columns)] for operator in sorted(set().union(*columns))]
+    columns = [tallies(report, target, "operator", "side") for report, target in targets]
+    operators = sorted({operator for column in columns for operator, side in column if side == "valid"})
+    rows = [[operator, *(_cell(column[operator, "valid"]) for column in columns)] for operator in operators]
     blocks = [
         "# The targets, operator by operator",
-        "A cell counts checks of valid cases: those that passed, then any that failed, known failures included."
+        "A cell counts distinct valid cases: those that passed, then any that failed, known failures included."
         " The rest were unsupported.",
         _table(["Operator", *(_text(target) for _, target in targets)], rows),
         _table(["Target", "Under test"], [[target, report.targets.get(target, "")] for report, target in targets]),
@@ -69,7 +73,8 @@ def side_by_side(targets: Sequence[tuple[Report, str]]) -> str:
 def _cell(tally: Tally) -> str:
     if tally.unsupported == tally.checks:
         return "unsupported" if tally.checks else "not run"
-    return f"{tally.passed:,} of {tally.checks:,}" + f", {tally.failed:,} failed" * bool(tally.failed)
+    failed = tally.failed + tally.known
+    return f"{tally.passed:,} of {tally.checks:,}" + f", {failed:,} failed" * bool(failed)
 
 
 def _facts(report: Report) -> str:
@@ -77,7 +82,8 @@ def _facts(report: Report) -> str:
 
 
 def _description(report: Report, target: str) -> str:
-    return f"Under test: {_text(report.targets.get(target, 'nothing was checked'))}. {compared(report, target)}"
+    under_test = _text(report.targets.get(target, "nothing was checked"))
+    return f"Under test: {under_test}. {credit(report, target)} {compared(report, target)}"
 
 
 def _comparison(comparison: Comparison) -> Iterator[str]:
@@ -97,7 +103,8 @@ def _failures(findings: Sequence[Finding], with_files: bool) -> Iterator[str]:
     for finding in failures[:FAILURES_SHOWN]:
         group = finding.group
         yield f"### {'New: ' if finding.is_new else ''}{_text(group.target)}: {_text(group.cause)}"
-        yield f"{group.failures:,} under HAL {', '.join(group.hals)}. {_text(group.source)}"
+        remarks = _text(f"{finding.extent} {group.source}".strip())
+        yield f"{counted(len(finding.cases), 'case')} under HAL {', '.join(group.hals)}. {remarks}"
         yield _code(f"{clipped(group.detail, LONGEST_TEXT)}\n\n{clipped(group.description, 3 * LONGEST_TEXT)}", "text")
         commands = [finding.command, finding.minimal_command] if with_files else [finding.command]
         yield _code("\n".join(commands), "sh")
@@ -107,12 +114,27 @@ def _failures(findings: Sequence[Finding], with_files: bool) -> Iterator[str]:
 
 def _known(findings: Sequence[Finding]) -> Iterator[str]:
     rows = [
-        [each.group.target, each.title, ", ".join(each.group.hals), f"{each.group.failures:,}"]
+        [
+            each.group.target,
+            each.operators_in_brief,
+            each.group.known,
+            ", ".join(each.group.hals),
+            f"{len(each.cases):,}",
+        ]
         for each in findings
         if each.group.known
     ]
     if rows:
-        yield from ("## Known failures", _table(["Target", "Reason", "HAL", "Checks"], rows))
+        yield from ("## Known failures", _table(["Target", "Operators", "Reason", "HAL", "Cases"], rows))
+
+
+def _declines(report: Report, targets: Sequence[str]) -> Iterator[str]:
+    for target in targets:
+        declined = [each.declined for each in declines_of(report, target)]
+        if rows := [[each.operator, each.reason, f"{each.cases:,}", each.case] for each in declined[:DECLINES_SHOWN]]:
+            yield from (f"## Why {_text(target)} declined", _table(["Operator", "Reason", "Cases", "Example"], rows))
+        if rest := declined[DECLINES_SHOWN:]:
+            yield f"And {len(rest):,} more in report.html."
 
 
 def _table(heading: Sequence[str], rows: Sequence[Sequence[str]]) -> str:

@@ -7,6 +7,7 @@ from typing import Any
 from msgspec.structs import asdict, replace
 
 from cases.formats.reading import BadInput
+from conformance.report.gathering import gathered
 from conformance.report.model import (
     Failure,
     Lead,
@@ -16,6 +17,8 @@ from conformance.report.model import (
     in_order,
     summary_of,
     summed,
+    summed_declined,
+    summed_spreads,
     with_cause,
 )
 from conformance.report.stale import stale_entries
@@ -31,6 +34,8 @@ def merge(named: Sequence[tuple[str, Report]]) -> Report:
     _refuse_foreign(named)
     _refuse_overlap(named)
     shards = sorted((report for _, report in named), key=lambda report: report.settings.shard)
+    if not shards[0].settings.is_shard:
+        return replace(shards[0], comparison=None)
     settings = replace(shards[0].settings, shard=(1, 1))
     incomplete = "; ".join(_gaps(shards))
     leads = first_leads(lead for shard in shards for lead in shard.leads)
@@ -40,7 +45,7 @@ def merge(named: Sequence[tuple[str, Report]]) -> Report:
     )
     counts = summed(count for shard in shards for count in shard.counts)
     valued = summed(count for shard in shards for count in shard.valued)
-    return replace(
+    whole = replace(
         shards[0],
         finished=max(shard.finished for shard in shards),
         seconds=round(sum(shard.seconds for shard in shards), 1),
@@ -58,9 +63,13 @@ def merge(named: Sequence[tuple[str, Report]]) -> Report:
         valued=valued,
         unreachable=summed(count for shard in shards for count in shard.unreachable),
         compared=compared_of(counts, valued, settings.targets) if shards[0].compared else {},
+        spreads=summed_spreads(spread for shard in shards for spread in shard.spreads),
+        declined=summed_declined(each for shard in shards for each in shard.declined),
         leads=leads,
+        spares=[spare for shard in shards for spare in shard.spares],
         batches=sorted((batch for shard in shards for batch in shard.batches), key=lambda batch: batch.name),
     )
+    return gathered(whole)
 
 
 def missing_shards(shards: Sequence[Report]) -> list[str]:

@@ -1,22 +1,20 @@
 """The report, as report.json holds it."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from datetime import UTC, datetime
+from collections.abc import Iterable, Sequence
+from datetime import datetime
 
 import msgspec
-from msgspec.structs import asdict, astuple, replace
+from msgspec.structs import astuple, replace
 
 from cases.case import Kind
 from conformance.judge.verdicts import Verdict
 from conformance.report.changes import Comparison
-from conformance.report.stale import stale_entries
-from conformance.run.results import CheckedBatch, Count, Group, KnownEntry, Mismatch, RunResult
+from conformance.run.results import CheckedBatch, Count, Declined, Group, KnownEntry, Mismatch, Spare, Spread, shares_of
 from conformance.run.settings import Settings
 from reference.hal import Hal
 
 FORMAT = 1
-DETAIL_KEPT = 400
 COMPARED = (Verdict.PASS, Verdict.SHAPE_MISMATCH, Verdict.VALUE_MISMATCH)
 Summary = dict[str, dict[Hal, dict[Verdict, int]]]
 
@@ -26,7 +24,9 @@ class Failure(Mismatch, frozen=True, kw_only=True):
 
     batch: str
     found_as: str = ""
-    """Its cause before shrinking, where that was another."""
+    """Its cause before shrinking, where its group has another."""
+    own_cause: str = ""
+    """Its cause after shrinking, where its group joins several causes or is a part of one."""
 
 
 class Lead(msgspec.Struct, frozen=True, order=True):
@@ -71,8 +71,12 @@ class Report(msgspec.Struct, frozen=True, kw_only=True):
     counts: list[Count]
     valued: list[Count] = []
     unreachable: list[Count] = []
+    spreads: list[Spread] = []
+    """Empty in a report that was written before distinct cases were counted."""
+    declined: list[Declined] = []
     known: list[KnownEntry]
     leads: list[Lead]
+    spares: list[Spare] = []
     batches: list[CheckedBatch]
 
     @property
@@ -105,40 +109,31 @@ class Report(msgspec.Struct, frozen=True, kw_only=True):
         return int(self.has_failed or bool(self.incomplete or self.idle_targets or self.refused))
 
 
-def assemble(run: RunResult) -> Report:
-    """The report of a run, not yet compared with any baseline."""
-    counts = summed(count for result in run.batches for count in result.counts)
-    valued = summed(count for result in run.batches for count in result.valued)
-    failures = in_order(_failures(run))
-    return Report(
-        finished=datetime.now(UTC).replace(microsecond=0),
-        seconds=round(run.seconds, 1),
-        incomplete=run.incomplete,
-        settings=run.settings,
-        versions=run.versions,
-        targets={name: text for result in run.batches for name, text in result.targets.items()},
-        checks=sum(count.checks for count in counts),
-        computations=sum(result.computations for result in run.batches),
-        summary=summary_of(counts, run.settings.targets),
-        stale=[] if run.incomplete else stale_entries(run.known, failures, run.settings),
-        groups=run.groups,
-        mismatches=failures,
-        counts=counts,
-        valued=valued,
-        unreachable=summed(count for result in run.batches for count in result.unreachable),
-        compared=compared_of(counts, valued, run.settings.targets),
-        known=run.known,
-        leads=first_leads(_leads(run)),
-        batches=sorted((result.batch for result in run.batches), key=lambda batch: batch.name),
-    )
-
-
 def summed(counts: Iterable[Count]) -> list[Count]:
     """One count for each sort of check, in order."""
     totals: Counter[Count] = Counter()
     for count in counts:
         totals[replace(count, checks=0)] += count.checks
     return sorted((replace(count, checks=checks) for count, checks in totals.items()), key=astuple)
+
+
+def summed_spreads(spreads: Iterable[Spread]) -> list[Spread]:
+    """One for each sort of case, in order."""
+    totals: Counter[Spread] = Counter()
+    for spread in spreads:
+        totals[replace(spread, cases=0)] += spread.cases
+    return sorted(replace(spread, cases=cases) for spread, cases in totals.items())
+
+
+def summed_declined(declined: Iterable[Declined]) -> list[Declined]:
+    """One for each target, operator and reason, with the smallest example."""
+    alike = defaultdict(list)
+    for each in sorted(declined):
+        alike[each.target, each.operator, each.reason].append(each)
+    return [
+        replace(some[0], shares=shares_of(astuple(share) for each in some for share in each.shares))
+        for some in alike.values()
+    ]
 
 
 def summary_of(counts: Sequence[Count], targets: Sequence[str]) -> Summary:
@@ -177,22 +172,3 @@ def with_cause(failure: Failure, cause: str) -> Failure:
     """The failure under the cause that shrinking arrived at."""
     found_as = failure.found_as or failure.cause
     return replace(failure, cause=cause, found_as="" if found_as == cause else found_as)
-
-
-def _failures(run: RunResult) -> Iterator[Failure]:
-    for result in run.batches:
-        for mismatch in result.mismatches:
-            # There may be tens of thousands, and the group has one detail in full.
-            brief = replace(mismatch, detail=mismatch.detail[:DETAIL_KEPT])
-            if mismatch.known:
-                brief = replace(mismatch, detail="", source="")
-            failure = Failure(**asdict(brief), batch=result.batch.name)
-            yield with_cause(failure, run.final_causes[mismatch.target, mismatch.cause])
-
-
-def _leads(run: RunResult) -> Iterator[Lead]:
-    for result in run.batches:
-        for sample in result.samples:
-            found = sample.mismatch
-            cause = run.final_causes[found.target, found.cause]
-            yield Lead(sample.size, found.hal, found.case, found.target, found.cause, cause, result.batch.name)

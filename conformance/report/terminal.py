@@ -9,15 +9,16 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from conformance.report.changes import ChangeKind, Comparison
+from conformance.report.declines import Decline, declines_of
 from conformance.report.files import PAGE, home_of
 from conformance.report.findings import Finding, findings_of
 from conformance.report.model import Report
 from conformance.report.tally import hal_table, kind_table
 from conformance.report.text import clipped, one_line, printable
-from conformance.report.wording import STALE, compared, counted, headline
+from conformance.report.wording import STALE, compared, counted, credit, headline
 from reference.hal import Hal
 
-SHOWN = 20
+SHOWN, DECLINES_SHOWN = 20, 5
 
 
 def print_summary(report: Report, folder: Path, console: Console, is_written: bool = True) -> None:
@@ -26,9 +27,11 @@ def print_summary(report: Report, folder: Path, console: Console, is_written: bo
     findings = findings_of(report, folder)
     for target in report.settings.targets:
         _say(console, f"{target}: {report.targets.get(target, 'nothing was checked')}", "bold")
+        _say(console, credit(report, target))
         _say(console, compared(report, target))
-        console.print(_table(*hal_table(report, target)))
         console.print(_table(*kind_table(report, target)))
+        console.print(_table(*hal_table(report, target)))
+        _print_declines(declines_of(report, target), console)
     _print_known([finding for finding in findings if finding.group.known], console)
     if report.stale:
         _say(console, f"Stale. {STALE}:", "bold yellow")
@@ -62,11 +65,19 @@ def print_comparison(comparison: Comparison, console: Console, limit: int | None
     _print_rest(len(comparison.changes[limit:]) if limit else 0, console)
 
 
+def _print_declines(declines: Sequence[Decline], console: Console) -> None:
+    if declines:
+        _say(console, "Unsupported:", "bold")
+        for declined, _ in declines[:DECLINES_SHOWN]:
+            _say(console, f"{declined.cases:7,} {declined.operator}: {declined.reason}", "dim")
+        _print_rest(len(declines[DECLINES_SHOWN:]), console)
+
+
 def _print_known(findings: Sequence[Finding], console: Console) -> None:
     if findings:
         _say(console, "Known failures, which do not fail the run:", "bold")
         for finding in findings[:SHOWN]:
-            _say(console, f"{finding.group.failures:7,} {finding.group.target}: {clipped(finding.title, 200)}", "dim")
+            _say(console, f"{len(finding.cases):7,} {finding.group.target}: {clipped(finding.title, 300)}", "dim")
         _print_rest(len(findings[SHOWN:]), console)
 
 
@@ -76,8 +87,9 @@ def _print_failures(findings: Sequence[Finding], console: Console) -> None:
         for finding in findings[:SHOWN]:
             group = finding.group
             title = f"{'NEW ' if finding.is_new else ''}{group.target}: {group.cause}"
-            _say(console, f"{group.failures:7,} {title} (HAL {', '.join(group.hals)})", "red")
-            for line in (*printable(clipped(group.detail, 400)).splitlines(), group.source, finding.minimal_command):
+            _say(console, f"{len(finding.cases):7,} {title} (HAL {', '.join(group.hals)})", "red")
+            detail = printable(clipped(group.detail, 400)).splitlines()
+            for line in filter(None, [finding.extent, *detail, group.source, finding.minimal_command]):
                 _say(console, f"        {line}")
         _print_rest(len(findings[SHOWN:]), console)
 

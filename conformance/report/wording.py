@@ -4,8 +4,18 @@ from collections import Counter
 
 from conformance.report.changes import ChangeKind, Comparison
 from conformance.report.model import Report
+from conformance.report.tally import tallies
+from conformance.run.results import Outcome, name_without_hal
 
 STALE = "These known-failure entries matched no failure in this run"
+MEANINGS = {
+    Outcome.PASSED: "a valid case, answered rightly",
+    Outcome.REFUSED: "an invalid case, refused by the target itself",
+    Outcome.SCREENED: "an invalid case, refused by the suite's own validation",
+    Outcome.UNSUPPORTED: "declined",
+    Outcome.KNOWN: "a known failure",
+    Outcome.FAILED: "any other failure",
+}
 
 
 def counted(number: int, noun: str) -> str:
@@ -15,12 +25,7 @@ def counted(number: int, noun: str) -> str:
 
 def headline(report: Report) -> str:
     """The run's outcome in one line."""
-    known = sum(bool(mismatch.known) for mismatch in report.mismatches)
-    failed = len(report.mismatches) - known
-    checks = counted(report.checks, "check")
-    outcome = f"{failed:,} of {checks} failed" if failed else f"No failure in {checks}"
-    if known:
-        outcome += f", apart from {known:,} known"
+    outcome = _outcome(report)
     if report.comparison:
         outcome = f"{comparison_headline(report.comparison)}. {outcome}"
     if idle := report.idle_targets:
@@ -28,6 +33,35 @@ def headline(report: Report) -> str:
     if report.refused:
         outcome = f"{counted(len(report.refused), 'file').upper()} REFUSED. {outcome}"
     return f"INCOMPLETE: {report.incomplete}. {outcome}" if report.incomplete else outcome
+
+
+def _outcome(report: Report) -> str:
+    known, failed = (_cases_failing(report, is_known) for is_known in (True, False))
+    asked = counted(report.checks, "check")
+    if report.spreads:
+        cases = max(tallies(report, target)[()].checks for target in report.settings.targets)
+        asked = f"{counted(cases, 'distinct case')} ({asked})"
+    if failed:
+        return f"{failed:,} of {asked} failed" + f", apart from {known:,} known" * bool(known)
+    return f"Only known failures: {known:,} of {asked}" if known else f"No failure in {asked}"
+
+
+def _cases_failing(report: Report, is_known: bool) -> int:
+    failures = [each for each in report.mismatches if bool(each.known) == is_known]
+    distinct = {(each.batch, name_without_hal(each.case, each.hal), each.kind_shown) for each in failures}
+    return len(distinct if report.spreads else failures)
+
+
+def credit(report: Report, target: str) -> str:
+    """What one target has shown, with valid and invalid cases apart."""
+    sides = tallies(report, target, "side")
+    valid, invalid = sides["valid"], sides["invalid"]
+    if not report.spreads:
+        return "This report counts checks, not distinct cases, and does not say who refused an invalid one."
+    return (
+        f"It passed {valid.passed:,} of {counted(valid.checks, 'valid case')}, and itself refused {invalid.refused:,}"
+        f" of {counted(invalid.checks, 'invalid one')}."
+    ) + f" The suite's own validation refused {invalid.screened:,} (screened)." * bool(invalid.screened)
 
 
 def compared(report: Report, target: str) -> str:

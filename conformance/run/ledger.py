@@ -1,7 +1,6 @@
 """From the checks of one batch to its result: counts, failures, and the smallest case of each cause."""
 
-import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -15,11 +14,28 @@ from cases.shrinking import size_of
 from conformance.judge.known import Entry
 from conformance.judge.sources import rule_behind
 from conformance.judge.verdicts import Judgement, Verdict
+from conformance.run.conditions import evidence_on, fault_of, faults_in
+from conformance.run.counting import Entered, declined_of, spreads_of
 from conformance.run.coverage import checked_batch
 from conformance.run.divergence import first_divergences
+from conformance.run.messages import symptom_in
 from conformance.run.networks import along, note_on
-from conformance.run.results import UNREACHABLE_CAUSE, Along, BatchResult, Count, Mismatch, Sample
+from conformance.run.results import (
+    UNREACHABLE,
+    UNREACHABLE_CAUSE,
+    Along,
+    BatchResult,
+    CheckedBatch,
+    Count,
+    Declined,
+    Mismatch,
+    Outcome,
+    Sample,
+    Spread,
+    name_without_hal,
+)
 from conformance.run.settings import Settings
+from conformance.run.traits import HAS_VALUES, Vocabulary, traits_of
 from reference.hal import Hal
 
 LONGEST_DETAIL = 2500
@@ -50,6 +66,10 @@ class Ledger:
         self._unreachable: Tallied = Counter()
         self._declined: dict[str, list[Case]] = {}
         self._failures: list[tuple[Mismatch, Checked]] = []
+        self._spreads: list[Spread] = []
+        self._reasons: list[Declined] = []
+        self._vocabulary = Vocabulary()
+        self._passing: dict[str, dict[str, list[str]]] = {}
         self._warnings: list[str] = []
         self._along: list[tuple[Along, Network]] = []
 
@@ -59,6 +79,7 @@ class Ledger:
         self._declined[target] = [case for case, _, judgement in checks if judgement.verdict is Verdict.UNSUPPORTED]
         self._warnings += _warnings(target, checks)
         self._along += [(along(network, target, checks), network) for network in self.made.networks]
+        entered = []
         for check in checks:
             case, _, judgement = check
             sort = target, case.operator, case.hal, self._kinds[case], judgement.verdict
@@ -68,7 +89,35 @@ class Ledger:
             if case in self._stopped:
                 self._unreachable[sort] += 1
             if judgement.verdict.is_failure:
-                self._failures.append((mismatch_of(target, case, judgement, known), check))
+                outcome = self._enter_failure(target, check, known)
+            else:
+                outcome = _outcome(self._kinds[case], judgement)
+            kind = UNREACHABLE if case in self._stopped else self._kinds[case].value
+            entered.append(Entered(case, kind, outcome, judgement.detail))
+        self._spreads += spreads_of(target, entered)
+        self._reasons += declined_of(target, str(self.batch), entered)
+        self._enter_passes(target, checks, {each.case.operator for each in entered if each.outcome is Outcome.FAILED})
+
+    def _enter_failure(self, target: str, check: Checked, known: Sequence[Entry]) -> Outcome:
+        mismatch = mismatch_of(target, check.case, check.judgement, known)
+        if not mismatch.known:
+            mismatch = replace(mismatch, traits=self._vocabulary.written(traits_of(check.case)))
+        self._failures.append((mismatch, check))
+        return Outcome.KNOWN if mismatch.known else Outcome.FAILED
+
+    def _enter_passes(self, target: str, checks: Sequence[Checked], operators: set[str]) -> None:
+        """Keep the traits of these operators' valid cases that pass under every HAL version."""
+        valid = [each for each in checks if each.case.operator in operators and each.case.kind is not Kind.INVALID]
+        distinct: dict[str, Checked] = {}
+        for check in sorted(valid, key=lambda each: each.judgement.verdict is Verdict.PASS):
+            distinct.setdefault(name_without_hal(check.case.name, check.case.hal), check)
+        passing = defaultdict(set)
+        for case, _, judgement in distinct.values():
+            if judgement.verdict is Verdict.PASS:
+                traits = traits_of(case) | ({HAS_VALUES} if judgement.compared_values else set())
+                passing[case.operator].add(self._vocabulary.written(traits))
+        if passing:
+            self._passing[target] = {operator: sorted(each) for operator, each in passing.items()}
 
     def result(self, gave_up: str) -> BatchResult:
         """All that was entered."""
@@ -77,6 +126,7 @@ class Ledger:
         notes = [*self.made.notes, *splits, *first_divergences(self.made.operators_of_a_model, failed), *self._warnings]
         batch = checked_batch(self.batch, self.cases, self._declined, notes, self.settings)
         batch = replace(batch, networks=list(self.made.networks), along=[result for result, _ in self._along])
+        batch = replace(batch, traits=list(self._vocabulary), passing=self._passing)
         return BatchResult(
             # With its digest, the cases that were never asked would seem to have passed.
             batch=replace(batch, digest="") if gave_up else batch,
@@ -84,10 +134,12 @@ class Ledger:
             targets=self._targets,
             counts=_as_counts(self._counts),
             mismatches=[mismatch for mismatch, _ in self._failures],
-            samples=_samples(self._failures),
+            samples=list(_samples(self._failures, batch)),
             valued=_as_counts(self._valued),
             unreachable=_as_counts(self._unreachable),
             gave_up=gave_up,
+            spreads=self._spreads,
+            declined=self._reasons,
         )
 
 
@@ -109,6 +161,21 @@ def mismatch_of(target: str, case: Case, judgement: Judgement, entries: Sequence
         marks=marks,
         needs_others=judgement.needs_others or bool(case.original),  # which no case file holds
     )
+
+
+def sample_of(mismatch: Mismatch, check: Checked) -> Sample:
+    """A failure with all that a group shows of it."""
+    case, answer, judgement = check
+    requests, traits = [line.decode() for line in answer.transcript], [] if mismatch.known else sorted(traits_of(case))
+    return Sample(mismatch, case_to_json(case).decode(), size_of(case), requests, traits, judgement.differences)
+
+
+def _outcome(kind: Kind, judgement: Judgement) -> Outcome:
+    if judgement.is_screened:
+        return Outcome.SCREENED
+    if judgement.verdict is Verdict.UNSUPPORTED:
+        return Outcome.UNSUPPORTED
+    return Outcome.REFUSED if kind is Kind.INVALID else Outcome.PASSED
 
 
 def _as_counts(tallied: Tallied) -> list[Count]:
@@ -135,7 +202,7 @@ def _kinds_of(cases: Sequence[Case]) -> list[Kind]:
 
 
 def _cause(case: Case, judgement: Judgement, marks: Sequence[Mark]) -> str:
-    """The operator and the verdict, with the broken constraint or the target's message without its numbers."""
+    """The operator and the verdict, with the broken constraint or the steady part of the target's message."""
     parts = [case.operator, judgement.verdict.value]
     if case.expected and case.expected.constraint and not judgement.needs_others:
         parts.append(case.expected.constraint.name)
@@ -144,22 +211,21 @@ def _cause(case: Case, judgement: Judgement, marks: Sequence[Mark]) -> str:
     if judgement.detail.startswith("then["):
         parts.append("in a further execution")
     if judgement.verdict in (Verdict.REJECTED_VALID, Verdict.CRASH):
-        first_line = judgement.detail.partition("\n")[0].encode(errors="replace").decode()
-        parts.append(re.sub(r"\[[^][]*\]|-?\d[\w.+-]*", "#", first_line)[:80])
+        parts.append(symptom_in(judgement.detail[:LONGEST_DETAIL]))
     elif judgement.needs_others:
         parts.append("intermittent" if judgement.verdict is Verdict.TIMEOUT else "biased over many cases")
     is_unreachable = Mark.UNREACHABLE in marks and not judgement.needs_others
     return ": ".join(parts) + (UNREACHABLE_CAUSE if is_unreachable else "")
 
 
-def _samples(failures: Sequence[tuple[Mismatch, Checked]]) -> list[Sample]:
-    def order(failure: tuple[Mismatch, Checked]) -> tuple[object, ...]:
-        return size_of(failure[1].case), failure[0].hal, failure[0].case
-
-    smallest: dict[tuple[str, str], tuple[Mismatch, Checked]] = {}
-    for mismatch, check in sorted(failures, key=order):
-        smallest.setdefault((mismatch.target, mismatch.cause), (mismatch, check))
-    return [
-        Sample(mismatch, case_to_json(case).decode(), size_of(case), [line.decode() for line in answer.transcript])
-        for mismatch, (case, answer, _) in smallest.values()
-    ]
+def _samples(failures: Sequence[tuple[Mismatch, Checked]], batch: CheckedBatch) -> Iterator[Sample]:
+    """The smallest case of each cause, and of each fault where a cause seems to hold several."""
+    by_cause = defaultdict(list)
+    for failure in sorted(failures, key=lambda each: (size_of(each[1].case), each[0].hal, each[0].case)):
+        by_cause[failure[0].target, failure[0].cause].append(failure)
+    for members in by_cause.values():
+        smallest: dict[int | None, tuple[Mismatch, Checked]] = {None: members[0]}
+        if not members[0][0].known and (faults := faults_in(evidence_on([(m, batch) for m, _ in members], [batch]))):
+            for member in members:
+                smallest.setdefault(fault_of(batch.traits_in(member[0].traits), faults), member)
+        yield from (sample_of(*each) for each in dict(smallest.values()).items())

@@ -57,6 +57,7 @@ def conclude(
         batches=results,
         groups=grouping.groups,
         final_causes=grouping.final_causes,
+        spares=grouping.spares,
         known=_entries_of(checker.known),
     )
 

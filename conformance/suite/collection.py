@@ -18,7 +18,7 @@ from conformance.report.files import DEFAULT_FOLDER, PAGE, check_writable
 from conformance.run.checking import Checker
 from conformance.suite import test_conformance
 from conformance.suite.reporter import Reporter
-from conformance.suite.test_conformance import CHECKING, CaseFile, Check, Checking, Suite, batch_in
+from conformance.suite.test_conformance import CARRIED, CHECKING, RESULT, CaseFile, Check, Checking, Suite, batch_in
 from conformance.targets import TargetUnavailable
 
 SUITE_FILE = Path(test_conformance.__file__)
@@ -95,6 +95,14 @@ class Collection:
             if isinstance(item, Check):
                 selected[item.batch].append(item.part)
         session.config.stash[CHECKING].selected = selected
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_runtest_makereport(self, item: pytest.Item) -> Generator[None, pytest.TestReport, pytest.TestReport]:
+        report = yield
+        if CARRIED in item.stash:
+            setattr(report, RESULT, item.stash[CARRIED])
+            del item.stash[CARRIED]
+        return report
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_xdist_make_scheduler(self, config: pytest.Config, log: Any) -> LoadScopeScheduling | None:

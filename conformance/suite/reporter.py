@@ -15,7 +15,7 @@ from rich.console import Console
 from cases.batches import GeneratedBatch
 from cases.formats.reading import BadInput
 from conformance.cli.reporting import write_and_print
-from conformance.report.model import assemble
+from conformance.report.assembly import assemble
 from conformance.report.text import printable
 from conformance.run.checking import Checker
 from conformance.run.grouping import group_failures
@@ -37,7 +37,7 @@ class Reporter:
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         if (batch := batch_in(report.nodeid)) and report.when != "teardown":
-            if encoded := dict(report.user_properties).get(RESULT):
+            if encoded := getattr(report, RESULT, ""):
                 self.results[batch] = msgspec.json.decode(str(encoded), type=BatchResult)
             elif report.failed:
                 self.failed.add(batch)

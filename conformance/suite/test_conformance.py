@@ -20,6 +20,8 @@ from conformance.run.settings import Settings
 from reference.hal import SIGNATURES, Hal
 
 RESULT = "conformance_result"
+"""An attribute of a test's report. Among its `user_properties`, it would be written into pytest's JUnit XML."""
+CARRIED = pytest.StashKey[str]()
 FAILURES_SHOWN = 10
 TEST_ID = re.compile(r"(?:(.*::test_conformance\[.*)-|(.*?\.jsonl?(?:\.gz)?)::.*\[)\w+@[\w.]+\]", re.IGNORECASE)
 
@@ -62,7 +64,7 @@ class Checking(ExitStack):
             narrowed = () if hals == {part.hal for part in test.parts} else tuple(sorted(hals))
             paths = (str(test.batch),) if isinstance(test.parent, CaseFile) else ()
             self._latest = test.batch, self._checker.check(test.batch, hals=narrowed, paths=paths)
-            test.user_properties.append((RESULT, msgspec.json.encode(self._latest[1]).decode()))
+            test.stash[CARRIED] = msgspec.json.encode(self._latest[1]).decode()
         return self._latest[1]
 
 

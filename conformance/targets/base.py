@@ -24,6 +24,8 @@ class Target:
     """It answers further executions. Capabilities say so too, but also claim every case that lies within them."""
     reads_tflite = False
     """It is also asked to run a user's .tflite file as it is, through `Request.original`."""
+    is_an_adapter = False
+    """It is our code around another's library, which gets no pass for an invalid model that our code refuses."""
 
     def __init_subclass__(cls) -> None:
         """A subclass that answers in its own way may know nothing of further executions, so it must claim them."""

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from cases.case import Answer, Output, Request, Status
-from conformance.converter import POLICIES, Policy, Unsupported, convert
+from conformance.converter import POLICIES, FailsValidation, Policy, Unsupported, convert
 from conformance.targets.base import Target, version_of
 from conformance.targets.executions import with_executions
 from reference.hal import Hal, InvalidModel, LimitExceeded
@@ -29,7 +29,7 @@ class BuiltinTarget(Target):
         try:
             graph = convert(request.model, self.policies[request.hal], request.inputs)
         except InvalidModel as error:
-            return Answer(Status.INVALID, message=str(error))
+            return Answer(Status.INVALID, message=str(error), is_screened=isinstance(error, FailsValidation))
         except (Unsupported, LimitExceeded) as error:
             return Answer(Status.UNSUPPORTED, message=str(error))
         return Answer(Status.OK, tuple(Output(tensor.shape) for tensor in graph.outputs))

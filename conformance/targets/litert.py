@@ -41,6 +41,7 @@ class LitertTarget(Target):
 
     takes_executions = True
     reads_tflite = True
+    is_an_adapter = True
 
     def __init__(self, timeout: float, xnnpack: bool, memory_limit: int = 0) -> None:
         self.xnnpack, self._litert = xnnpack, Litert(warm_up_job(), timeout, memory_limit)
@@ -85,7 +86,7 @@ class LitertTarget(Target):
                 return results
             _check_results(plan, operands, results, request.hal)
         except InvalidModel as error:
-            return Answer(Status.INVALID, message=str(error))
+            return Answer(Status.INVALID, message=str(error), is_screened=True)
         except LimitExceeded as error:
             return Answer(Status.UNSUPPORTED, message=str(error))
         outputs = [results[index] for index in request.model.outputs]

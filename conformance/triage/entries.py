@@ -37,18 +37,18 @@ def known_failures_file(report: Report, target: str) -> str:
         if target in each.targets
     ]
     groups = [group for group in report.groups if group.target == target and not group.known]
-    asked = _asked(report, target, groups) if groups else []
+    asked = _asked(report, target) if groups else []
     new = (table for group in groups for table in _tables_for(group, asked))
     return "\n".join(["format = 1\n", *dict.fromkeys([*kept, *new])])
 
 
-def _asked(report: Report, target: str, groups: Sequence[Group]) -> list[Asked]:
-    """The cases that failed or passed, of the batches that bear on these groups."""
+def _asked(report: Report, target: str) -> list[Asked]:
+    """The cases that failed or passed, of the batches that bear on its failures."""
     if report.versions.get("cases") != suite_digest():
         raise BadInput("the report is of another release's cases; repeat its run, and use the new report")
     failures = {(each.batch, each.case, each.hal): each for each in report.mismatches if each.target == target}
     failed_in = {each.batch for each in failures.values() if not each.known}
-    operators = {group.operator for group in groups}
+    operators = {_operator_at_fault(each) for each in failures.values() if not each.known}
     bearing = {each.name: each for each in report.batches if each.name in failed_in or operators & {*each.operators}}
     asked = []
     for batch in select_batches(report.settings):
@@ -68,12 +68,18 @@ def _tables_for(group: Group, asked: Sequence[Asked]) -> Iterator[str]:
     by_operator: dict[str, list[Asked]] = defaultdict(list)
     for each in asked:
         if each.failure and each.failure.cause == group.cause:
-            has_it = any(operation.type == group.operator for operation in each.case.model.operations)
-            by_operator[group.operator if has_it else each.case.operator].append(each)
+            at_fault = _operator_at_fault(each.failure)
+            has_it = any(operation.type == at_fault for operation in each.case.model.operations)
+            by_operator[at_fault if has_it else each.case.operator].append(each)
     reason = f"{group.cause}: {group.detail}" if group.detail[:20] not in group.cause else group.cause
     for operator, members in by_operator.items():
         for when in ["'biased' in message"] if group.needs_others else _conditions(operator, members, asked):
             yield _table([operator], [group.verdict], when, reason.partition("\n")[0][:LONGEST_REASON])
+
+
+def _operator_at_fault(failure: Failure) -> str:
+    """The one that its case shrinks to, with which a cause begins."""
+    return (failure.own_cause or failure.cause).partition(": ")[0]
 
 
 def _conditions(operator: str, members: Sequence[Asked], asked: Sequence[Asked]) -> Iterator[str]:

@@ -61,7 +61,7 @@ class InvalidModel(ValueError):
 
     def within(self, place: object) -> "InvalidModel":
         """The same refusal, said of a place such as an operation."""
-        return InvalidModel(self.constraint, f"{place}: {self.detail}")
+        return type(self)(self.constraint, f"{place}: {self.detail}")
 
 
 def require(condition: object, constraint: Constraint, detail: str) -> None:

@@ -23,6 +23,8 @@ BACKEND = ArmnnBackend()
 class ArmnnTarget(Target):
     """Lowers a model with our converter, and has Arm NN's reference backend infer its shapes and run it."""
 
+    is_an_adapter = True
+
     def __init__(self, worker: Worker) -> None:
         self.worker = worker
         self._recent: LRUCache[bytes, Answer] = LRUCache(REMEMBERED_ANSWERS)
@@ -68,4 +70,6 @@ class ArmnnTarget(Target):
 
 
 def _declined(error: Exception) -> Answer:
-    return Answer(Status.INVALID if isinstance(error, InvalidModel) else Status.UNSUPPORTED, message=str(error))
+    if isinstance(error, InvalidModel):
+        return Answer(Status.INVALID, message=str(error), is_screened=True)
+    return Answer(Status.UNSUPPORTED, message=str(error))

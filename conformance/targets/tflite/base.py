@@ -45,6 +45,7 @@ class TfliteTarget(Target):
     forks = True
     """Each case gets a fork of the loaded process. A library whose threads are running cannot be forked."""
     reads_tflite = True
+    is_an_adapter = True
     _timeout, _memory_limit = DEFAULT_TIMEOUT, 0
 
     def load(self) -> None:
@@ -79,8 +80,8 @@ class TfliteTarget(Target):
         try:
             convert(request.model, POLICIES[request.hal], request.inputs)
         except (InvalidModel, Unsupported, LimitExceeded) as error:
-            # The refusal is ours, so the converter gets no credit for it.
-            return Answer(Status.UNSUPPORTED, message=f"only a valid model is written as a file: {error}")
+            message = f"only a valid model is written as a file: {error}"
+            return Answer(Status.UNSUPPORTED, message=message, is_screened=isinstance(error, InvalidModel))
         plan, operands = plan_of(request.model), feed(request.model, request.inputs)
         is_dynamic = any(not is_complete(operands[index].shape) for index in request.model.outputs)
         key = fingerprint(plan, operands), self.infers_shapes and is_dynamic

@@ -1,0 +1,206 @@
+"""A group is one fault: what is told apart, what is joined, in which order, and what counts as new."""
+
+import contextlib
+import json
+import tempfile
+
+import pytest
+
+from cases.case import Answer, Output, Status
+from conformance.cli import main
+from conformance.run.messages import is_specific, reason_in, symptom_in
+from conformance.targets.builtin import BuiltinTarget
+from reference.hal import Call, InvalidModel, feed, plan_of
+
+UNARY = "ABS,EXP,FLOOR,NEG,SIN"
+
+
+class Faulty(BuiltinTarget):
+    """Our converter. `spoil` is given a valid case's only operation, and may give another answer."""
+
+    is_complete = False
+    spoil = None
+
+    def answer(self, request):
+        answer = super().answer(request)
+        with contextlib.suppress(InvalidModel):
+            if answer.status is Status.OK and len(steps := plan_of(request.model).steps) == 1:
+                spoiled = Faulty.spoil(Call(steps[0], feed(request.model, request.inputs)))
+                return WRONG if spoiled is True else spoiled or answer
+        return answer
+
+
+WRONG = Answer(Status.OK, (Output((7,) * 7),))
+TARGET = f"py:{__name__}:Faulty"
+
+
+def aborting(log):
+    return Answer(Status.CRASH, message=f"died: Aborted\n{log}")
+
+
+def is_half(op):
+    return op.input.type == "TENSOR_FLOAT16"
+
+
+def is_skewed(op):
+    return op.nchw and op.stride_h != op.stride_w
+
+
+@pytest.fixture
+def run(nnconform, monkeypatch):
+    def run(operators, spoil, *options):
+        monkeypatch.setattr(Faulty, "spoil", spoil)
+        ran = nnconform("run", "--op", operators, "--target", TARGET, *options)
+        ran.causes = [group["cause"] for group in ran.report["groups"]]
+        return ran
+
+    return run
+
+
+def new_in(ran):
+    return [each["subject"] for each in ran.report["comparison"]["changes"] if each["kind"] == "newly_failing"]
+
+
+@pytest.mark.parametrize(
+    "messages",
+    [
+        ["cannot open /tmp/tmpk_xwqz/model", "cannot open /var/tmp/abcdef/model"],
+        ["cannot map blob-XaBcDe.bin", "cannot map blob-qWErTy.bin"],
+        ["cannot map tmpkqxwzy", "cannot map tmp_a3bq"],
+        ["bad handle 0x7f3a20 for CONV_2D [1,2,3]", "bad handle 0xdeadbeef for ADD [4]"],
+        ["no room for (1, 2) of float32", "no room for (3,) of uint8"],
+        ["job 550e8400-e29b-41d4-a716-446655440000 is lost", "job abcdefab-e29b-41d4-a716-44665544000f is lost"],
+        ["failed on add/seed0/round0/a-1/static@1.2", "failed on sub/seed0/round0/b-2/unknown-rank@aidl2"],
+        ["died: Aborted\nfree(): invalid pointer", "died: Aborted\ncorrupted size vs. prev_size", "died: Aborted"],
+        ["died: Segmentation fault\nloading", "died: Segmentation fault\nconverting"],
+        [f"died: Aborted\n{name}: ./a/Pad.cpp:7: void Pad(): Assertion `n > 0' failed." for name in ("w-1f", "w-e9")],
+    ],
+)
+def test_one_fault_has_one_symptom(messages):
+    assert len(set(map(symptom_in, messages))) == 1
+
+
+def test_other_faults_have_other_symptoms():
+    logs = [
+        "w: ./a/Pad.cpp:7: void Pad(): Assertion `n > 0' failed.",
+        "w: ./a/Pad.cpp:7: void Pad(): Assertion `n > 1' failed.",
+        "w: ./a/Pad.cpp:90: void Pad(): Assertion `n > 1' failed.",
+        "w: ./a/Mean.cpp:7: void Pad(): Assertion `n > 1' failed.\ncore dumped",
+        "F1229 10:00:01 pad.cc:7] Check failed: n > 1 (0 vs. 1)\n*** Check failure stack trace: ***",
+        "terminate called after throwing an instance of 'std::out_of_range'\n  what():  vector::at",
+        "the layout is lost",
+        *(f'Traceback:\n  File "/a/driver.py", line {line}, in pad\nAssertionError' for line in (3, 8)),
+    ]
+    symptoms = {symptom_in(f"died: Aborted\n{log}") for log in logs}
+    assert len(symptoms) == len(logs)
+    assert all(map(is_specific, symptoms))
+    bare = ["died: Aborted", "error: ", "error at the stage execute: ANeuralNetworksExecution_compute gave OP_FAILED"]
+    assert not any(is_specific(symptom_in(each)) for each in bare)
+
+
+def test_a_reason_keeps_types_and_other_operators():
+    assert reason_in("unsupported: operation 3 (ADD): no QAsymmU8 in [1,2]", "ADD") == "no QAsymmU8 in #"
+    assert reason_in("unsupported: operation 0 (CONV_2D): no TENSOR_INT32", "ADD") == "CONV_2D: no TENSOR_INT32"
+
+
+def test_a_message_of_shared_code_is_one_group(run, nnconform, tmp_path):
+    def spoil(op):
+        with tempfile.NamedTemporaryFile() as file:
+            return is_half(op) and Answer(Status.ERROR, message=f"{op.operator}: cannot map {file.name}")
+
+    ran = run(UNARY, spoil)
+    assert ran.causes == ["several operators: rejected_valid: error: #: cannot map #"]
+    assert "In cases of ABS, EXP, FLOOR, NEG, SIN. It fails only with TENSOR_FLOAT16." in ran.out
+    (tmp_path / "known.toml").write_text(nnconform("known", ran.folder).out)
+    assert run(UNARY, spoil, "--known", tmp_path / "known.toml").status == 0
+
+
+def test_many_operators_that_fail_under_one_condition_are_one_group(run):
+    assert run(UNARY, is_half).causes == ["several operators: shape_mismatch, only with TENSOR_FLOAT16"]
+    assert len(run("ABS,EXP", is_half).causes) == 2
+
+
+def test_operators_that_fail_under_conditions_of_their_own_stay_apart(run):
+    ranks = dict(zip(UNARY.split(","), (1, 2, 3, 4, 2), strict=True))
+    assert len(run(UNARY, lambda op: len(op.input.shape or ()) == ranks[op.operator], "--no-shrink").causes) == 5
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_what_the_failing_cases_have_in_common_is_said(run, seed):
+    ran = run("MAX_POOL_2D", is_skewed, "--seed", seed)
+    (group,) = ran.report["groups"]
+    assert sorted(group["in_common"]) == ["NCHW", "stride_h != stride_w"]
+
+
+def test_nothing_is_made_up_of_cases_that_have_nothing_in_common(run):
+    ran = run("MAX_POOL_2D", lambda op: op.input.data is not None and sum(op.input.data.tobytes()) % 7 == 3)
+    assert [group["in_common"] for group in ran.report["groups"]] == [[]]
+
+
+def test_two_faults_of_one_operator_are_two_groups_also_in_a_merge(run, tmp_path):
+    def spoil(op):
+        return op.nchw or is_half(op)
+
+    whole = run("MAX_POOL_2D", spoil)
+    assert whole.causes == [f"MAX_POOL_2D: shape_mismatch, only with {each}" for each in ("NCHW", "TENSOR_FLOAT16")]
+    assert ["nchw: True" in group["description"] for group in whole.report["groups"]] == [True, False]
+    shards = [run("MAX_POOL_2D", spoil, "--shard", f"{n}/2").folder.rename(tmp_path / str(n)) for n in (1, 2)]
+    main(["merge", *map(str, shards), "--out", str(tmp_path / "all")])
+    assert json.loads((tmp_path / "all/report.json").read_text())["groups"] == whole.report["groups"]
+
+
+def test_a_second_fault_with_an_old_cause_is_new_on_another_seed(run):
+    run("MAX_POOL_2D", is_skewed, "--no-shrink")
+    assert run("MAX_POOL_2D", is_skewed, "--no-shrink", "--seed", 1, "--since-last").status == 0
+    ran = run("MAX_POOL_2D", lambda op: is_skewed(op) or is_half(op), "--no-shrink", "--seed", 2, "--since-last")
+    assert new_in(ran) == ["MAX_POOL_2D: shape_mismatch, only with TENSOR_FLOAT16"]
+
+
+@pytest.mark.parametrize("seed", [0, 1])
+def test_another_assertion_is_new_and_one_that_moved_is_not(run, seed):
+    def asserting(log):
+        return run(
+            "FLOOR", lambda op: is_half(op) and aborting(log), "--no-shrink", "--since-last", "--seed", next(seeds)
+        )
+
+    seeds = iter([0, seed, 2 * seed])
+    asserting("floor.cc:10: assertion failed: is_aligned")
+    assert asserting("floor.cc:14: assertion failed: is_aligned").status == 0
+    assert new_in(asserting("floor.cc:14: assertion failed: has_room")) == [
+        "FLOOR: crash: died: Aborted: floor.cc:14: assertion failed: has_room"
+    ]
+
+
+def test_an_older_baseline_knows_a_crash_by_its_first_line(run):
+    def spoil(op):
+        return is_half(op) and aborting("floor.cc:10: assertion failed: is_aligned")
+
+    file = run("FLOOR", spoil, "--no-shrink").folder / "report.json"
+    older = json.loads(file.read_text().replace("died: Aborted: floor.cc:10: assertion failed: is_aligned", "died"))
+    del older["spreads"]
+    file.write_text(json.dumps(older))
+    assert run("FLOOR", spoil, "--no-shrink", "--seed", 1, "--since-last").status == 0
+
+
+def test_the_worst_come_first(run):
+    answers = dict(ABS=Answer(Status.ERROR, message="no"), EXP=aborting(""), FLOOR=WRONG)
+    ran = run("ABS,EXP,FLOOR", lambda op: answers[op.operator], "--no-shrink")
+    assert [group["verdict"] for group in ran.report["groups"]] == ["shape_mismatch", "crash", "rejected_valid"]
+    assert sorted(ran.causes, key=ran.out.index) == ran.causes
+
+
+def test_declined_cases_are_grouped_by_operator_and_reason(run):
+    def spoil(op):
+        rank = len(op.input.shape or ())
+        message = f"no TENSOR_FLOAT16 in {op.input.shape or [1]}" if is_half(op) else rank > 2 and f"rank {rank}"
+        return message and Answer(Status.UNSUPPORTED, message=message)
+
+    ran = run("ABS,FLOOR", spoil)
+    declined = ran.report["declined"]
+    reasons = [(operator, reason) for operator in ("ABS", "FLOOR") for reason in ("no TENSOR_FLOAT16 in #", "rank #")]
+    assert [(each["operator"], each["reason"]) for each in declined] == reasons
+    checks = sum(len(hals) * cases for each in declined for _, _, hals, cases in each["shares"])
+    assert checks == sum(verdicts.get("unsupported", 0) for verdicts in ran.report["summary"][TARGET].values())
+    assert all("no TENSOR_FLOAT16 in" in (ran.folder / name).read_text() for name in ("report.html", "summary.md"))
+    (again,) = run("FLOOR", spoil, declined[-1]["case"]).report["declined"]
+    assert again["message"] == declined[-1]["message"]
