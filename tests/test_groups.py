@@ -115,6 +115,20 @@ def test_a_message_of_shared_code_is_one_group(run, nnconform, tmp_path):
     assert run(UNARY, spoil, "--known", tmp_path / "known.toml").status == 0
 
 
+def test_a_message_that_is_given_for_everything_joins_nothing(run):
+    def spoil(op):
+        fails = is_half(op) if op.operator == "FLOOR" else op.has_all_attributes and op.axis < 0
+        return fails and Answer(Status.ERROR, message="could not convert the model")
+
+    groups = run("FLOOR,GATHER", spoil, "--no-shrink").report["groups"]
+    assert [group["in_common"] for group in groups] == [["TENSOR_FLOAT16"], ["axis < 0"]]
+
+
+def test_cases_with_something_in_common_are_not_split(run):
+    ran = run("MAX_POOL_2D", lambda op: op.nchw and (is_half(op) or op.activation == 1), "--no-shrink")
+    assert [group["in_common"] for group in ran.report["groups"]] == [["NCHW"]]
+
+
 def test_many_operators_that_fail_under_one_condition_are_one_group(run):
     assert run(UNARY, is_half).causes == ["several operators: shape_mismatch, only with TENSOR_FLOAT16"]
     assert len(run("ABS,EXP", is_half).causes) == 2

@@ -10,7 +10,7 @@ from cases.case import Kind
 from conformance.judge.verdicts import Verdict
 from conformance.report.model import Failure, Lead, Report, in_order, with_cause
 from conformance.run.conditions import Evidence, evidence_on, fault_of, faults_in, in_common, in_words
-from conformance.run.messages import is_specific, symptom_in
+from conformance.run.messages import is_specific, names_a_place, symptom_in
 from conformance.run.results import UNREACHABLE_CAUSE, Group
 
 SEVERAL = "several operators"
@@ -60,18 +60,22 @@ def _under(cause: str, failure: Failure) -> Failure:
 
 
 def _faults_of(report: Report, target: str) -> Iterator[Fault]:
-    by_message, by_manner = defaultdict(list), defaultdict(list)
+    by_message, by_manner, untold = defaultdict(list), defaultdict(list), []
     for fault in _of_each_cause(report, target):
-        group = fault.group
-        if group.known:
+        if fault.group.known:
             yield fault
-        elif message := _telling_message(group):
-            by_message[f"{group.verdict}: {message}"].append(fault)
+        elif message := _telling_message(fault.group):
+            by_message[f"{fault.group.verdict}: {message}"].append(fault)
         else:
-            for part in _split(fault, report):
-                by_manner[part.manner].append(_described(part))
+            untold.append(fault)
     for manner, alike in by_message.items():
-        yield _described(_joined(alike, manner))
+        joined = _described(_joined(alike, manner))
+        if names_a_place(manner) or joined.group.in_common or not _may_be_a_stock_message(alike):
+            yield joined
+        else:
+            untold += alike
+    for part in (part for fault in untold for part in _split(fault, report)):
+        by_manner[part.manner].append(_described(part))
     for alike in by_manner.values():
         yield from _joined_by_condition(alike)
 
@@ -93,6 +97,15 @@ def _telling_message(group: Group) -> str:
         return "intermittent"
     symptom = symptom_in(group.detail) if group.verdict in (Verdict.CRASH, Verdict.REJECTED_VALID) else ""
     return symptom if is_specific(symptom) else ""
+
+
+def _may_be_a_stock_message(alike: Sequence[Fault]) -> bool:
+    """Some drivers say the same whatever went wrong. Most of its causes then have conditions of their own."""
+    valid = [fault for fault in alike if not _is_of_invalid_cases(fault)]
+    own = [
+        traits for fault in valid if fault.evidence.having(traits := in_common(fault.evidence)).fails_surely and traits
+    ]
+    return len(alike) == 1 or len(own) > max(1, len(valid) / 2)
 
 
 def _described(fault: Fault) -> Fault:

@@ -49,7 +49,7 @@ class Compared(msgspec.Struct, frozen=True):
 
 
 class Report(msgspec.Struct, frozen=True, kw_only=True):
-    """docs/nightly.md describes each field. A new one needs a default, so that older reports still open."""
+    """docs/reports.md describes each field. A new one needs a default, so that older reports still open."""
 
     format: int = FORMAT
     finished: datetime

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
+from itertools import takewhile
 from typing import NamedTuple
 
 from cases.ids import CaseId
@@ -14,7 +15,7 @@ MOST_TRAITS, MOST_FAULTS, TRAITS_TRIED = 3, 3, 12
 LUCK, LUCK_OF_THE_LAST_TRAIT = 0.001, 0.02
 SURELY = 0.85
 """The share of the cases with some traits that must fail, for those traits to stand for a fault."""
-FEWEST_EXAMPLES = 3
+RARE, FEWEST_EXAMPLES = 0.45, 3
 
 
 class Failing(NamedTuple):
@@ -65,23 +66,24 @@ def in_common(evidence: Evidence, minimal: Traits | None = None) -> tuple[str, .
     if not evidence.failing:
         return ()
     common = frozenset.intersection(*(each.traits for each in evidence.failing), *([minimal] if minimal else []))
-    chosen: list[str] = []
-    left = evidence.passing
-    while left and common and len(chosen) < MOST_TRAITS:
-        having = Counter(trait for each in left for trait in each & common)
+    chosen: dict[str, float] = {}
+    left = evidence
+    while left.passing and common and len(chosen) < MOST_TRAITS and not (chosen and left.fails_surely):
+        having = Counter(trait for each in left.passing for trait in each & common)
         best = min(common, key=lambda trait: (having[trait], len(trait), trait))
-        allowed = LUCK if having[best] else LUCK_OF_THE_LAST_TRAIT
-        is_luck = chosen and _luck(having[best], len(left), evidence.examples) > allowed
-        if is_luck or having[best] > SURELY * len(left):
+        luck, share = _luck(having[best], len(left.passing), evidence.examples), having[best] / len(left.passing)
+        if share > SURELY or (chosen and luck > (LUCK if share else LUCK_OF_THE_LAST_TRAIT)):
             break
-        chosen.append(best)
-        left = frozenset(each for each in left if best in each)
-    return tuple(chosen) if _luck(len(left), len(evidence.passing), evidence.examples) <= LUCK else ()
+        chosen[best], left = share, left.having([best])
+    # Short of a whole explanation, a trait that many passing cases have too is more likely a generator's habit.
+    traits = tuple(takewhile(lambda trait: left.fails_surely or chosen[trait] <= RARE, chosen))
+    luck = _luck(len(evidence.having(traits).passing), len(evidence.passing), evidence.examples)
+    return traits if luck <= LUCK else ()
 
 
 def faults_in(evidence: Evidence) -> list[tuple[str, ...]]:
-    """The traits of each fault, if no one set of traits explains the failures and several do. Or else none."""
-    if evidence.having(in_common(evidence)).fails_surely:
+    """The traits of each fault, if the failures have none in common and several sets explain them. Or else none."""
+    if evidence.fails_surely or in_common(evidence):
         return []
     faults: list[tuple[str, ...]] = []
     rest = evidence

@@ -54,6 +54,11 @@ def is_specific(symptom: str) -> bool:
     return bool(re.search("[A-Za-z]{2}", GENERIC_WORDS.sub("", symptom)))
 
 
+def names_a_place(symptom: str) -> bool:
+    """Whether it names a source file."""
+    return bool(re.search(SOURCE, symptom))
+
+
 def without_line_numbers(text: str) -> str:
     """Lines move whenever a driver is edited, so they tell faults apart only within one run."""
     return re.sub(SOURCE, lambda place: place[0].partition(":")[0], text)

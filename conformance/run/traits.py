@@ -100,6 +100,7 @@ def _of_attributes(attributes: dict[str, Any]) -> Iterator[str]:
             "padding": any(sides) or attributes.get("padding") == Padding.SAME,
             "dilation": any(attributes.get(f"dilation_{axis}", 1) > 1 for axis in "hw"),
             "a stride above 1": any(attributes.get(f"stride_{axis}", 1) > 1 for axis in "hw"),
+            "height != width": attributes.get("height") != attributes.get("width"),
             "a fused activation": attributes.get("activation"),
         }
     )
