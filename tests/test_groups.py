@@ -134,6 +134,15 @@ def test_many_operators_that_fail_under_one_condition_are_one_group(run):
     assert len(run("ABS,EXP", is_half).causes) == 2
 
 
+def test_a_few_cases_that_all_fail_are_not_taken_for_one_fault(run, nnconform, tmp_path):
+    assert run(UNARY, lambda op: True, "--no-shrink").causes == ["several operators: shape_mismatch"]
+    cases = [json.loads(line) for line in nnconform("cases", "--op", UNARY, "--hal", "1.3").out.splitlines()]
+    plain = (case for case in cases if "/static@" in case["name"] and len(case["model"]["operations"]) == 1)
+    one_each = {case["model"]["operations"][0]["type"]: case for case in plain if case["expected"]["status"] == "ok"}
+    (tmp_path / "few.json").write_text(json.dumps(list(one_each.values())))
+    assert len(run(UNARY, lambda op: True, tmp_path / "few.json", "--no-shrink").causes) == 5
+
+
 def test_operators_that_fail_under_conditions_of_their_own_stay_apart(run):
     ranks = dict(zip(UNARY.split(","), (1, 2, 3, 4, 2), strict=True))
     assert len(run(UNARY, lambda op: len(op.input.shape or ()) == ranks[op.operator], "--no-shrink").causes) == 5

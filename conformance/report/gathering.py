@@ -16,6 +16,8 @@ from conformance.run.results import UNREACHABLE_CAUSE, Group
 SEVERAL = "several operators"
 # Fewer operators may well go wrong under one condition for reasons of their own.
 OPERATORS_OF_SHARED_CODE = 4
+# It takes this many examples to say that an operator always fails. A user's file may have only the ones that do.
+EXAMPLES_OF_ALWAYS = 8
 WORST_FIRST = (
     *(Verdict.SHAPE_MISMATCH, Verdict.VALUE_MISMATCH, Verdict.CRASH, Verdict.TIMEOUT),
     *(Verdict.REJECTED_VALID, Verdict.ACCEPTED_INVALID),
@@ -101,11 +103,9 @@ def _telling_message(group: Group) -> str:
 
 def _may_be_a_stock_message(alike: Sequence[Fault]) -> bool:
     """Some drivers say the same whatever went wrong. Most of its causes then have conditions of their own."""
-    valid = [fault for fault in alike if not _is_of_invalid_cases(fault)]
-    own = [
-        traits for fault in valid if fault.evidence.having(traits := in_common(fault.evidence)).fails_surely and traits
-    ]
-    return len(alike) == 1 or len(own) > max(1, len(valid) / 2)
+    valid = [fault.evidence for fault in alike if not _is_of_invalid_cases(fault)]
+    explained = sum(bool(traits := in_common(each)) and each.having(traits).fails_surely for each in valid)
+    return len(alike) == 1 or explained > max(1, len(valid) / 2)
 
 
 def _described(fault: Fault) -> Fault:
@@ -142,8 +142,11 @@ def _first_met(traits: frozenset[str], faults: Sequence[Sequence[str]]) -> int:
 def _joined_by_condition(faults: list[Fault]) -> Iterator[Fault]:
     """Where many operators all fail, and in one manner, whenever a case has certain traits, that is one fault."""
 
+    def is_tried(fault: Fault) -> bool:
+        return fault.evidence.examples >= EXAMPLES_OF_ALWAYS
+
     def explained_by(traits: Sequence[str]) -> list[Fault]:
-        met = ((fault, fault.evidence.having(traits)) for fault in faults)
+        met = ((fault, fault.evidence.having(traits)) for fault in faults if traits or is_tried(fault))
         return [fault for fault, some in met if some.failing == fault.evidence.failing and some.fails_surely]
 
     while faults:

@@ -16,14 +16,14 @@ WHAT_VARIES = re.compile(
     re.VERBOSE,
 )
 # glibc puts the program's name and the function's whole signature around the place.
-GLIBC_ASSERTION = re.compile(rf".*?({SOURCE}): .*: (Assertion `.*)")
+GLIBC_ASSERTION = re.compile(rf"^.*?\b({SOURCE}): .*: (Assertion `.*)")
 SAYS_WHY = re.compile(
     r"assert|check failed|what\(\):|panicked|fatal|abort message|SUMMARY: \w+Sanitizer", re.IGNORECASE
 )
 ENDED_ITSELF = re.compile(r"died: Abort|exited with status")
 # Where a damaged heap is noticed is luck.
 DAMAGED_HEAP = re.compile(r"(?:alloc|free|munmap_chunk)\(\):|malloc assertion|^double free|^corrupted ")
-BARE_EXCEPTION = re.compile(r"\w*(?:Error|Exception):? *$")
+BARE_EXCEPTION = re.compile(r"(?:Error|Exception):? *$")
 GENERIC_WORDS = re.compile(
     r"it supports every operation, but then answers|at the stage \w+|died: [A-Z][a-z ]+|exited with status|Arm NN"
     r"|ANeuralNetworks\w+ gave \w+|\b(?:then|raised|\w*error|fail\w*|internal|invalid|unknown|unsupported)\b",
