@@ -58,10 +58,10 @@ def credit(report: Report, target: str) -> str:
     valid, invalid = sides["valid"], sides["invalid"]
     if not report.spreads:
         return "This report counts checks, not distinct cases, and does not say who refused an invalid one."
-    return (
-        f"It passed {valid.passed:,} of {counted(valid.checks, 'valid case')}, and itself refused {invalid.refused:,}"
-        f" of {counted(invalid.checks, 'invalid one')}."
-    ) + f" The suite's own validation refused {invalid.screened:,} (screened)." * bool(invalid.screened)
+    passed = f"It passed {valid.passed:,} of {counted(valid.checks, 'valid case')}"
+    refused = f", and itself refused {invalid.refused:,} of {counted(invalid.checks, 'invalid one')}"
+    screened = f" The suite's own validation refused {invalid.screened:,} (screened)."
+    return f"{passed}{refused if invalid.checks else ''}.{screened if invalid.screened else ''}"
 
 
 def compared(report: Report, target: str) -> str:
