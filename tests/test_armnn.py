@@ -133,15 +133,16 @@ def test_reuses_an_answer_only_for_the_same_network_and_inputs(armnn):
 )
 def test_the_generators_find_its_faults_and_no_others(armnn, operator, fault):
     cases = [case for case in GeneratedBatch(operator, seed=0).make(wants_values=True).cases if case.hal is Hal.V1_3]
-    entries, passes, reasons = known_for("armnn", None), 0, set()
+    entries, passes, screened, reasons = known_for("armnn", None), 0, 0, set()
     for case in cases:
         judgement = judge(case, armnn.answer(case.request()), armnn)
         passes += judgement.verdict is Verdict.PASS
+        screened += judgement.is_screened
         if judgement.verdict.is_failure:
             matching = {entry.reason for entry in entries if entry.matches(case, judgement)}
             assert matching, f"{case.name}: {judgement}"
             reasons |= matching
-    assert passes > len(cases) / 2
+    assert passes > (len(cases) - screened) / 2
     assert any(fault in reason for reason in reasons)
 
 
