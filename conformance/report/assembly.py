@@ -6,20 +6,9 @@ from datetime import UTC, datetime
 from msgspec.structs import asdict, replace
 
 from conformance.report.gathering import gathered
-from conformance.report.model import (
-    Failure,
-    Lead,
-    Report,
-    compared_of,
-    first_leads,
-    in_order,
-    summary_of,
-    summed,
-    summed_declined,
-    summed_spreads,
-    with_cause,
-)
+from conformance.report.model import Failure, Lead, Report, first_leads, in_order, with_cause
 from conformance.report.stale import stale_entries
+from conformance.report.totals import totals_of
 from conformance.run.results import RunResult
 
 DETAIL_KEPT = 400
@@ -27,8 +16,6 @@ DETAIL_KEPT = 400
 
 def assemble(run: RunResult) -> Report:
     """The report of a run, not yet compared with any baseline."""
-    counts = summed(count for result in run.batches for count in result.counts)
-    valued = summed(count for result in run.batches for count in result.valued)
     failures = in_order(_failures(run))
     report = Report(
         finished=datetime.now(UTC).replace(microsecond=0),
@@ -36,23 +23,14 @@ def assemble(run: RunResult) -> Report:
         incomplete=run.incomplete,
         settings=run.settings,
         versions=run.versions,
-        targets={name: text for result in run.batches for name, text in result.targets.items()},
-        checks=sum(count.checks for count in counts),
-        computations=sum(result.computations for result in run.batches),
-        summary=summary_of(counts, run.settings.targets),
         stale=[] if run.incomplete else stale_entries(run.known, failures, run.settings),
         groups=run.groups,
         mismatches=failures,
-        counts=counts,
-        valued=valued,
-        unreachable=summed(count for result in run.batches for count in result.unreachable),
-        compared=compared_of(counts, valued, run.settings.targets),
-        spreads=summed_spreads(spread for result in run.batches for spread in result.spreads),
-        declined=summed_declined(each for result in run.batches for each in result.declined),
         known=run.known,
         spares=run.spares,
         leads=first_leads(_leads(run)),
         batches=sorted((result.batch for result in run.batches), key=lambda batch: batch.name),
+        **totals_of(run.batches, run.settings.targets),
     )
     return gathered(report)
 

@@ -3,13 +3,10 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from conformance.judge.verdicts import Verdict
 from conformance.report.model import Failure, Report
 from conformance.run.conditions import FEWEST_EXAMPLES, Evidence, evidence_on
-from conformance.run.messages import is_specific, symptom_in, without_line_numbers
+from conformance.run.messages import HAVE_MESSAGES, is_specific, symptom_in, without_line_numbers
 from conformance.run.results import UNREACHABLE_CAUSE
-
-HAVE_MESSAGES = (Verdict.CRASH, Verdict.REJECTED_VALID)
 
 
 def causes_of(failure: Failure, by_first_line: bool = False) -> list[str]:
@@ -35,11 +32,12 @@ def second_faults(old: Report, old_target: str, new: Report, target: str) -> Ite
     before, now = _by_cause(old, old_target), _by_cause(new, target)
     conditions = {group.cause: group.in_common for group in new.groups if group.target == target}
     for cause in now.keys() & before.keys():
-        for group in {failure.cause for failure in now[cause]}:
+        earlier = _evidence(old, before[cause])
+        for group in {failure.cause for failure in now[cause] if conditions[failure.cause]}:
             members, traits = [each for each in now[cause] if each.cause == group], conditions[group]
-            then, since = _evidence(old, before[cause]).having(traits), _evidence(new, members).having(traits)
+            then, since = earlier.having(traits), _evidence(new, members).having(traits)
             used_to_pass = len(then.passing) >= max(FEWEST_EXAMPLES, 2 * len(then.failing))
-            if traits and used_to_pass and since.fails_surely and since.examples >= FEWEST_EXAMPLES:
+            if used_to_pass and since.fails_surely and since.examples >= FEWEST_EXAMPLES:
                 yield from members
 
 

@@ -10,7 +10,7 @@ from cases.case import Kind
 from conformance.judge.verdicts import Verdict
 from conformance.report.model import Failure, Lead, Report, in_order, with_cause
 from conformance.run.conditions import Evidence, evidence_on, fault_of, faults_in, in_common, in_words
-from conformance.run.messages import is_specific, names_a_place, symptom_in
+from conformance.run.messages import HAVE_MESSAGES, is_specific, names_a_place, symptom_in
 from conformance.run.results import UNREACHABLE_CAUSE, Group
 
 SEVERAL = "several operators"
@@ -97,7 +97,7 @@ def _of_each_cause(report: Report, target: str) -> Iterator[Fault]:
 def _telling_message(group: Group) -> str:
     if group.verdict is Verdict.TIMEOUT and group.needs_others:
         return "intermittent"
-    symptom = symptom_in(group.detail) if group.verdict in (Verdict.CRASH, Verdict.REJECTED_VALID) else ""
+    symptom = symptom_in(group.detail) if group.verdict in HAVE_MESSAGES else ""
     return symptom if is_specific(symptom) else ""
 
 

@@ -8,20 +8,9 @@ from msgspec.structs import asdict, replace
 
 from cases.formats.reading import BadInput
 from conformance.report.gathering import gathered
-from conformance.report.model import (
-    Failure,
-    Lead,
-    Report,
-    compared_of,
-    first_leads,
-    in_order,
-    summary_of,
-    summed,
-    summed_declined,
-    summed_spreads,
-    with_cause,
-)
+from conformance.report.model import Failure, Lead, Report, first_leads, in_order, with_cause
 from conformance.report.stale import stale_entries
+from conformance.report.totals import totals_of
 from conformance.run.results import Group
 from reference.hal import Hal
 
@@ -43,31 +32,23 @@ def merge(named: Sequence[tuple[str, Report]]) -> Report:
     failures = in_order(
         with_cause(each, causes[each.target, each.found_as or each.cause]) for s in shards for each in s.mismatches
     )
-    counts = summed(count for shard in shards for count in shard.counts)
-    valued = summed(count for shard in shards for count in shard.valued)
+    totals = totals_of(shards, settings.targets)
+    if not shards[0].compared:
+        totals["compared"] = {}
     whole = replace(
         shards[0],
         finished=max(shard.finished for shard in shards),
         seconds=round(sum(shard.seconds for shard in shards), 1),
         incomplete=incomplete,
         settings=settings,
-        targets=_descriptions(shards),
-        checks=sum(shard.checks for shard in shards),
-        computations=sum(shard.computations for shard in shards),
-        summary=summary_of(counts, settings.targets),
         comparison=None,
         stale=[] if incomplete else stale_entries(shards[0].known, failures, settings),
         groups=_groups(shards, leads, failures),
         mismatches=failures,
-        counts=counts,
-        valued=valued,
-        unreachable=summed(count for shard in shards for count in shard.unreachable),
-        compared=compared_of(counts, valued, settings.targets) if shards[0].compared else {},
-        spreads=summed_spreads(spread for shard in shards for spread in shard.spreads),
-        declined=summed_declined(each for shard in shards for each in shard.declined),
         leads=leads,
         spares=[spare for shard in shards for spare in shard.spares],
         batches=sorted((batch for shard in shards for batch in shard.batches), key=lambda batch: batch.name),
+        **totals,
     )
     return gathered(whole)
 
@@ -81,11 +62,6 @@ def missing_shards(shards: Sequence[Report]) -> list[str]:
 def _gaps(shards: Sequence[Report]) -> Iterator[str]:
     yield from (f"shard {shard} is missing" for shard in missing_shards(shards))
     yield from ("shard {}/{}: {}".format(*s.settings.shard, s.incomplete) for s in shards if s.incomplete)
-
-
-def _descriptions(shards: Sequence[Report]) -> dict[str, str]:
-    """An empty shard has none."""
-    return {name: text for shard in shards for name, text in shard.targets.items()}
 
 
 def _refuse_foreign(named: Sequence[tuple[str, Report]]) -> None:

@@ -1,21 +1,20 @@
 """The report, as report.json holds it."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Iterable
 from datetime import datetime
 
 import msgspec
-from msgspec.structs import astuple, replace
+from msgspec.structs import replace
 
 from cases.case import Kind
 from conformance.judge.verdicts import Verdict
 from conformance.report.changes import Comparison
-from conformance.run.results import CheckedBatch, Count, Declined, Group, KnownEntry, Mismatch, Spare, Spread, shares_of
+from conformance.run.results import CheckedBatch, Count, Declined, Group, KnownEntry, Mismatch, Spare, Spread
 from conformance.run.settings import Settings
 from reference.hal import Hal
 
 FORMAT = 1
-COMPARED = (Verdict.PASS, Verdict.SHAPE_MISMATCH, Verdict.VALUE_MISMATCH)
 Summary = dict[str, dict[Hal, dict[Verdict, int]]]
 
 
@@ -107,52 +106,6 @@ class Report(msgspec.Struct, frozen=True, kw_only=True):
     @property
     def exit_status(self) -> int:
         return int(self.has_failed or bool(self.incomplete or self.idle_targets or self.refused))
-
-
-def summed(counts: Iterable[Count]) -> list[Count]:
-    """One count for each sort of check, in order."""
-    totals: Counter[Count] = Counter()
-    for count in counts:
-        totals[replace(count, checks=0)] += count.checks
-    return sorted((replace(count, checks=checks) for count, checks in totals.items()), key=astuple)
-
-
-def summed_spreads(spreads: Iterable[Spread]) -> list[Spread]:
-    """One for each sort of case, in order."""
-    totals: Counter[Spread] = Counter()
-    for spread in spreads:
-        totals[replace(spread, cases=0)] += spread.cases
-    return sorted(replace(spread, cases=cases) for spread, cases in totals.items())
-
-
-def summed_declined(declined: Iterable[Declined]) -> list[Declined]:
-    """One for each target, operator and reason, with the smallest example."""
-    alike = defaultdict(list)
-    for each in sorted(declined):
-        alike[each.target, each.operator, each.reason].append(each)
-    return [
-        replace(some[0], shares=shares_of(astuple(share) for each in some for share in each.shares))
-        for some in alike.values()
-    ]
-
-
-def summary_of(counts: Sequence[Count], targets: Sequence[str]) -> Summary:
-    """The checks by target, HAL version and verdict."""
-    summary: Summary = {target: {} for target in targets}
-    for count in sorted(counts, key=lambda count: (count.hal, list(Verdict).index(count.verdict))):
-        verdicts = summary[count.target].setdefault(count.hal, {})
-        verdicts[count.verdict] = verdicts.get(count.verdict, 0) + count.checks
-    return summary
-
-
-def compared_of(counts: Sequence[Count], valued: Sequence[Count], targets: Sequence[str]) -> dict[str, Compared]:
-    """How each target's answers to the valid cases were compared."""
-
-    def total(some: Sequence[Count], target: str) -> int:
-        valid = (count for count in some if count.target == target and count.kind is not Kind.INVALID)
-        return sum(count.checks for count in valid if count.verdict in COMPARED)
-
-    return {name: Compared(total(valued, name), total(counts, name) - total(valued, name)) for name in targets}
 
 
 def in_order(failures: Iterable[Failure]) -> list[Failure]:

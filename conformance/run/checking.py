@@ -15,7 +15,7 @@ from conformance.judge.known import known_for
 from conformance.judge.verdicts import Judgement, judge, with_pooled_bias
 from conformance.run.ledger import Checked, Ledger, mismatch_of, sample_of
 from conformance.run.patience import Patience
-from conformance.run.results import BatchResult, Mismatch, Sample
+from conformance.run.results import BatchResult, Sample
 from conformance.run.selection import for_target, selected
 from conformance.run.settings import Settings
 from conformance.targets import CommandTarget, ask, open_target, request_for
@@ -79,13 +79,8 @@ class Checker(ExitStack):
             self.gave_up = f"{name} {reason}"
         return bool(reason)
 
-    def check_alone(self, name: str, case: Case) -> Mismatch | None:
+    def check_alone(self, name: str, case: Case) -> Sample | None:
         """Ask the named target one case, and give its failure if it fails."""
-        sample = self.sample_alone(name, case)
-        return sample.mismatch if sample else None
-
-    def sample_alone(self, name: str, case: Case) -> Sample | None:
-        """As `check_alone`, with all that a group shows of the failure."""
         target = self.targets[name]
         (answer,) = ask(target, [request_for(target, case)])
         judgement = judge(case, answer, target, self.settings.tolerances)

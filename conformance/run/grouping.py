@@ -44,7 +44,7 @@ class Shrinker:
 
         def still_fails(candidate: Case) -> bool:
             nonlocal latest
-            smaller = checker.sample_alone(first.target, candidate)
+            smaller = checker.check_alone(first.target, candidate)
             if not smaller or strays(smaller) or not _fails_alike(smaller.mismatch, latest.mismatch):
                 return False
             latest = smaller

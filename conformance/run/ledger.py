@@ -18,7 +18,7 @@ from conformance.run.conditions import evidence_on, fault_of, faults_in
 from conformance.run.counting import Entered, declined_of, spreads_of
 from conformance.run.coverage import checked_batch
 from conformance.run.divergence import first_divergences
-from conformance.run.messages import symptom_in
+from conformance.run.messages import HAVE_MESSAGES, symptom_in
 from conformance.run.networks import along, note_on
 from conformance.run.results import (
     UNREACHABLE,
@@ -107,7 +107,8 @@ class Ledger:
 
     def _enter_passes(self, target: str, checks: Sequence[Checked], operators: set[str]) -> None:
         """Keep the traits of these operators' valid cases that pass under every HAL version."""
-        valid = [each for each in checks if each.case.operator in operators and each.case.kind is not Kind.INVALID]
+        of_these = (each for each in checks if each.case.operator in operators)
+        valid = [each for each in of_these if self._kinds[each.case] is not Kind.INVALID]
         distinct: dict[str, Checked] = {}
         for check in sorted(valid, key=lambda each: each.judgement.verdict is Verdict.PASS):
             distinct.setdefault(name_without_hal(check.case.name, check.case.hal), check)
@@ -210,7 +211,7 @@ def _cause(case: Case, judgement: Judgement, marks: Sequence[Mark]) -> str:
         parts.append("on the original file")
     if judgement.detail.startswith("then["):
         parts.append("in a further execution")
-    if judgement.verdict in (Verdict.REJECTED_VALID, Verdict.CRASH):
+    if judgement.verdict in HAVE_MESSAGES:
         parts.append(symptom_in(judgement.detail[:LONGEST_DETAIL]))
     elif judgement.needs_others:
         parts.append("intermittent" if judgement.verdict is Verdict.TIMEOUT else "biased over many cases")

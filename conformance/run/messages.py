@@ -2,8 +2,11 @@
 
 import re
 
+from conformance.judge.verdicts import Verdict
 from reference.hal import SIGNATURES, OperandType
 
+HAVE_MESSAGES = (Verdict.CRASH, Verdict.REJECTED_VALID)
+"""The failures whose detail is the target's own message."""
 LONGEST = 300
 SOURCE = r"[\w+-]+\.(?:c|cc|cpp|cxx|cu|h|hh|hpp|inl|py|rs|go|java|kt)\b(?::\d+)?"
 WHAT_VARIES = re.compile(

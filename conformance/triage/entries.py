@@ -14,6 +14,7 @@ from conformance.judge.known import View, value_of, views_of
 from conformance.judge.verdicts import Verdict
 from conformance.report.model import Failure, Report
 from conformance.run.coverage import suite_digest
+from conformance.run.messages import HAVE_MESSAGES
 from conformance.run.results import Group
 from conformance.run.selection import select_batches, selected
 from conformance.triage.separation import Row, separate
@@ -120,7 +121,7 @@ def _rows(case: Case, operator: str, terms: Sequence[str]) -> list[Row]:
 def _common_phrase(members: Sequence[Asked]) -> str:
     """The longest words without a number that each of a target's own messages has."""
     failures = [each.failure for each in members if each.failure]
-    if failures[0].verdict not in (Verdict.CRASH, Verdict.REJECTED_VALID):
+    if failures[0].verdict not in HAVE_MESSAGES:
         return ""
     phrases = map(str.strip, re.findall(r"[A-Za-z_ :]+", failures[0].detail.partition("\n")[0]))
     common = [each for each in phrases if len(each) >= SHORTEST_PHRASE and all(each in f.detail for f in failures)]
