@@ -2,9 +2,9 @@
 
 import pytest
 
-from conformance.pytest_plugin import add_short_options
+from nnconform.pytest_plugin import add_short_options
 
-pytest_plugins = ["conformance.pytest_plugin"]
+pytest_plugins = ["nnconform.pytest_plugin"]
 
 
 def pytest_addoption(parser: pytest.Parser, pluginmanager: pytest.PytestPluginManager) -> None:

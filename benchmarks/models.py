@@ -15,8 +15,8 @@ from benchmarks.figure import Figure, seconds
 from cases import Request
 from conformance.converter import POLICIES, convert
 from conformance.models.batch import ModelBatch
+from conformance.results.settings import Settings
 from conformance.run.checking import Checker
-from conformance.run.settings import Settings
 from conformance.targets import TargetUnavailable, open_target
 from conformance.tflite.reader import open_tflite, read_tflite
 from reference.hal import Builder, Hal
@@ -82,7 +82,7 @@ def _memory_to_check(path: Path) -> float:
         with Checker(Settings(targets=("litert",))) as checker:
             reference.apply("RELU", input=np.ones(1, np.float32))
             idle = _peak_megabytes()
-            checker.check(ModelBatch(path))
+            checker.check(checker.prepare(ModelBatch(path)), lambda _: None)
             return _peak_megabytes() - idle
 
 

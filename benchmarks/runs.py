@@ -12,11 +12,14 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from benchmarks.figure import Figure, seconds
 from cases import example, tensor
+from conformance.results.row import Row
+from conformance.results.settings import Settings
 from conformance.run.checking import Checker
 from conformance.run.selection import select_batches
-from conformance.run.settings import Settings
 from conformance.targets.builtin import BuiltinTarget
 from reference.api import solve_all
 from reference.solution import Problem
@@ -29,7 +32,7 @@ WANTS_VALUES, ALSO_WANTS_VALUES = "py:benchmarks.runs:WantsValues", "py:benchmar
 class WantsValues(BuiltinTarget):
     """Has the suite compute every value and tolerance, at no more cost of its own than `builtin`."""
 
-    computes_values = True
+    by_nature = replace(BuiltinTarget.by_nature, values=None)
 
 
 class AlsoWantsValues(WantsValues):
@@ -70,14 +73,18 @@ def nightly(folder: Path) -> Iterator[Figure]:
     yield Figure(f"The nightly profile, cold: {run.size}", run.seconds, "s")
 
 
+def _must_pass(row: Row) -> None:
+    if row.symptom:
+        raise RuntimeError(f"{row.case}: {row.verdict}")
+
+
 def _work(seeds: range) -> tuple[float, float]:
     """This process's CPU seconds and peak megabytes, after it has made one quick run for each seed."""
     for seed in seeds:
         settings = Settings(targets=(WANTS_VALUES,), seed=seed, stores_answers=False)
         with Checker(settings) as checker:
             for batch in select_batches(settings):
-                if mismatches := checker.check(batch).mismatches:
-                    raise RuntimeError(f"{mismatches[0].case}: {mismatches[0].verdict}")
+                checker.check(checker.prepare(batch), _must_pass)
     return time.process_time(), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
 
 

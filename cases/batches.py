@@ -5,7 +5,7 @@ import inspect
 import itertools
 import runpy
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -19,10 +19,10 @@ from cases.case import Case, Kind, Status
 from cases.derive.expansion import Expansion, GeneratorFault
 from cases.derive.expectations import answered, why_invalid
 from cases.formats.files import is_case_file, read_cases
-from cases.formats.reading import BadInput, parse_operator
-from cases.ids import BatchId, CaseId, ExampleId, GeneratedId, PinnedId
+from cases.formats.reading import BadInput
+from cases.ids import BatchId, ExampleId, GeneratedId, PinnedId
 from cases.network import Network
-from cases.plugins import PLUGINS, added_files, load_generators, plugin_sources
+from cases.plugins import PLUGINS, added_files, load_generators
 from cases.storage.packed_cases import pack_cases, unpack_cases
 from cases.storage.store import Packing, code_digest, stored
 from reference.hal import SIGNATURES, InvalidModel, LimitExceeded, plan_of
@@ -46,8 +46,6 @@ class Made(NamedTuple):
     """How many examples the cases derive from."""
     notes: Sequence[str] = ()
     """What the report should say of the batch, whatever the targets answer."""
-    operators_of_a_model: Mapping[ExampleId, str] = {}
-    """For a model, the examples that are one of its operators alone, in execution order, each with words for it."""
     networks: Sequence[Network] = ()
     """For a model, the outline of each graph."""
 
@@ -80,14 +78,14 @@ class GeneratedBatch(GeneratedId, frozen=True):
         return str(self)
 
     def make(self, wants_values: bool, store: Path | None = None) -> Made:
-        if store is None:
+        if store is None or has_a_plugin_s_generator([self.operator]):
             return self._generate(wants_values)
         id = GeneratedId(self.operator, self.seed, self.part, self.number)
         packing = Packing[Made](
             pack=lambda made: pack_cases(made.cases, made.computations),
             unpack=lambda packed: Made(*unpack_cases(packed, id)),
         )
-        key = f"{self} {self.within} {code_of_the_generators([self.operator])}"
+        key = f"{self} {self.within} {code_of_the_cases()}"
         return stored(store, key, wants_values, partial(self._generate, wants_values), packing)
 
     def examples(self, is_wanted: Callable[[Generator], bool] = lambda _: True) -> Iterator[Generated]:
@@ -120,8 +118,11 @@ class GeneratedBatch(GeneratedId, frozen=True):
                 yield each
 
     def _of_a_round(self, is_wanted: Callable[[Generator], bool]) -> Iterator[Generated]:
+        def is_excluded(example: Example) -> bool:
+            return bool(self.within and self.within.excludes(example.model, example.inputs))
+
         for generator in filter(is_wanted, GENERATORS[self.operator]):
-            for number, example in enumerate(generator.examples(str(self))):
+            for number, example in enumerate(generator.examples(str(self), is_excluded)):
                 yield Generated(generator, self._example_id(generator, number), example)
 
     def _of_a_sweep(self, is_wanted: Callable[[Generator], bool]) -> Iterator[Generated]:
@@ -137,12 +138,15 @@ class GeneratedBatch(GeneratedId, frozen=True):
         return ExampleId(GeneratedId(self.operator, self.seed, self.part, self.number), f"{generator.name}-{number}")
 
 
-def code_of_the_generators(operators: Iterable[str]) -> str:
-    """Changes with all that decides these operators' cases, which includes any generator that a user has added."""
-    generators = [each for name in operators for table in (GENERATORS, SWEEPS) for each in table.get(name, ())]
-    files = [Path(inspect.getfile(inspect.unwrap(each.function))) for each in generators]
-    foreign = [file for file in files if not file.is_relative_to(PACKAGE)]
-    return code_digest(PACKAGE, Path(reference.__file__).parent, *plugin_sources(), *foreign)
+def code_of_the_cases() -> str:
+    """Changes with all that decides the cases of our own generators."""
+    return code_digest(PACKAGE, Path(reference.__file__).parent)
+
+
+def has_a_plugin_s_generator(operators: Iterable[str]) -> bool:
+    """Such a generator may read any module or file, so what it makes is never stored."""
+    generators = (each for name in operators for table in (GENERATORS, SWEEPS) for each in table.get(name, ()))
+    return any(not Path(inspect.getfile(inspect.unwrap(each.function))).is_relative_to(PACKAGE) for each in generators)
 
 
 def _swept(operator: str) -> Iterator[tuple[Generator, Sequence[object]]]:
@@ -263,14 +267,3 @@ def suite_batches(
     files = [path for path in sorted(PINNED.iterdir()) if is_case_file(path) or path.suffix == ".py"]
     pinned = map(FileBatch, dict.fromkeys([*files, *added_files()]))
     return batches + [batch for batch in pinned if not operators or batch.operators() & set(operators)]
-
-
-def batch_of(id: CaseId, within: Capabilities | None = None) -> GeneratedBatch | FileBatch:
-    """The batch that makes the case with this id. Raises BadInput for an unknown operator."""
-    match id.example.batch:
-        case GeneratedId(operator, seed, part, number):
-            return GeneratedBatch(parse_operator(operator), seed, part, number, within)
-        case PinnedId(file):
-            return FileBatch(PINNED / file)
-        case path:
-            return FileBatch(Path(path))

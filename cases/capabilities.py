@@ -1,11 +1,12 @@
 """What a target claims, and which cases lie within that. docs/capabilities.md describes the file."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Literal
 
 import msgspec
 
 from cases.case import Case, Status
+from cases.features.views import View, holds, is_a_runtime_parameter, views_of, views_of_model
 from reference.api import solve_all
 from reference.hal import (
     SIGNATURES,
@@ -22,12 +23,22 @@ from reference.hal import (
     is_complete,
     plan_of,
 )
-from reference.hal.signature import Parameter
 from reference.hal.structure import COMPUTED
-from reference.solution import Problem, Solution
+from reference.solution import Accuracy, Contract, Problem, Solution
 
 LAYOUTS = ("NHWC", "NCHW")
-WEIGHTS = ("filter", "weights", "bias")
+SELECTING = (
+    *("hal", "operators", "types", "layouts", "exclude"),
+    *("dynamic_outputs", "dynamic_inputs", "empty_tensors", "runtime_parameters"),
+)
+"""The keys that decide which cases are made and asked."""
+
+
+class Exclusion(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
+    """Operations that are not claimed: those of these operators, or of any, of which the condition holds."""
+
+    when: str
+    operator: tuple[str, ...] = ()
 
 
 class Capabilities(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
@@ -42,13 +53,42 @@ class Capabilities(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit
     dynamic_inputs: bool = True
     empty_tensors: Literal["none", "computed", "fed"] = "computed"
     runtime_parameters: bool = True
-    values: bool = True
+    values: bool | None = True
+    """None leaves it open: the target is held to values for each operator and type for which it gives any."""
     executions: bool = False
     named_parameters: bool = False
     complete: bool = True
     """It takes every case that lies within these. If not, it may still answer `unsupported`."""
     hal_versions: bool = True
     """It is told each request's HAL version, and so can refuse a model that is too new for it."""
+    required: tuple[tuple[str, Hal], ...] = ()
+    """Operators that it may never decline, each from a HAL version on, though it is not `complete`."""
+    infers_extents: bool = False
+    """It leaves no extent unknown that can be inferred."""
+    validates: bool = True
+    """The validation that screens its models is part of it. If not, as around a library, a screened case is no pass."""
+    tflite_files: bool = False
+    """It is also asked to run a user's .tflite file as it is, through `Request.original`."""
+    precision: Literal["float32", "float16"] = "float32"
+    accuracy: tuple[Accuracy, ...] = ()
+    exclude: tuple[Exclusion, ...] = ()
+
+    @property
+    def contract(self) -> Contract:
+        return Contract(self.precision == "float16", self.accuracy)
+
+    @property
+    def selection(self) -> "Capabilities":
+        """Without the keys that only say how an answer is judged. Equal selections have the same cases."""
+        return Capabilities(**{key: getattr(self, key) for key in SELECTING})
+
+    def demands(self, case: Case) -> bool:
+        """Whether the target must answer this valid case, if it lies within. No driver is asked one without inputs."""
+        if self.complete and case.inputs is not None:
+            return True
+        since = dict(self.required)
+        operators = (operation.type for graph in case.model.graphs() for operation in graph.operations)
+        return bool(since) and all(name in since and case.hal >= since[name] for name in operators)
 
     def has_operator(self, operator: str) -> bool:
         """Whether it claims the operator, under some HAL version."""
@@ -69,13 +109,24 @@ class Capabilities(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit
         """The first thing that a case needs and that is not claimed, in words. Empty if the case lies within."""
         if case.hal > self.hal:
             return f"HAL {case.hal}"
-        if case.then and not self.executions:
-            return "further executions"
-        return self.lacks_for_example(case.model, case.inputs) or next(self._lacking_shapes(case), "")
+        lacking = next(self._lacking_parts(case.model, case.inputs), "") or next(self._lacking_shapes(case), "")
+        return lacking or (self._exclusion_of(views_of(case)) if self.exclude else "")
 
     def lacks_for_example(self, model: Model, inputs: Inputs | None) -> str:
         """As `lacks_for`, but for what holds of a model however its shapes are declared."""
-        return next(self._lacking_parts(model, inputs), "")
+        return next(self._lacking_parts(model, inputs), "") or self.excludes(model, inputs)
+
+    def excludes(self, model: Model, inputs: Inputs | None) -> str:
+        """The condition of the first exclusion that holds of one of a model's operations, or nothing."""
+        if not self.exclude or any(self._lacking_parts(model, inputs)):
+            return ""
+        return self._exclusion_of(views_of_model(model, inputs))
+
+    def _exclusion_of(self, views: Iterable[View]) -> str:
+        pairs = (
+            (each, view) for view in views for each in self.exclude if view["operator"] in (each.operator or SIGNATURES)
+        )
+        return next((each.when for each, view in pairs if holds(each.when, view)), "")
 
     def _lacking_parts(self, model: Model, inputs: Inputs | None) -> Iterator[str]:
         for graph in model.graphs():
@@ -111,10 +162,8 @@ class Capabilities(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit
             yield "empty tensors"
 
 
-def is_a_runtime_parameter(parameter: Parameter, operand: Operand) -> bool:
-    """An attribute, a filter, weights or a bias that is not a constant."""
-    is_constant = operand.lifetime in (Lifetime.CONSTANT, Lifetime.NO_VALUE, Lifetime.SUBGRAPH)
-    return not is_constant and (parameter.is_attribute or parameter.name.endswith(WEIGHTS))
+UNDECLARED = Capabilities(empty_tensors="fed", values=None, complete=False)
+"""What holds of a target that declares nothing: it is asked everything, and may decline anything."""
 
 
 def is_a_list(operand: Operand) -> bool:

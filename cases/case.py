@@ -43,6 +43,8 @@ class Status(StrEnum):
     ERROR = "error"
     INSUFFICIENT = "insufficient"
     """An output's buffer is too small, which only a further execution can meet."""
+    UNAVAILABLE = "unavailable"
+    """The target's device is away. That is no verdict: the request is sent again later."""
     # A target never says these two: the suite observes them.
     CRASH = "crash"
     TIMEOUT = "timeout"
@@ -153,7 +155,9 @@ class Answer(Record, frozen=True):
     supported: tuple[bool, ...] = ()
     """Whether the target supports each operation."""
     is_screened: bool = False
-    """It is a refusal by the suite's own validation, which the code under test had no part in."""
+    """It is a refusal by the suite's or the runtime's validation, which the code under test had no part in."""
+    seconds: float = 0.0
+    """How long the target took."""
 
 
 class Case(Record, frozen=True):

@@ -29,6 +29,15 @@ class GeneratedId(msgspec.Struct, frozen=True):
     def __str__(self) -> str:
         return f"{self.operator.lower()}/seed{self.seed}/{self.part}{self.number}"
 
+    @classmethod
+    def parse(cls, text: str) -> "GeneratedId | None":
+        """The inverse of `str`, or None if the text names no such batch."""
+        if found := re.fullmatch(r"(\w+)/seed(-?\d+)/(round|sweep)(\d+)", text):
+            return GeneratedId(
+                found[1].upper(), int(found[2]), "round" if found[3] == "round" else "sweep", int(found[4])
+            )
+        return None
+
 
 class PinnedId(msgspec.Struct, frozen=True):
     """Names a file in the suite's own folder of pinned cases."""
@@ -80,9 +89,9 @@ class CaseId(msgspec.Struct, frozen=True):
         rest, _, hal = text.rpartition("@")
         if hal not in list(Hal):
             return None
-        if found := re.fullmatch(r"(\w+)/seed(-?\d+)/(round|sweep)(\d+)/(.+)", rest):
-            part: Part = "round" if found[3] == "round" else "sweep"
-            return cls.from_stem(GeneratedId(found[1].upper(), int(found[2]), part, int(found[4])), found[5], Hal(hal))
+        *batch, stem = rest.split("/", 3)
+        if generated := GeneratedId.parse("/".join(batch)):
+            return cls.from_stem(generated, stem, Hal(hal))
         if found := re.fullmatch(r"pinned/([^/]+)/(.+)", rest):
             return cls.from_stem(PinnedId(found[1]), found[2], Hal(hal))
         if found := re.fullmatch(r"(.+\.py)/(.+)", rest):

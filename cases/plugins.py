@@ -12,10 +12,12 @@ from cases.formats.files import is_case_file
 from cases.formats.reading import BadInput
 
 ENTRY_POINT_GROUP = "nnconform.plugins"
+OUR_PACKAGES = ("conformance", "cases", "reference")
 PLUGINS: dict[Path, ModuleType] = {}
 """Those that are loaded, by their files."""
 _added: list[Path] = []
-_sources: set[Path] = set()
+NAMED: list[str] = []
+"""The names by which they were loaded, for a child process to load them too."""
 
 
 def load_generators() -> None:
@@ -30,8 +32,17 @@ def load_plugins(names: Iterable[str]) -> None:
         load_generators()  # first, so that a plugin changes none of our own examples
         try:
             _load(name)
-        except Exception as error:
-            raise BadInput(f"cannot load the plugin {name}: {type(error).__name__}: {error}") from None
+        except (Exception, SystemExit) as error:
+            raise BadInput(
+                f"cannot load the plugin {name}: {type(error).__name__}: {error}{hidden_by_ours(error)}"
+            ) from None
+
+
+def hidden_by_ours(error: BaseException) -> str:
+    """The end of a message, if a user's import failed because one of our packages has the name of theirs."""
+    name = (getattr(error, "name", None) or "").partition(".")[0] if isinstance(error, ImportError) else ""
+    theirs = [path for path in (Path(name), Path(f"{name}.py")) if name in OUR_PACKAGES and path.exists()]
+    return f"; the suite's own package `{name}` hides {theirs[0].resolve()}, so rename that" if theirs else ""
 
 
 def _load(name: str) -> None:
@@ -39,15 +50,13 @@ def _load(name: str) -> None:
     folder = file.parent if file else Path.cwd()
     if str(folder) not in sys.path:
         sys.path.append(str(folder))
-    before = set(sys.modules)
     module = importlib.import_module(file.stem if file else name)
     path = Path(module.__file__ or "").resolve()
     if file and path != file:
         raise ImportError(f"the name {file.stem} belongs to {path} already; rename the file")
+    if path not in PLUGINS:
+        NAMED.append(str(file or name))
     PLUGINS[path] = module
-    # Its helpers decide answers too. They are what it imports from its own package or folder.
-    imported = [getattr(sys.modules[new], "__file__", None) for new in set(sys.modules) - before]
-    _sources.update([path], (each for each in map(Path, filter(None, imported)) if each.is_relative_to(path.parent)))
 
 
 def add_cases(path: Path | str) -> None:
@@ -63,8 +72,3 @@ def added_files() -> list[Path]:
     ]
     here = Path.cwd()
     return [path.relative_to(here) if path.is_relative_to(here) else path for path in with_examples + _added]
-
-
-def plugin_sources() -> list[Path]:
-    """The files of the plugins' code. What is stored must not outlive an edit to one."""
-    return sorted(_sources)

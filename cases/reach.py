@@ -10,7 +10,7 @@ from typing import TypeAlias
 import msgspec
 
 from cases.authoring.examples import Example
-from cases.batches import GeneratedBatch, Profile, code_of_the_generators, suite_batches
+from cases.batches import GeneratedBatch, Profile, code_of_the_cases, has_a_plugin_s_generator, suite_batches
 from cases.storage.store import Packing, stored
 from reference.hal import SIGNATURES, Call, OperandType, plan_of
 
@@ -81,7 +81,9 @@ def pairs_of(profile: Profile, seed: int, store: Path) -> set[Pair]:
         return {pair for example in _examples(profile, seed, (), graphs=True, sweeps=True) for pair in _pairs(example)}
 
     packing = Packing[set[Pair]](msgspec.msgpack.encode, msgspec.msgpack.Decoder(set[Pair]).decode)
-    return stored(store, f"pairs {profile} {seed} {code_of_the_generators(SIGNATURES)}", False, find, packing)
+    if has_a_plugin_s_generator(SIGNATURES):
+        return find()
+    return stored(store, f"pairs {profile} {seed} {code_of_the_cases()}", False, find, packing)
 
 
 def _pairs(example: Example) -> Iterator[Pair]:

@@ -1,7 +1,7 @@
 """What the reference is asked, and what it answers. Imports no JAX."""
 
 from dataclasses import dataclass
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import msgspec
 import numpy as np
@@ -25,11 +25,58 @@ class Tolerance(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     rms: float | None = None
     """The most that the root mean square of actual - expected may be. Depth widens it far less than `atol`."""
 
+    def or_within(self, other: "Tolerance") -> "Tolerance":
+        """The limits that pass whatever either of the two passes."""
+        pairs = zip(msgspec.structs.astuple(self), msgspec.structs.astuple(other), strict=True)
+        return Tolerance(*(None if None in pair else max(pair) for pair in pairs))  # type: ignore[arg-type]
+
 
 EXACT = Tolerance()
 ANDROID_FLOAT32 = Tolerance(1e-5, 5 * 2**-23)
 ANDROID_FLOAT16 = Tolerance(5 * 2**-10, 5 * 2**-10)
 ONE_STEP = Tolerance(1.0)
+
+
+class Accuracy(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
+    """How far a device's results of some operators may be off. What is left out stays as it is without one."""
+
+    operator: tuple[str, ...]
+    types: tuple[str, ...] = ()
+    steps: float | None = None
+    atol: float | None = None
+    rtol: float | None = None
+    bias: float | None = None
+    """The mean signed error: in steps, or as a share of a float's value."""
+
+    @property
+    def is_past_the_vectors(self) -> bool:
+        """Whether it allows more than Android's fixed vectors do."""
+        is_half = bool(self.types) and all(name == "TENSOR_FLOAT16" for name in self.types)
+        floats = ANDROID_FLOAT16 if is_half else ANDROID_FLOAT32
+        return (self.steps or 0) > ONE_STEP.atol or (self.atol or 0) > floats.atol or (self.rtol or 0) > floats.rtol
+
+    def applies(self, operator: str, first_input: Operand, output: Operand) -> bool:
+        """Whether it speaks of this output of such an operation."""
+        limits = (self.atol, self.rtol) if output.type.is_float else (self.steps,)
+        has_limit = any(limit is not None for limit in limits) or (self.steps, self.atol, self.rtol) == (None,) * 3
+        has_type = not self.types or first_input.type in self.types or output.type in self.types
+        return (
+            operator in self.operator and has_type and has_limit and (output.type.is_float or output.type.is_quantized)
+        )
+
+
+class Contract(NamedTuple):
+    """How inexact a device is by design."""
+
+    is_half: bool = False
+    """It computes float32 in float16."""
+    accuracies: tuple[Accuracy, ...] = ()
+
+    def accuracy_of(self, operator: str, first_input: Operand, output: Operand) -> Accuracy | None:
+        return next((each for each in self.accuracies if each.applies(operator, first_input, output)), None)
+
+
+NO_CONTRACT = Contract()
 
 
 def root_mean_square(values: Array) -> float:
@@ -52,6 +99,7 @@ class Problem:
     hal: Hal = Hal.AIDL3
     wants_values: bool = True
     wants_tolerances: bool = False
+    contract: Contract = NO_CONTRACT
 
 
 @dataclass(frozen=True)

@@ -5,10 +5,10 @@ import json
 import tempfile
 
 import pytest
+from conformance.run.messages import is_specific, reason_in, symptom_in
 
 from cases.case import Answer, Output, Status
 from conformance.cli import main
-from conformance.run.messages import is_specific, reason_in, symptom_in
 from conformance.targets.builtin import BuiltinTarget
 from reference.hal import Call, InvalidModel, feed, plan_of
 

@@ -5,7 +5,6 @@ import shutil
 from pathlib import Path
 
 import msgspec
-
 from conformance.report.history import earlier_points
 from conformance.report.reading import read_report
 

@@ -8,13 +8,13 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
+from conformance.report import history
+from conformance.report.files import write_report
+from conformance.report.reading import read_report
 from markdown_it import MarkdownIt
 
 from cases.case import Answer, Status
 from conformance.cli import main
-from conformance.report import history
-from conformance.report.files import write_report
-from conformance.report.reading import read_report
 from conformance.targets.builtin import BuiltinTarget
 
 HOSTILE = "\"'></pre></script><img src=x onerror=\"document.title='taken'\"> [/red] [a](b) | ``` \x1b[2J\x00 ]]>"

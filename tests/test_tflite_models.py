@@ -4,6 +4,7 @@ import re
 
 import numpy as np
 import pytest
+from conformance.run.settings import Settings
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
@@ -12,7 +13,6 @@ from cases.formats.reading import BadInput
 from conformance.models.batch import ModelBatch
 from conformance.models.inputs import seeded_inputs
 from conformance.run.checking import Checker
-from conformance.run.settings import Settings
 from conformance.targets.jax_reference import ReferenceTarget
 from conformance.tflite.reader import import_tflite, read_tflite
 from reference.hal import Hal, minimum_hal

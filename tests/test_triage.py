@@ -2,9 +2,10 @@
 
 import tomllib
 
+from conformance.triage.separation import Row, separate
+
 from cases import Answer, Output, Status
 from conformance.targets.builtin import BuiltinTarget
-from conformance.triage.separation import Row, separate
 from reference.hal import Call, InvalidModel, feed, plan_of
 
 

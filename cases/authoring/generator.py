@@ -15,7 +15,7 @@ from reference.hal.signature import Typing
 Arguments: TypeAlias = dict[str, Any]
 Function = TypeVar("Function", bound=Callable[..., Arguments | Example | None])
 
-FEWEST_EXAMPLES = 12
+FEWEST_EXAMPLES, REDRAWS = 12, 16
 STYLES_IN_ORDER = tuple(style for style in Style for _ in range(3))
 EVERY_AXIS = [(rank, axis) for rank in range(1, 5) for axis in range(-rank, rank)]
 ACTIVATIONS = range(4)
@@ -90,11 +90,26 @@ class Generator:
     def typings(self) -> list[tuple[Typing, bool]]:
         return [each for each in typings_of(self.operator) if not self.takes or self.takes(*each)]
 
-    def examples(self, seed: str) -> Iterator[Example]:
-        """An example of each combination in each of its typings. The same seed gives the same ones."""
-        for number, (chosen, typings) in enumerate(self.combinations(random.Random(f"{seed}/{self.name}"))):
+    def examples(self, seed: str, is_excluded: Callable[[Example], bool] = lambda _: False) -> Iterator[Example]:
+        """An example of each combination in each of its typings. The same seed gives the same ones.
+
+        One that is excluded is drawn again: with other data, and then with other choices. The first stays as a sample.
+        """
+        rng, has_a_sample = random.Random(f"{seed}/{self.name}"), False
+        combinations = list(self.combinations(rng))
+        for number, (chosen, typings) in enumerate(combinations):
             for typing in typings:
-                if example := self.example(f"{seed}/{self.name}/{number}", number, typing, chosen):
+                example = self.example(f"{seed}/{self.name}/{number}", number, typing, chosen)
+                for again in range(1, REDRAWS + 1):
+                    if not (example and is_excluded(example)):
+                        break
+                    if not has_a_sample:
+                        has_a_sample = True
+                        yield example
+                    alike = [each.chosen for each in combinations if typing in each.typings]
+                    other = chosen if again <= REDRAWS / 2 else rng.choice(alike)
+                    example = self.example(f"{seed}/{self.name}/{number}/{again}", rng.randrange(2**16), typing, other)
+                if example:
                     yield example
 
     def combinations(self, rng: random.Random) -> Iterator[Combination]:

@@ -68,9 +68,20 @@ def parse_operator(written: str) -> str:
 def parse_member(kind: type[Member], written: str, what: str) -> Member:
     """The member of an enumeration with this name, in any letter case. `what` names the enumeration for a message."""
     try:
-        return kind[written.strip().upper()]
+        return kind[written.strip().upper().replace("-", "_").replace(" ", "_")]
     except KeyError:
         raise BadInput(f"unknown {what} {written!r}{suggestion(written, kind.__members__)}") from None
+
+
+def parse_type(written: str) -> OperandType:
+    """A tensor's type, with or without TENSOR_ and the NDK's prefix."""
+    name = written.strip().upper().removeprefix("ANEURALNETWORKS_").removeprefix("TENSOR_")
+    return parse_member(OperandType, f"TENSOR_{name}", "tensor type")
+
+
+def parse_lifetime(written: str) -> Lifetime:
+    """An operand's lifetime, as any HAL version names it."""
+    return parse_member(Lifetime, LIFETIME_ALIASES.get(written.strip().upper(), written), "lifetime")
 
 
 def with_nearest_key(error: Exception, keys: Collection[str]) -> str:
@@ -128,6 +139,7 @@ def answer_from_json(document: Any, model: Model) -> Answer:
         then=then,
         stage=written.stage or "",
         supported=tuple(written.supported or ()),
+        is_screened=written.screened,
     )
 
 
@@ -187,7 +199,7 @@ def _model(written: schema.ModelJson, place: str) -> Model:
 
 def _operand(written: schema.OperandJson) -> Operand:
     type = parse_member(OperandType, written.type, "operand type")
-    lifetime = parse_member(Lifetime, LIFETIME_ALIASES.get(written.lifetime.upper(), written.lifetime), "lifetime")
+    lifetime = parse_lifetime(written.lifetime)
     shape = tuple(extent or None for extent in written.dimensions) if written.dimensions or not type.is_tensor else None
     data = None if written.data is None else _stored(written.data, type)
     if data is not None and data.size == math.prod(written.dimensions):

@@ -101,13 +101,14 @@ class AnswerOutputJson(msgspec.Struct, omit_defaults=True):
 
 
 class AnswerJson(msgspec.Struct, omit_defaults=True):
-    status: Literal["ok", "unsupported", "invalid", "error", "insufficient"]
+    status: Literal["ok", "unsupported", "invalid", "error", "insufficient", "unavailable"]
     outputs: list[AnswerOutputJson] = []
     message: str | None = None
     name: str | None = None
     stage: str | None = None
     supported: list[bool] | None = None
     then: list[Any] | None = None
+    screened: bool = False
 
 
 ANSWER_KEYS = set(AnswerJson.__struct_fields__)

@@ -59,7 +59,8 @@ def _answer(answer: Answer) -> dict[str, Any]:
         died = answer.status in (Status.CRASH, Status.TIMEOUT)
         fields = {"status": Status.ERROR if died else answer.status, "message": answer.message}
     then = list(map(_answer, answer.then))
-    further = {"name": answer.name, "stage": answer.stage, "supported": answer.supported, "then": then}
+    further: dict[str, Any] = {"name": answer.name, "stage": answer.stage, "supported": answer.supported, "then": then}
+    further["screened"] = answer.is_screened
     return fields | {key: value for key, value in further.items() if value}
 
 

@@ -62,7 +62,7 @@ def fine_or_coarse(draw: Draw, width: float) -> Arguments:
 
 
 @extreme("LOGISTIC TANH HARD_SWISH RELU1 RELU6", width=(8, 20))
-@extreme("DEQUANTIZE", width=(8,))
+@extreme("DEQUANTIZE RELU", width=(8,))
 def every_stored_value(draw: Draw, width: float) -> Arguments:
     """Hardware has a table for these, any entry of which may be wrong."""
     input = ranging("central", width * draw.uniform(1, 1.5), (1, 4, 4, 16))

@@ -1,5 +1,5 @@
 """Reducing a failing case to a minimal one that fails in the same way."""
 
-from cases.shrinking.search import Budget, shrink, size_of
+from cases.shrinking.search import Effort, answered_neighbours, shrink, size_of
 
-__all__ = ["Budget", "shrink", "size_of"]
+__all__ = ["Effort", "answered_neighbours", "shrink", "size_of"]

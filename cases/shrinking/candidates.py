@@ -61,10 +61,10 @@ def smaller_cases(case: Case, but: Container[Hashable] = ()) -> Iterator[Candida
     sizes = {at: operand for at, operand in attributes.items() if given[at].content is Content.NUMBERS}
     for cut in cuts(tensors, sizes):
         if cut not in but:
-            yield Candidate(cut, _changed(case, applied(cut, operands)))
+            yield Candidate(cut, changed(case, applied(cut, operands)))
     for step, change in itertools.chain(_smaller_attributes(attributes), _plainer_data(tensors, given)):
         if step not in but:
-            yield Candidate(step, _changed(case, change))
+            yield Candidate(step, changed(case, change))
 
 
 def _fewer_operations(case: Case, but: Container[Hashable]) -> Iterator[Candidate]:
@@ -96,7 +96,7 @@ def _plainer_data(tensors: dict[int, Operand], parameters: dict[int, Parameter])
                 yield ("counting", at), {at: operand.holding(counting)}
 
 
-def _changed(case: Case, change: Change) -> Case:
+def changed(case: Case, change: Change) -> Case:
     """The case with other operands. A model input's data goes to the request."""
     model, declared = case.model, dict(change)
     for index in change.keys() & model.inputs:

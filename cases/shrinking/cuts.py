@@ -5,6 +5,8 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
+import numpy as np
+
 from cases.derive.mutations import resized
 from reference.hal import Operand
 
@@ -18,7 +20,7 @@ class Place(NamedTuple):
 
 
 Cut: TypeAlias = frozenset[tuple[Place, int]]
-"""The new size of some places."""
+"""The new size of some places. A negative one keeps so many from the end, where the element that fails may lie."""
 Change: TypeAlias = dict[int, Operand]
 
 
@@ -29,7 +31,7 @@ def cuts(tensors: Mapping[int, Operand], attributes: Mapping[int, Operand]) -> I
     for size, places in groups:
         yield frozenset((place, sizes[place] // size) for place in places)
     for size, places in groups:
-        for smaller in _sizes_below(size):
+        for smaller in (-(size // 2), *_sizes_below(size)):
             yield frozenset((place, sizes[place] // size * smaller) for place in places)
 
 
@@ -80,7 +82,11 @@ def applied(cut: Cut, operands: Sequence[Operand]) -> Change:
     change: Change = {}
     for place, size in sorted(cut):
         operand = change.get(place.operand, operands[place.operand])
-        change[place.operand] = (with_cell if place.is_attribute else _with_extent)(operand, place.number, size)
+        change[place.operand] = (
+            with_cell(operand, place.number, abs(size))
+            if place.is_attribute
+            else _with_extent(operand, place.number, size)
+        )
     return change
 
 
@@ -94,5 +100,7 @@ def with_cell(operand: Operand, cell: int, value: int) -> Operand:
 
 def _with_extent(operand: Operand, axis: int, extent: int) -> Operand:
     shape: list[Any] = list(operand.shape or ())
-    shape[axis] = extent
+    shape[axis] = abs(extent)
+    if extent < 0 and operand.data is not None:
+        operand = operand.holding(np.roll(operand.data, -extent, axis))
     return operand.replace(shape=tuple(shape)) if operand.data is None else resized(operand, tuple(shape))

@@ -13,6 +13,7 @@ from dataclasses import dataclass
 from cases.case import Case, Expected, Status
 from cases.derive.expectations import answered
 from cases.shrinking.candidates import Candidate, declared_like, smaller_cases
+from cases.shrinking.neighbours import neighbours_of
 from reference.api import solve_all
 from reference.hal import Model
 from reference.hal.structure import COMPUTED
@@ -23,7 +24,7 @@ CANDIDATES_AT_ONCE = 8
 
 
 @dataclass(frozen=True)
-class Budget:
+class Effort:
     """How often the target may be asked, and for how long, to shrink one case."""
 
     attempts: int = 300
@@ -38,17 +39,17 @@ def size_of(case: Case) -> tuple[int, int, int]:
     return len(case.model.operations), int(lacks_data), sum(array.size for array in arrays)
 
 
-def shrink(case: Case, still_fails: Callable[[Case], bool], wants_values: bool, budget: Budget) -> Case:
-    """The smallest case found, within the budget, of which `still_fails` holds. It may be `case` itself.
+def shrink(case: Case, still_fails: Callable[[Case], bool], wants_values: bool, effort: Effort) -> Case:
+    """The smallest case found, with this effort, of which `still_fails` holds. It may be `case` itself.
 
     `still_fails` is given each candidate with its expected answer, which has values if `wants_values`.
     """
-    deadline, attempts = time.monotonic() + budget.seconds, itertools.count()
+    deadline, attempts = time.monotonic() + effort.seconds, itertools.count()
     useless: set[Hashable] = set()
     has_left_some_aside = False
     while True:
         for step, candidate in _answered_candidates(case, wants_values, deadline, useless):
-            if next(attempts) >= budget.attempts or time.monotonic() > deadline:
+            if next(attempts) >= effort.attempts or time.monotonic() > deadline:
                 return case
             if still_fails(candidate):
                 case, has_left_some_aside = candidate, bool(useless)
@@ -60,21 +61,36 @@ def shrink(case: Case, still_fails: Callable[[Case], bool], wants_values: bool, 
             useless, has_left_some_aside = set(), False
 
 
+def answered_neighbours(case: Case, wants_values: bool) -> Iterator[Case]:
+    """The cases of its kind that differ from it in one thing, with their answers."""
+    neighbours = enumerate(neighbours_of(case))
+    while some := dict(itertools.islice(neighbours, 4 * CANDIDATES_AT_ONCE)):
+        yield from _answered(some, case, wants_values).values()  # type: ignore[arg-type]
+
+
 def _answered_candidates(
     original: Case, wants_values: bool, deadline: float, useless: set[Hashable]
 ) -> Iterator[Candidate]:
     """The candidates of the original's kind, with their answers. The steps of the others are added to `useless`."""
-    assert original.expected is not None
     candidates = smaller_cases(original, but=useless)
     while time.monotonic() < deadline and (some := dict(itertools.islice(candidates, CANDIDATES_AT_ONCE))):
-        valid = dict(_redeclared(some)) if original.expected.status is Status.OK else some
-        outcomes = dict(zip(valid, answered(list(valid.values()), wants_values, store=None), strict=True))
+        alike = _answered(some, original, wants_values)
         for step in some:
-            case = outcomes.get(step)
-            if isinstance(case, Case) and case.expected and _is_alike(case.expected, original.expected):
-                yield Candidate(step, case)
+            if step in alike:
+                yield Candidate(step, alike[step])
             else:
                 useless.add(step)
+
+
+def _answered(cases: Mapping[Hashable, Case], original: Case, wants_values: bool) -> dict[Hashable, Case]:
+    assert original.expected is not None
+    valid = dict(_redeclared(cases)) if original.expected.status is Status.OK else cases
+    outcomes = zip(valid, answered(list(valid.values()), wants_values, store=None), strict=True)
+    return {
+        step: case
+        for step, case in outcomes
+        if isinstance(case, Case) and case.expected and _is_alike(case.expected, original.expected)
+    }
 
 
 def _is_alike(new: Expected, old: Expected) -> bool:

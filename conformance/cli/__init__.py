@@ -11,13 +11,14 @@ from collections.abc import Sequence
 
 from cases.formats.reading import BadInput
 from conformance.cli import cases, diff, export, init, known, merge, nightly, ops, pin, run, serve, show, summary
-from conformance.report.text import printable
+from conformance.render.text import printable
 from conformance.run.signals import interruptible
+from conformance.runtimes.launching import pin_jax_to_the_cpu
 from conformance.targets import TargetUnavailable
 from reference.hal import LimitExceeded
 
 COMMANDS = (run, init, known, nightly, diff, merge, summary, cases, show, pin, export, serve, ops)
-WRONG_CALL, INTERRUPTED = 2, 130
+WRONG_CALL, INTERRUPTED, LOST_ITS_READER = 2, 130, 141
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -31,12 +32,13 @@ def main(arguments: Sequence[str] | None = None) -> int:
         module.configure(command)
         command.set_defaults(execute=module.execute)
     options = parser.parse_args(arguments)
+    pin_jax_to_the_cpu()
     try:
         with interruptible():
             return int(options.execute(options))
     except BrokenPipeError:  # the reader, such as `head`, has all that it wants
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 0
+        return 0 if options.execute in (cases.execute, ops.execute) else LOST_ITS_READER
     except (BadInput, TargetUnavailable, LimitExceeded, OSError) as error:
         print(printable(f"nnconform: {error}"), file=sys.stderr)
         return WRONG_CALL

@@ -7,10 +7,10 @@ from pathlib import Path
 import msgspec
 from rich.console import Console
 
-from conformance.report.diff import compare
-from conformance.report.reading import read_report
-from conformance.report.terminal import print_comparison
-from conformance.report.wording import comparison_headline
+from conformance.render.terminal import print_comparison
+from conformance.render.wording import comparison_headline
+from conformance.results.changes import changed_checks, comparison_of
+from conformance.results.stored import read_results
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -20,11 +20,14 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(options: argparse.Namespace) -> int:
-    old, new = read_report(options.old), read_report(options.new)
-    comparison, console = compare(old, new), Console()
+    old, new = read_results(options.old), read_results(options.new)
+    comparison, console = comparison_of(old.report, new.report, changed_checks(old, new)), Console()
     if options.json:
         console.out(json.dumps(msgspec.to_builtins(comparison), indent=2), highlight=False)
     else:
         print_comparison(comparison, console)
         console.out(comparison_headline(comparison), style="bold", highlight=False)
-    return int(comparison.has_regressed or bool(new.incomplete))
+    return int(
+        comparison.has_regressed
+        or bool(new.report.incomplete or new.report.idle_targets or new.report.refused or not new.report.checks)
+    )

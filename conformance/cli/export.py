@@ -8,10 +8,12 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
+from cases.capabilities import UNDECLARED
 from cases.case import Case
 from cases.formats.reading import BadInput
 from conformance.cli.options import add_selection, settings_from
-from conformance.report.text import printable
+from conformance.judge.tolerances import held_to
+from conformance.render.text import printable
 from conformance.run.selection import select_batches, selected
 
 # What a name may not have. Android's generator makes a C++ identifier of it.
@@ -32,7 +34,8 @@ def execute(options: argparse.Namespace) -> int:
     settings, stems, total = settings_from(options), set[str](), 0
     with _writer(options.format) as files_of:
         for batch in select_batches(settings):
-            for case in selected(batch, batch.make(True, settings.store).cases, settings):
+            cases = selected(batch, batch.make(True, settings.store).cases, settings)
+            for case in held_to(cases, "derived", (settings.capabilities or UNDECLARED).contract, settings.store):
                 total += 1
                 try:
                     files = files_of(case)

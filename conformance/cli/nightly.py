@@ -1,9 +1,9 @@
-"""The night's job, for cron: the nightly profile on builtin, armnn and litert, compared with the night before."""
+"""The night's job, for cron: the nightly profile on builtin, armnn and litert, against the last accepted results."""
 
 import argparse
 
 from conformance.cli import run
-from conformance.report.files import DEFAULT_FOLDER
+from conformance.results.folder import DEFAULT_FOLDER
 
 TARGETS = ("builtin", "armnn", "litert")
 # A folder of its own, so that the day's runs do not become the night's baseline.

@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from cases.batches import ROUNDS, Profile
 from cases.formats.reading import parse_operator
 from cases.plugins import load_plugins
+from conformance.analysis.descriptions import describe_expected, describe_model
 from conformance.cli.options import add_plugins
 from conformance.cli.reach import describe_reach
-from conformance.run.explanation import describe_expected, describe_model
 from reference.hal import SIGNATURES, Constraint, Hal, OperandType, Parameter, Signature
 from reference.hal.signature import Typing
 from reference.hal.sources import rules_of, source_of_constraint, source_of_results

@@ -2,17 +2,24 @@
 
 import argparse
 import re
+from pathlib import Path
 
 from msgspec.structs import replace
 
 from cases.formats.reading import BadInput
-from conformance.cli.options import add_judging, add_selection, settings_from
-from conformance.cli.reporting import add_reporting, prepare, publish
-from conformance.report.assembly import assemble
-from conformance.run.runner import run
+from conformance.analysis.conclusion import conclude
+from conformance.cli.options import add_boards, add_judging, add_selection, settings_from
+from conformance.cli.reporting import add_reporting, baseline_for, publish
+from conformance.results.folder import begin, withdraw
+from conformance.results.report import Report
+from conformance.results.settings import Settings
+from conformance.results.stored import Results
+from conformance.run.budget import Budget
+from conformance.run.checking import Checker
+from conformance.run.runner import INTERRUPTED, LOST_A_WORKER, Run, report_at_first
 from conformance.run.selection import select_batches, selected
-from conformance.run.settings import Settings
 from conformance.run.workers import all_cores
+from conformance.targets import TargetUnavailable
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -25,11 +32,14 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     add_selection(add)
     add_judging(add)
+    add_boards(add)
     add("--inputs", dest="model_inputs", metavar="FILE", default="", help="a .npy or .npz file to feed a .tflite model")
+    add("--failed", metavar="REPORT", default="", help="ask only that report's failures that are not known")
+    add("--resume", action="store_true", help="go on from the record in DIR, and ask nothing that it has")
     add_reporting(parser)
     add("--shard", metavar="I/N", type=shard, default=(1, 1), help="only the Ith of N parts, for `merge` to join")
     add("--jobs", metavar="N", type=int, default=all_cores(), help="worker processes (default: one per core)")
-    add("--no-shrink", action="store_true", help="report each cause's smallest case as it was generated")
+    add("--no-shrink", action="store_true", help="report each group's smallest case as it was generated")
 
 
 def shard(written: str) -> tuple[int, int]:
@@ -41,20 +51,33 @@ def shard(written: str) -> tuple[int, int]:
 
 
 def execute(options: argparse.Namespace) -> int:
-    settings = replace(settings_from(options), shard=options.shard)
-    baseline = prepare(options, settings.targets)
-    result = run(settings, select_batches(settings), options.jobs, shrinks=not options.no_shrink)
-    report = assemble(result)
-    refusals = "\n".join(report.refused)
-    has_models = any(batch.networks for batch in report.batches)
-    if not (report.checks or has_models or report.incomplete or (not refusals and _other_shards_have_cases(settings))):
-        raise BadInput(refusals or "the selection has no cases")
-    status = publish(report, baseline, options.out)
-    if refusals:
-        raise BadInput(refusals)
+    budget, settings = Budget(options.budget), settings_from(options)
+    baseline = baseline_for(options, settings.targets)
+    with Checker(settings) as checker:
+        batches = select_batches(checker.settings, baseline and baseline.report)
+        report, record = begin(report_at_first(checker), options.out, options.resume)
+        try:
+            run = Run(checker, batches, record, budget)
+            report = run.ask(report, options.jobs)
+            if not (run.has_answers or report.incomplete or _is_worth_a_report(report, checker.settings)):
+                raise BadInput("\n".join(report.refused) or "the selection has no cases")
+        except BadInput:
+            withdraw(record)
+            raise
+        results = conclude(report, record, checker, not options.no_shrink, budget)
+    status = publish(results, record, baseline, options, _home(results, record, options.out))
+    if run.unavailable and not results.report.checks:
+        raise TargetUnavailable(report.incomplete)
     return status
 
 
-def _other_shards_have_cases(settings: Settings) -> bool:
-    batches = select_batches(replace(settings, shard=(1, 1))) if settings.is_shard else []
-    return any(selected(batch, batch.make(False, settings.store).cases, settings) for batch in batches)
+def _home(results: Results, record: Path, folder: Path) -> Path:
+    """A run that the target brought to an end has a verdict, which no older report may stand in front of."""
+    return record.parent if results.report.incomplete in (INTERRUPTED, LOST_A_WORKER) else folder
+
+
+def _is_worth_a_report(report: Report, settings: Settings) -> bool:
+    """A model has notes to show, a budget may have run out, and another shard may have the cases."""
+    others = select_batches(replace(settings, shard=(1, 1))) if settings.is_shard and not report.refused else []
+    has_cases = (selected(batch, batch.make(False, settings.store).cases, settings) for batch in others)
+    return any(batch.networks or batch.selected for batch in report.batches) or any(has_cases)

@@ -7,7 +7,7 @@ import sys
 from cases.plugins import load_plugins
 from conformance.cli.options import TARGETS, add_plugins, seconds, size_in_bytes
 from conformance.targets import DEFAULT_TIMEOUT, open_target
-from conformance.targets.serve import serve
+from conformance.targets.protocol.serve import serve
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -6,14 +6,14 @@ from pathlib import Path
 
 from cases.case import Case
 from cases.formats.reading import BadInput
+from conformance.analysis.descriptions import describe_answer, describe_expected, describe_model, layer_graph
 from conformance.cli.options import add_claims, add_judging, settings_from
 from conformance.judge.sources import rule_behind
-from conformance.judge.verdicts import Verdict, judge
-from conformance.report.text import printable
+from conformance.judge.verdicts import Verdict
+from conformance.render.text import printable
 from conformance.run.checking import Checker
-from conformance.run.explanation import describe_answer, describe_expected, describe_model, layer_graph
+from conformance.run.rows import Origin
 from conformance.run.selection import select_batches
-from conformance.targets import ask, request_for
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -25,12 +25,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(options: argparse.Namespace) -> int:
-    settings = settings_from(options)
-    made = (case for batch in select_batches(settings) for case in batch.make(True, settings.store).cases)
-    cases = [case for case in made if options.name in ("", case.name)]
-    if not cases or (options.tflite and len(cases) > 1):
-        raise BadInput(f"{options.paths[0]} has {len(cases)} such cases; choose one with --name")
-    with Checker(settings) as checker:
+    with Checker(settings_from(options)) as checker:
+        settings = checker.settings
+        made = (case for batch in select_batches(settings) for case in batch.make(True, settings.store).cases)
+        cases = [case for case in made if options.name in ("", case.name)]
+        if not cases or (options.tflite and len(cases) > 1):
+            raise BadInput(f"{options.paths[0]} has {len(cases)} such cases; choose one with --name")
         for case in cases:
             _explain(case, checker)
     if options.tflite:
@@ -39,16 +39,17 @@ def execute(options: argparse.Namespace) -> int:
 
 
 def _explain(case: Case, checker: Checker) -> None:
-    assert case.expected is not None
+    held = {name: checker.held(name, [case])[0] for name in checker.claims}
+    expected = next(iter(held.values())).expected
+    assert expected is not None
     sections = {
         f"{case.name} (HAL {case.hal}, {case.kind})": describe_model(case),
         "Layer graph": layer_graph(case),
-        "Expected": describe_expected(case.expected),
+        "Expected": describe_expected(expected, with_tolerances=True),
         "Source": rule_behind(case, Verdict.PASS),
     }
-    for name, target in checker.targets.items():
-        (answer,) = ask(target, [request_for(target, case)])
-        verdict, detail, *_ = judge(case, answer, target, checker.settings.tolerances)
+    for name, its_own in held.items():
+        _, answer, (verdict, detail, *_), _ = checker.askers_of(name)[0].check(its_own, Origin(""))
         is_news = detail and answer.outputs
         sections[f"{name}: {verdict}"] = describe_answer(answer) + (f"\n{detail}" if is_news else "")
     for title, text in sections.items():

@@ -5,11 +5,11 @@ import re
 from pathlib import Path
 
 from cases.formats.reading import BadInput
-from conformance.report.atomic import write_all
-from conformance.report.files import DEFAULT_FOLDER
-from conformance.report.markdown import side_by_side, target_summary
-from conformance.report.model import Report
-from conformance.report.reading import read_report
+from conformance.render.markdown import side_by_side, target_summary
+from conformance.results.atomic import write_all
+from conformance.results.folder import DEFAULT_FOLDER
+from conformance.results.report import Report
+from conformance.results.stored import read_report
 
 SIDE_BY_SIDE = "by_operator.md"
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from cases.case import Case, Status
 from conformance.export.common import single_run
+from conformance.judge.tolerances import tolerance_of
 from conformance.runtimes.litert import Litert
 from conformance.tflite.writer import Inexpressible, to_tflite
 
@@ -21,6 +22,8 @@ def tflite_files(case: Case, litert: Litert) -> dict[str, bytes]:
     for number, (index, output) in enumerate(zip(model.outputs, expected.outputs, strict=True)):
         if output.data is not None:
             arrays[f"output_{number}"] = output.data.astype(model.operands[index].type.dtype).reshape(output.shape)
+            limits = tolerance_of(output, model.operands[index].type, model)
+            arrays[f"tolerance_{number}"] = np.array([limits.atol, limits.rtol])
     packed = io.BytesIO()
     np.savez_compressed(packed, **arrays)
     return {".tflite": to_tflite(model, inputs, litert), ".npz": packed.getvalue()}

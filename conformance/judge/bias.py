@@ -4,13 +4,12 @@ One small case cannot tell a lean from chance, so the evidence of all of an oper
 """
 
 import math
-from collections import defaultdict
-from collections.abc import Hashable, Iterator, Sequence
+import zlib
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from cases.case import Case
 from reference.hal import Array, Operand, OperandType
 from reference.solution import Tolerance, mean_over_values
 
@@ -43,28 +42,25 @@ def leanings(expected: Array, actual: Array, operand: Operand, tolerance: Tolera
         reach = (tolerance.rtol + tolerance.atol / size) / 2
     else:
         amounts, reach = {"upwards": errors, "away from zero": outward}, tolerance.atol
-    found = []
+    found, computation = [], zlib.crc32(expected.tobytes())
     for direction, each in amounts.items():
         amount, distinct = mean_over_values(expected, each)
         weight = distinct / reach**2 if reach else 0
-        found.append(Leaning(operand.type, direction, amount, tolerance.drift, weight, hash(expected.tobytes())))
-    return found
+        found.append(
+            Leaning(operand.type, direction, float(f"{amount:.3g}"), tolerance.drift, round(weight, 1), computation)
+        )
+    return [each for each in found if each.weight]
 
 
-def pooled_faults(cases: Sequence[Case], evidence: Sequence[Sequence[Leaning]]) -> Iterator[tuple[int, str]]:
-    """For each operator, HAL version and type that leans too far: the place of its clearest case, and words."""
-    pools: dict[Hashable, dict[int, tuple[int, Leaning]]] = defaultdict(dict)
-    for place, (case, some) in enumerate(zip(cases, evidence, strict=True)):
-        for each in (each for each in some if each.weight):
-            pools[case.operator, case.hal, each.type, each.direction].setdefault(each.computation, (place, each))
-    for pool in pools.values():
-        members = [each for _, each in pool.values()]
-        weights = [each.weight for each in members]
-        amount = np.average([each.amount for each in members], weights=weights)
-        allowed = np.average([each.drift for each in members], weights=weights) + 1 / math.sqrt(sum(weights))
-        if abs(amount) > allowed:
-            place, clearest = max(pool.values(), key=lambda entry: entry[1].amount * amount * entry[1].weight)
-            yield place, _described(clearest, float(amount), float(allowed), len(members))
+def pooled_fault(pool: Sequence[Leaning]) -> tuple[int, str] | None:
+    """If these distinct computations together lean too far: the clearest one's place, and words."""
+    weights = [each.weight for each in pool]
+    amount = np.average([each.amount for each in pool], weights=weights)
+    allowed = np.average([each.drift for each in pool], weights=weights) + 1 / math.sqrt(sum(weights))
+    if abs(amount) <= allowed:
+        return None
+    place = max(range(len(pool)), key=lambda at: pool[at].amount * amount * pool[at].weight)
+    return place, _described(pool[place], float(amount), float(allowed), len(pool))
 
 
 def _described(sort: Leaning, amount: float, allowed: float, count: int) -> str:

@@ -10,8 +10,9 @@ from msgspec.structs import replace
 from cases.case import Case, Output
 from conformance.judge.bias import Leaning, leanings
 from conformance.judge.differences import Differences, differences_of
+from conformance.judge.errors import Error, error_of
 from conformance.judge.sampling import logits_sampled_into, sampling_fault
-from conformance.judge.tolerances import ToleranceSet, tolerance_of
+from conformance.judge.tolerances import tolerance_of
 from reference.hal import SIGNATURES, Array, Operand, OperandType
 from reference.solution import Tolerance, mean_over_values, root_mean_square
 
@@ -24,9 +25,10 @@ class Compared(NamedTuple):
     """Some values were compared, and with a tolerance that a constant answer would not pass."""
     leanings: Sequence[Leaning] = ()
     differences: Differences | None = None
+    error: Error | None = None
 
 
-def compare_values(case: Case, expected: Sequence[Output], given: Sequence[Output], chosen: ToleranceSet) -> Compared:
+def compare_values(case: Case, expected: Sequence[Output], given: Sequence[Output]) -> Compared:
     """Compare the values of outputs whose shapes are right."""
     operands = [case.model.operands[index] for index in case.model.outputs]
     found = [np.empty(0) if output.data is None else np.ravel(output.data) for output in given]
@@ -35,18 +37,20 @@ def compare_values(case: Case, expected: Sequence[Output], given: Sequence[Outpu
         if is_due and (fault := _storage_fault(found[number], right, operand.type)):
             return Compared(f"output {number} {fault}")
     found = _in_expected_order(case, expected, list(map(_as_stored, found, operands)))
-    outcomes = []
+    outcomes, fault, differences = [], None, None
     for number, (operand, right) in enumerate(zip(operands, expected, strict=True)):
         if right.data is not None:
-            tolerance = tolerance_of(right, operand.type, case.model, chosen)
+            tolerance = tolerance_of(right, operand.type, case.model)
             outcomes.append(_compare_elements(right.data, found[number], operand, tolerance))
         elif found[number].size and (logits := logits_sampled_into(case, case.model.outputs[number])):
             outcomes.append(Compared(sampling_fault(logits, found[number])))
-        if outcomes and outcomes[-1].fault:
+        if outcomes and outcomes[-1].fault and not fault:
+            fault = f"output {number}{outcomes[-1].fault}"
             differences = outcomes[-1].differences and replace(outcomes[-1].differences, output=number)
-            return Compared(f"output {number}{outcomes[-1].fault}", differences=differences)
+    errors = (outcome.error for outcome in outcomes if outcome.error and (outcome.fault or not fault))
+    error = max(errors, key=lambda each: (each.is_gross, each.worst), default=None)
     evidence = [leaning for outcome in outcomes for leaning in outcome.leanings]
-    return Compared(None, any(outcome.is_telling for outcome in outcomes), evidence)
+    return Compared(fault, any(outcome.is_telling for outcome in outcomes), evidence, differences, error)
 
 
 def _storage_fault(values: Array, right: Output, type: OperandType) -> str | None:
@@ -80,6 +84,7 @@ def _compare_elements(expected: Array, actual: Array, operand: Operand, toleranc
             right, actual = right.clip(-largest, largest), actual.clip(-largest, largest)
         allowed = np.minimum(tolerance.atol + tolerance.rtol * np.abs(right), tolerance.cap or math.inf)
         is_right = (np.abs(actual - right) <= allowed) | (np.isnan(right) & np.isnan(actual))
+        measured = error_of(right, actual, allowed, operand.type)
         if not is_right.all():
             excess = np.where(is_right, 0, np.nan_to_num(np.abs(actual - right) - allowed, nan=np.inf))
             worst = int(excess.argmax())
@@ -88,15 +93,20 @@ def _compare_elements(expected: Array, actual: Array, operand: Operand, toleranc
                 f"[{place}] is {actual[worst]:.9g}, expected {expected.flat[worst]:.9g} within {allowed[worst]:.3g}"
                 f" ({(~is_right).sum()} of {right.size} values are wrong)",
                 differences=differences_of(np.abs(actual - right), ~is_right, expected.shape),
+                leanings=() if measured.is_gross else evidence,
+                error=measured,
             )
     if tolerance.rms is not None and (error := root_mean_square(actual - right)) > tolerance.rms:
         found = signal_to_noise(right, actual)
         least = found + 20 * math.log10(error / tolerance.rms)
-        return Compared(f" has a signal-to-noise ratio of {found:.1f} dB, and rounding leaves at least {least:.1f} dB")
+        fault = f" has a signal-to-noise ratio of {found:.1f} dB, and rounding leaves at least {least:.1f} dB"
+        return Compared(fault, error=replace(measured, is_gross=error > 2 * tolerance.rms))
     if tolerance.bias is not None and abs(bias := mean_over_values(right, actual - right)[0]) > tolerance.bias:
-        return Compared(f" is biased: its mean error is {bias:+.2f} steps, and at most {tolerance.bias:g} is chance")
+        fault = f" is biased: its mean error is {bias:+.2f} steps, and at most {tolerance.bias:g} is chance"
+        return Compared(fault, leanings=evidence, error=measured)
     bounds_the_noise = tolerance.rms is not None and tolerance.rms < right.std()
-    return Compared(None, bounds_the_noise or not _admits_a_constant(right, allowed, operand.zero_point), evidence)
+    is_telling = bounds_the_noise or not _admits_a_constant(right, allowed, operand)
+    return Compared(None, is_telling, evidence, error=measured)
 
 
 def signal_to_noise(right: Array, actual: Array) -> float:
@@ -106,10 +116,12 @@ def signal_to_noise(right: Array, actual: Array) -> float:
         return float(20 * np.log10((right.std() or abs(right[0]) or 1) / error)) if error else math.inf
 
 
-def _admits_a_constant(right: Array, allowed: Array, zero: int) -> bool:
+def _admits_a_constant(right: Array, allowed: Array, operand: Operand) -> bool:
     """Whether one value would pass everywhere. Where the right values are all equal, whether zero would, wrongly."""
     if right.min() == right.max():
-        return bool(0 < abs(right[0] - zero) <= allowed[0])
+        if right[0] == operand.zero_point:
+            return operand.type.is_quantized and bool(allowed[0] >= np.ptp(operand.type.bounds) / 2)
+        return bool(abs(right[0] - operand.zero_point) <= allowed[0])
     return bool((right - allowed).max() <= (right + allowed).min())
 
 

@@ -5,13 +5,14 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from msgspec import UNSET
+from msgspec.structs import replace
 
+from cases.capabilities import Capabilities
 from cases.case import Answer, Case, Expected, FurtherExecution, Output, Status
-from conformance.judge.bias import Leaning, pooled_faults
+from conformance.judge.bias import Leaning
 from conformance.judge.comparison import compare_values
 from conformance.judge.differences import Differences
-from conformance.judge.tolerances import ToleranceSet
-from conformance.targets import Target
+from conformance.judge.errors import Error
 from reference.hal import SIGNATURES, Constraint, Model, Shape, format_shape
 
 
@@ -41,52 +42,46 @@ class Judgement(NamedTuple):
     """It rests on values, and not only on shapes."""
     leanings: Sequence[Leaning] = ()
     """A pass's evidence of bias, to be pooled with that of other cases."""
-    needs_others: bool = False
-    """It is a failure that the case does not show when it is asked alone."""
     differences: Differences | None = None
-    is_screened: bool = False
-    """The case is invalid, and it was the suite's own validation that refused it."""
+    error: Error | None = None
+    gave_values: bool | None = None
+    """Whether an answer of the right shapes had values. None where none were due."""
 
 
 PASSED = Judgement(Verdict.PASS)
 
 
-def judge(case: Case, answer: Answer, target: Target, tolerances: ToleranceSet = "derived") -> Judgement:
+def judge(case: Case, answer: Answer, claims: Capabilities) -> Judgement:
     """Compare an answer with what the case expects. What the target claims decides whether it may decline."""
     expected = case.expected
     assert expected is not None
     if answer.status in (Status.CRASH, Status.TIMEOUT):
-        return Judgement(Verdict(answer.status), answer.message, needs_others=answer.is_intermittent)
+        return Judgement(Verdict(answer.status), answer.message)
     if expected.status is Status.INVALID:
-        return _judge_invalid(case, expected, answer, target)
+        return _judge_invalid(case, expected, answer, claims)
     if answer.status is not Status.OK:
-        return _judge_refusal(case, expected, answer, target)
-    first = _judge_outputs(case, expected, answer, target, tolerances)
+        return _judge_refusal(case, expected, answer, claims)
+    first = _judge_outputs(case, expected, answer, claims)
     if case.then and first.verdict is Verdict.PASS:
-        return _judge_further(case, expected, answer, target, tolerances) or first
+        held = replace(claims, values=True) if first.gave_values else claims
+        return _judge_further(case, expected, answer, held) or first
     return first
 
 
-def _judge_refusal(case: Case, expected: Expected, answer: Answer, target: Target) -> Judgement:
+def _judge_refusal(case: Case, expected: Expected, answer: Answer, claims: Capabilities) -> Judgement:
     stage = f" at the stage {answer.stage}" if answer.stage else ""
     detail = f"{answer.status}{stage}: {answer.message}"
     supports_all = len(answer.supported) == len(case.model.operations) and all(answer.supported)
     if supports_all and (answer.stage == "prepare" or not expected.optional):
         return Judgement(Verdict.REJECTED_VALID, f"it supports every operation, but then answers {detail}")
-    if target.capabilities:
-        # No capability promises an answer without inputs, which a driver is never asked for.
-        may_decline = case.inputs is None or not target.capabilities.complete
-        may_refuse = (may_decline and answer.status is Status.UNSUPPORTED) or bool(target.capabilities.lacks_for(case))
-    else:
-        may_refuse = answer.status is Status.UNSUPPORTED and not _claims(target, case)
-    return Judgement(Verdict.UNSUPPORTED if may_refuse or expected.optional else Verdict.REJECTED_VALID, detail)
+    may_decline = answer.status is Status.UNSUPPORTED and (answer.is_screened or not claims.demands(case))
+    may_refuse = may_decline or expected.optional or claims.lacks_for(case)
+    return Judgement(Verdict.UNSUPPORTED if may_refuse else Verdict.REJECTED_VALID, detail)
 
 
-def _judge_further(
-    case: Case, expected: Expected, answer: Answer, target: Target, tolerances: ToleranceSet
-) -> Judgement | None:
+def _judge_further(case: Case, expected: Expected, answer: Answer, claims: Capabilities) -> Judgement | None:
     """The first failure among the further executions, or else the first that was declined."""
-    if not target.takes_executions:
+    if not claims.executions:
         return Judgement(Verdict.UNSUPPORTED, "it does not claim further executions")
     if len(answer.then) != len(case.then):
         return Judgement(Verdict.REJECTED_VALID, f"`then` has {len(answer.then)} answers, expected {len(case.then)}")
@@ -96,7 +91,7 @@ def _judge_further(
         if right.status is Status.INSUFFICIENT and given.status in (Status.OK, Status.INSUFFICIENT):
             judgement = _judge_short_buffers(case.model, execution, right, given)
         else:
-            judgement = judge(alone, given, target, tolerances)
+            judgement = judge(alone, given, claims)
         if judgement.verdict is not Verdict.PASS:
             others.append(judgement._replace(detail=f"then[{number}]: {judgement.detail}", leanings=()))
     return min(others, key=lambda each: not each.verdict.is_failure, default=None)
@@ -117,35 +112,22 @@ def _judge_short_buffers(model: Model, execution: FurtherExecution, expected: Ex
     return PASSED
 
 
-def _judge_outputs(
-    case: Case, expected: Expected, answer: Answer, target: Target, tolerances: ToleranceSet
-) -> Judgement:
+def _judge_outputs(case: Case, expected: Expected, answer: Answer, claims: Capabilities) -> Judgement:
     if len(answer.outputs) != len(expected.outputs):
         return Judgement(Verdict.SHAPE_MISMATCH, f"{len(answer.outputs)} outputs, expected {len(expected.outputs)}")
     if [output.shape for output in answer.outputs] != [right.shape for right in expected.outputs]:
-        return _judge_shapes(case, expected, answer, target)
+        return _judge_shapes(case, expected, answer, claims)
     if _has_values(answer) and case.inputs is not None:
-        fault, is_telling, leanings, differences = compare_values(case, expected.outputs, answer.outputs, tolerances)
+        fault, is_telling, leanings, differences, error = compare_values(case, expected.outputs, answer.outputs)
         verdict = Verdict.VALUE_MISMATCH if fault else Verdict.PASS
-        return Judgement(verdict, fault or "", is_telling, leanings, differences=differences)
-    if target.capabilities and target.computes_values and _holds_values(expected):
-        return Judgement(Verdict.VALUE_MISMATCH, "it gives no values, though its capabilities claim them")
-    return PASSED
-
-
-def with_pooled_bias(cases: Sequence[Case], judgements: Sequence[Judgement]) -> list[Judgement]:
-    """The judgements, with one failure more for each bias that only the cases together show."""
-    revised = list(judgements)
-    for place, fault in pooled_faults(cases, [judgement.leanings for judgement in judgements]):
-        revised[place] = Judgement(Verdict.VALUE_MISMATCH, fault, compared_values=True, needs_others=True)
-    return revised
-
-
-def _claims(target: Target, case: Case) -> bool:
-    operators = [operation.type for graph in case.model.graphs() for operation in graph.operations]
-    if target.is_complete and not any(SIGNATURES[name].vendor for name in operators):
-        return True
-    return all(name in target.supports and case.hal >= target.supports[name] for name in operators)
+        return Judgement(
+            verdict, fault or "", is_telling, leanings, differences, error, _holds_values(expected) or None
+        )
+    if claims.values is False or not _holds_values(expected):
+        return PASSED
+    if claims.values:
+        return Judgement(Verdict.VALUE_MISMATCH, "it gives no values, though it claims them", gave_values=False)
+    return Judgement(Verdict.PASS, gave_values=False)
 
 
 def _has_values(answer: Answer) -> bool:
@@ -160,15 +142,13 @@ def _is_shaped_by_values(case: Case) -> bool:
     return any(SIGNATURES[operation.type].shaped_by_values for operation in case.model.operations)
 
 
-def _judge_invalid(case: Case, expected: Expected, answer: Answer, target: Target) -> Judgement:
-    if answer.is_screened:
-        return Judgement(Verdict.UNSUPPORTED if target.is_an_adapter else Verdict.PASS, is_screened=True)
-    if answer.status is Status.UNSUPPORTED:
+def _judge_invalid(case: Case, expected: Expected, answer: Answer, claims: Capabilities) -> Judgement:
+    if answer.status is Status.UNSUPPORTED or (answer.is_screened and not claims.validates):
         return Judgement(Verdict.UNSUPPORTED, answer.message)
     if answer.status is not Status.OK:
         return PASSED
     broken = expected.constraint
-    if broken is Constraint.HAL_VERSION and target.capabilities and not target.capabilities.hal_versions:
+    if broken is Constraint.HAL_VERSION and not claims.hal_versions:
         return Judgement(Verdict.UNSUPPORTED, "it is not told the HAL version, which alone makes the model invalid")
     shows_only_when_run = broken.depends_on_values if broken else _is_shaped_by_values(case)
     if shows_only_when_run and not _has_values(answer):
@@ -179,7 +159,7 @@ def _judge_invalid(case: Case, expected: Expected, answer: Answer, target: Targe
     )
 
 
-def _judge_shapes(case: Case, expected: Expected, answer: Answer, target: Target) -> Judgement:
+def _judge_shapes(case: Case, expected: Expected, answer: Answer, claims: Capabilities) -> Judgement:
     """A wrong claim is a mismatch. Leaving unknown what could be known is one only for a target that claims all."""
     judgement = PASSED
     for number, (output, right) in enumerate(zip(answer.outputs, expected.outputs, strict=True)):
@@ -188,7 +168,7 @@ def _judge_shapes(case: Case, expected: Expected, answer: Answer, target: Target
         if not _says_no_more_than(output.shape, right.shape) or (has_run and output.shape != right.shape):
             return Judgement(Verdict.SHAPE_MISMATCH, detail)
         if not _says_no_more_than(_inferable(case, right), output.shape):
-            if target.is_complete:
+            if claims.infers_extents:
                 return Judgement(Verdict.SHAPE_MISMATCH, detail)
             if case.inputs is not None or output.shape is None:
                 judgement = Judgement(Verdict.UNSUPPORTED, detail)

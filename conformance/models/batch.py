@@ -49,7 +49,6 @@ class ModelBatch:
             sorted((case for each in graphs for case in each.cases), key=lambda case: case.name),
             sum(each.computations for each in graphs),
             [note for each in graphs for note in each.notes],
-            {id: words for each in graphs for id, words in each.operators_of_a_model.items()},
             [network for each in graphs for network in each.networks],
         )
 
@@ -79,8 +78,7 @@ class ModelBatch:
             *self._original_case(fed, wants_values),
         ]
         notes = [*_lowest_hal(cases, network), *on_the_split(network), *on_the_reading(fed), *_unchecked(pieces)]
-        operators = {pieces.operator_id(origin.position): str(origin) for origin in fed.imported.origins}
-        return Made(cases, pieces.computations, [f"{name}: {note}" for note in notes], operators, [network])
+        return Made(cases, pieces.computations, [f"{name}: {note}" for note in notes], [network])
 
     def _original_case(self, fed: FedGraph, wants_values: bool) -> Iterator[Case]:
         """A converter that reads the file runs its main graph, on inputs of the size that the file states."""

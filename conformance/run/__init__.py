@@ -1,1 +1,1 @@
-"""Selecting batches, checking them on several cores, and grouping the failures. A RunResult is what comes out."""
+"""Selecting cases, ordering them, and asking them on several workers or boards. It writes rows, and counts nothing."""

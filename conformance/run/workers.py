@@ -1,24 +1,24 @@
-"""Checking batches on several cores."""
+"""Checking whole batches on several cores. Each worker adds its rows to the record itself."""
 
 import atexit
 import gc
 import multiprocessing
 import os
 import signal
-import sys
 import threading
-from collections.abc import Generator, Sequence
+from collections.abc import Generator, Mapping, Sequence
 from concurrent.futures import ProcessPoolExecutor, as_completed
 from multiprocessing.connection import wait
+from pathlib import Path
+
+from msgspec.structs import replace
 
 from cases.batches import Batch, FileBatch
-from cases.formats.reading import BadInput
-from conformance.run.checking import Checker
-from conformance.run.results import BatchResult, CheckedBatch
-from conformance.run.settings import Settings
-from conformance.runtimes.child import kill_all_children
-
-_checker: Checker | None = None
+from conformance.results.record import Recorder
+from conformance.results.report import CheckedBatch
+from conformance.results.settings import Settings
+from conformance.run.checking import Checker, Done
+from conformance.run.progress import Progress
 
 
 def all_cores() -> int:
@@ -26,19 +26,23 @@ def all_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def check_all(batches: Sequence[Batch], checker: Checker, jobs: int) -> Generator[BatchResult, None, None]:
-    """Results as they come. A lost worker raises BrokenProcessPool."""
+def check_all(
+    batches: Sequence[Batch], checker: Checker, record: Path, done: Mapping[str, Done], progress: Progress, jobs: int
+) -> Generator[CheckedBatch, None, None]:
+    """Each batch as it is done. Raises Abandoned, or BrokenProcessPool for a lost worker."""
     # Starting a worker takes longer than checking a pinned file.
     jobs = min(jobs, sum(not (isinstance(batch, FileBatch) and batch.is_pinned) for batch in batches))
     if jobs <= 1:
-        yield from (_check_unless_refused(checker, batch) for batch in batches)
+        yield from (_check(checker, batch, record, done.get(str(batch), ()), progress) for batch in batches)
         return
     # JAX's threads do not survive a fork.
-    pool = ProcessPoolExecutor(jobs, multiprocessing.get_context("spawn"), _start_worker)
+    pool = ProcessPoolExecutor(jobs, multiprocessing.get_context("spawn"), Worker.start, (checker.settings, progress))
     before = set(multiprocessing.active_children())
     try:
-        for done in as_completed([pool.submit(_check, batch, checker.settings) for batch in batches]):
-            yield done.result()
+        for each in as_completed(
+            [pool.submit(Worker.check, batch, record, done.get(str(batch), ())) for batch in batches]
+        ):
+            yield each.result()
     except BaseException:
         for worker in set(multiprocessing.active_children()) - before:
             worker.terminate()
@@ -47,47 +51,59 @@ def check_all(batches: Sequence[Batch], checker: Checker, jobs: int) -> Generato
         pool.shutdown(cancel_futures=True)
 
 
-def _start_worker() -> None:
-    """A worker leaves when the main process says so or is gone, and takes its targets' processes with it."""
-    for from_the_terminal in (signal.SIGINT, signal.SIGHUP):
-        signal.signal(from_the_terminal, lambda *_: None)
-    signal.signal(signal.SIGTERM, lambda *_: _leave())
-    atexit.register(_close)
-    threading.Thread(target=_leave_with_parent, daemon=True).start()
+def _check(checker: Checker, batch: Batch, record: Path, done: Done, progress: Progress) -> CheckedBatch:
+    prepared = checker.prepare(batch)
+    progress.add(selected=prepared.batch.selected, batches=1)
+    with Recorder(record, progress.add) as recorder:
+        checker.check(prepared, recorder.add, done)
+    return replace(prepared.batch, notes=prepared.batch.notes + checker.notes)
 
 
-def _leave_with_parent() -> None:
-    parent = multiprocessing.parent_process()
-    assert parent is not None
-    wait([parent.sentinel])
-    os.kill(os.getpid(), signal.SIGTERM)
+class Worker:
+    """The state of a worker process. It leaves when the main process says so or is gone."""
 
+    settings: Settings
+    progress: Progress
+    checker: Checker | None = None
+    is_checking = False
 
-def _close() -> None:
-    if _checker:
-        _checker.close()
-    gc.freeze()  # Python's last collection would keep the run waiting for a second
+    @classmethod
+    def start(cls, settings: Settings, progress: Progress) -> None:
+        cls.settings, cls.progress = settings, progress
+        for from_the_terminal in (signal.SIGINT, signal.SIGHUP):
+            signal.signal(from_the_terminal, lambda *_: None)
+        signal.signal(signal.SIGTERM, cls._leave)
+        atexit.register(cls._close)
+        threading.Thread(target=cls._leave_with_parent, daemon=True).start()
 
+    @classmethod
+    def check(cls, batch: Batch, record: Path, done: Done) -> CheckedBatch:
+        try:
+            cls.is_checking = True
+            cls.checker = cls.checker or Checker(cls.settings)
+            return _check(cls.checker, batch, record, done, cls.progress)
+        except KeyboardInterrupt:
+            os._exit(1)
+        finally:
+            cls.is_checking = False
 
-def _leave() -> None:
-    kill_all_children()
-    os._exit(1)
+    @classmethod
+    def _leave(cls, *_: object) -> None:
+        """A batch is unwound first, so that the rows in hand are written."""
+        if not cls.is_checking:
+            os._exit(1)
+        cls.is_checking = False
+        raise KeyboardInterrupt
 
+    @staticmethod
+    def _leave_with_parent() -> None:
+        parent = multiprocessing.parent_process()
+        assert parent is not None
+        wait([parent.sentinel])
+        os._exit(1)
 
-def _check(batch: Batch, settings: Settings) -> BatchResult:
-    global _checker
-    _checker = _checker or Checker(settings)
-    try:
-        return _check_unless_refused(_checker, batch)
-    finally:
-        sys.stdout.flush()
-
-
-def _check_unless_refused(checker: Checker, batch: Batch) -> BatchResult:
-    """A model that cannot be read does not keep the others from being checked."""
-    try:
-        return checker.check(batch)
-    except BadInput as refusal:
-        if not str(batch).lower().endswith(".tflite"):
-            raise
-        return BatchResult(CheckedBatch(str(batch), "", [], refused=str(refusal)), 0, {}, [], [], [], [], [])
+    @classmethod
+    def _close(cls) -> None:
+        if cls.checker:
+            cls.checker.close()
+        gc.freeze()  # Python's last collection would keep the run waiting for a second

@@ -10,15 +10,14 @@ import subprocess
 import time
 from collections.abc import Iterator, Sequence
 
+from conformance.runtimes.deadline import time_left
+from conformance.runtimes.launching import environment_of_a_child, watchdog_of
+from conformance.runtimes.logs import KEPT_BYTES, describe_exit, under_limit, with_log
 from reference.hal import limits
 
-DEFAULT_TIMEOUT = 60.0
-LOG_TAIL_BYTES = 2000
+DEFAULT_TIMEOUT, LOADING_SECONDS = 60.0, 120.0
 LOG_BYTES_PER_ANSWER = 2**24
 CHUNK_BYTES = 2**16
-
-_groups: set[int] = set()
-"""The process groups of the children that are running."""
 
 
 class TargetUnavailable(Exception):
@@ -36,23 +35,32 @@ class ChildFailed(Exception):
 class Child:
     """A supervised program. It is started when it is first needed, and again after whatever ends it."""
 
-    def __init__(self, command: Sequence[str], timeout: float = DEFAULT_TIMEOUT, memory_limit: int = 0) -> None:
-        """`memory_limit` is in bytes, and 0 for none."""
-        self.command, self.timeout, self.memory_limit = command, timeout, memory_limit
-        self._process: Process | None = None
+    def __init__(
+        self, command: Sequence[str], timeout: float = DEFAULT_TIMEOUT, memory_limit: int = 0, loads: str = ""
+    ) -> None:
+        """`memory_limit` is in bytes, and 0 for none.
 
-    @property
-    def is_running(self) -> bool:
-        """Whether it has been started, and not closed since."""
-        return self._process is not None
+        A program that `loads` something, in words, says a line when it is ready. That is not part of any answer's time.
+        """
+        self.command, self.timeout, self.memory_limit, self.loads = command, timeout, memory_limit, loads
+        self.greeting = b""
+        self._process: Process | None = None
 
     def start(self) -> "Process":
         """Start it unless it is running. Raises TargetUnavailable."""
+        if self._process:
+            return self._process
         try:
-            self._process = self._process or Process(self.command, self.memory_limit)
+            process = self._process = Process(self.command, self.memory_limit)
         except OSError as error:
             raise TargetUnavailable(f"the target `{shlex.join(self.command)}` cannot start: {error.strerror}") from None
-        return self._process
+        try:
+            if self.loads:
+                with self.conversation():
+                    self.greeting = next(process.exchange([], max(self.timeout, LOADING_SECONDS)))
+        except ChildFailed as failure:
+            raise TargetUnavailable(f"{self.loads} cannot be loaded: it {failure}") from None
+        return process
 
     def ask(self, line: bytes) -> bytes:
         """Send one line, and give the answer. Raises ChildFailed."""
@@ -86,9 +94,15 @@ class Process:
             command = ["sh", "-c", f'ulimit -d {memory_limit // 1024} && exec "$@"', "sh", *command]
         # Its own process group lets `stop` end its children too.
         self._process = subprocess.Popen(
-            command, stdin=pipe, stdout=pipe, stderr=pipe, bufsize=0, start_new_session=True
+            command,
+            stdin=pipe,
+            stdout=pipe,
+            stderr=pipe,
+            bufsize=0,
+            start_new_session=True,
+            env=environment_of_a_child(),
         )
-        _groups.add(self._process.pid)
+        self._watchdog = watchdog_of(self._process.pid)
         assert self._process.stdin and self._process.stdout and self._process.stderr
         self._pipes = self._process.stdin, self._process.stdout, self._process.stderr
         self._stdin, self._stdout, self._stderr = (pipe.fileno() for pipe in self._pipes)
@@ -97,13 +111,13 @@ class Process:
         self._received, self._log, self._logged = bytearray(), b"", 0
 
     def exchange(self, lines: Sequence[bytes], timeout: float) -> Iterator[bytes]:
-        """Send all the lines, and yield each answer as it comes. Each has `timeout` seconds."""
-        unsent = memoryview(b"\n".join(lines) + b"\n")
+        """Send the lines, and yield each answer within `timeout` seconds. With none, it awaits one line."""
+        unsent = memoryview(b"".join(line + b"\n" for line in lines))
         with selectors.DefaultSelector() as selector:
             selector.register(self._stdin, selectors.EVENT_WRITE)
             selector.register(self._stdout, selectors.EVENT_READ)
             selector.register(self._stderr, selectors.EVENT_READ)
-            for _ in lines:
+            for _ in lines or [b""]:
                 deadline, searched, self._logged = time.monotonic() + timeout, 0, 0
                 while (end := self._received.find(b"\n", searched)) < 0:
                     searched = len(self._received)
@@ -121,7 +135,7 @@ class Process:
         return bool(self._received.strip())
 
     def _transfer(self, selector: selectors.BaseSelector, unsent: memoryview, deadline: float) -> memoryview:
-        ready = selector.select(min(0.5, max(0, deadline - time.monotonic())))
+        ready = selector.select(min(0.25, time_left(), max(0, deadline - time.monotonic())))
         if not ready and self._process.poll() is not None:
             raise self._death()  # a child of its own holds the pipes open
         for key, _ in ready:
@@ -151,7 +165,7 @@ class Process:
     def _read_log(self) -> bool:
         with contextlib.suppress(BlockingIOError):
             chunk = os.read(self._stderr, CHUNK_BYTES)
-            self._log, self._logged = (self._log + chunk)[-LOG_TAIL_BYTES:], self._logged + len(chunk)
+            self._log, self._logged = (self._log + chunk)[-KEPT_BYTES:], self._logged + len(chunk)
             return bool(chunk)
         return False
 
@@ -160,14 +174,12 @@ class Process:
             status = self._process.wait(1)
         except subprocess.TimeoutExpired:
             return self.failure("closed its standard output")
-        limit = f"\nIts memory was limited to {self._memory_limit / 2**20:,.0f} MiB." if self._memory_limit else ""
-        return self.failure(describe_exit(status) + limit)
+        return self.failure(describe_exit(status) + under_limit(self._memory_limit))
 
     def failure(self, what: str, timed_out: bool = False) -> ChildFailed:
         """The exception for something that it did, with the tail of its log."""
         self._read_log()
-        log = self._log.decode(errors="replace").strip()
-        return ChildFailed(f"{what}\n{log}".strip(), timed_out)
+        return ChildFailed(with_log(what, self._log), timed_out)
 
     def stop(self, grace: float = 0) -> None:
         """Close its input, give it `grace` seconds to leave, and end whatever is left of it."""
@@ -176,24 +188,10 @@ class Process:
             with contextlib.suppress(subprocess.TimeoutExpired):
                 self._process.wait(grace)
         finally:
-            _kill_group(self._process.pid)
+            with contextlib.suppress(ProcessLookupError, PermissionError):
+                os.killpg(self._process.pid, signal.SIGKILL)
+            with self._watchdog:
+                self._watchdog.kill()
             self._process.wait()
             for pipe in self._pipes:
                 pipe.close()
-
-
-def kill_all_children() -> None:
-    """For a process that is about to leave in a hurry, whatever it was doing."""
-    for group in list(_groups):
-        _kill_group(group)
-
-
-def _kill_group(group: int) -> None:
-    with contextlib.suppress(ProcessLookupError, PermissionError):
-        os.killpg(group, signal.SIGKILL)
-    _groups.discard(group)
-
-
-def describe_exit(status: int) -> str:
-    """How a process ended, from its exit status, which is negative for a signal."""
-    return f"died: {signal.strsignal(-status)}" if status < 0 else f"exited with status {status}"

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from functools import cache
 from typing import BinaryIO, NoReturn
 
-from conformance.runtimes.child import LOG_TAIL_BYTES, describe_exit
+from conformance.runtimes.logs import KEPT_BYTES, describe_exit, under_limit, with_log
 
 LONGEST_ALARM = 2**30
 
@@ -43,8 +43,8 @@ def in_a_fork(work: Callable[[], bytes], timeout: float) -> bytes:
     status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
     if status == 0 and answer:
         return answer
-    log.seek(max(0, log.tell() - LOG_TAIL_BYTES))
-    raise ForkDied(f"{describe_exit(status)}\n{log.read().decode(errors='replace')}".strip())
+    log.seek(max(0, log.tell() - KEPT_BYTES))
+    raise ForkDied(with_log(describe_exit(status) + under_limit(), log.read()))
 
 
 @cache

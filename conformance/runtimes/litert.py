@@ -12,12 +12,18 @@ import msgspec
 import numpy as np
 
 from conformance.runtimes.child import DEFAULT_TIMEOUT, Child, ChildFailed, TargetUnavailable
+from conformance.runtimes.launching import python_command
 from reference.hal import Array
 
-WORKER = [sys.executable, "-m", "conformance.runtimes.litert_worker"]
 EVERY_TENSOR_KEPT = "BUILTIN_WITHOUT_DEFAULT_DELEGATES"
 """The optimized kernels. XNNPACK would keep the intermediates to itself."""
 INSTALL = 'run `pip install ".[litert]"` in the checkout, or `pip install ai-edge-litert`'
+
+
+def require_litert() -> None:
+    """Raise TargetUnavailable, which says how to install it, unless LiteRT is there."""
+    if not sys.modules.get("ai_edge_litert") and not find_spec("ai_edge_litert"):
+        raise TargetUnavailable(f"LiteRT is not installed: {INSTALL}")
 
 
 class Stage(StrEnum):
@@ -75,9 +81,10 @@ class Litert(Child):
     """The worker. It first runs `warm_up`, a harmless job, so that LiteRT does not set itself up for every other."""
 
     def __init__(self, warm_up: Job, timeout: float = DEFAULT_TIMEOUT, memory_limit: int = 0) -> None:
-        if not find_spec("ai_edge_litert"):
-            raise TargetUnavailable(f"LiteRT is not installed: {INSTALL}")
-        super().__init__([*WORKER, str(timeout), msgspec.json.encode(warm_up).decode()], timeout, memory_limit)
+        command = python_command(
+            "conformance.runtimes.litert_worker", str(timeout), msgspec.json.encode(warm_up).decode()
+        )
+        super().__init__(command, timeout, memory_limit, loads="LiteRT")
 
     def run(self, job: Job | FileJob) -> Outcome:
         """The outcome of a job that was done. Raises LitertFailed."""

@@ -24,6 +24,8 @@ def main(timeout: float, first_job: Job) -> None:
     """Answer each line of standard input, a Job, with a line that is its Outcome."""
     answers = take_standard_output()
     warm_up(first_job)
+    answers.write(b"ready\n")
+    answers.flush()
     decode = msgspec.json.Decoder(Job | FileJob).decode
     for line in sys.stdin.buffer:
         answers.write(answer(decode(line), timeout) + b"\n")

@@ -14,8 +14,10 @@ from cases.formats.files import is_case_file, read_text
 from cases.formats.reading import BadInput
 from cases.plugins import added_files
 from conformance.cli.options import add_judging, add_selection, settings_from
-from conformance.report.files import DEFAULT_FOLDER, PAGE, check_writable
+from conformance.render.files import PAGE, check_writable
+from conformance.results.folder import DEFAULT_FOLDER
 from conformance.run.checking import Checker
+from conformance.runtimes.launching import pin_jax_to_the_cpu
 from conformance.suite import test_conformance
 from conformance.suite.reporter import Reporter
 from conformance.suite.test_conformance import CARRIED, CHECKING, RESULT, CaseFile, Check, Checking, Suite, batch_in
@@ -40,16 +42,16 @@ class Options(argparse.ArgumentParser):
 def start(config: pytest.Config, arguments: Sequence[str], is_a_checkout: bool) -> None:
     """Refuse a wrong option or a target that cannot start before any test runs, and register the hooks."""
     options = Options().parse_args(arguments)
+    pin_jax_to_the_cpu()
     try:
-        settings = settings_from(options)
+        checker = Checker(settings_from(options))
+        config.add_cleanup(checker.close)
         if not hasattr(config, "workerinput"):
             check_writable(options.out)
-            Checker(settings).close()
-            config.pluginmanager.register(Reporter(settings, options.out))
+            config.pluginmanager.register(Reporter(checker, options.out, is_asked_for=bool(arguments)))
     except (BadInput, TargetUnavailable) as error:
         raise pytest.UsageError(str(error)) from None
-    config.stash[CHECKING] = Checking(settings)
-    config.add_cleanup(config.stash[CHECKING].close)
+    config.stash[CHECKING] = Checking(checker)
     config.pluginmanager.register(Collection(is_a_checkout, bool(options.target or options.op or options.hal)))
 
 

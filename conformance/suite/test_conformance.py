@@ -2,21 +2,26 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack
 from typing import Any, NamedTuple
 
 import msgspec
 import pytest
+from msgspec.structs import replace
 
 from cases.batches import Batch, FileBatch, GeneratedBatch
 from cases.formats.files import read_cases
 from cases.formats.reading import BadInput
+from conformance.analysis.library import Library
+from conformance.analysis.revising import pooled_failures
 from conformance.judge.verdicts import Verdict
-from conformance.report.text import printable
+from conformance.render.text import printable
+from conformance.results.record import packed
+from conformance.results.report import CheckedBatch
+from conformance.results.row import Row
 from conformance.run.checking import Checker
-from conformance.run.results import BatchResult, Mismatch
+from conformance.run.patience import Abandoned
 from conformance.run.selection import select_batches
-from conformance.run.settings import Settings
+from conformance.targets import TargetUnavailable
 from reference.hal import SIGNATURES, Hal
 
 RESULT = "conformance_result"
@@ -39,32 +44,51 @@ class Part(NamedTuple):
     hal: Hal
     case: str = ""
 
-    def has(self, mismatch: Mismatch) -> bool:
-        return (mismatch.operator, mismatch.hal) == self[:2] and self.case in ("", mismatch.case)
+    def has(self, row: Row) -> bool:
+        return (row.operator, row.hal) == self[:2] and self.case in ("", row.case)
 
 
-class Checking(ExitStack):
-    """One process's targets, which start with its first test, and the result of the batch that it is at."""
+class Carried(msgspec.Struct):
+    """What a batch's first test takes to the report."""
 
-    def __init__(self, settings: Settings) -> None:
-        super().__init__()
-        self.settings = settings
+    batch: CheckedBatch
+    rows: bytes
+    """As the record holds them."""
+    gave_up: str
+
+
+class Checking:
+    """One process's targets, and the rows of the batch that it is at."""
+
+    def __init__(self, checker: Checker) -> None:
+        self.checker, self.settings, self.gave_up = checker, checker.settings, ""
         self.selected: dict[Batch, list[Part]] = {}
         """The parts whose tests are to run."""
-        self._checker: Checker | None = None
-        self._latest: tuple[Batch, BatchResult] | None = None
+        self._latest: tuple[Batch, list[Row]] | None = None
 
-    def result_for(self, test: "Check") -> BatchResult:
-        """The result of a test's batch. The test that first needs it carries it to the report."""
+    def rows_for(self, test: "Check") -> list[Row]:
+        """The rows of a test's batch. The test that first needs them carries them to the report."""
         if self._latest is None or self._latest[0] != test.batch:
-            self._checker = self._checker or self.enter_context(Checker(self.settings))
-            if self._checker.gave_up:
-                pytest.skip(printable(self._checker.gave_up))
-            hals = {part.hal for part in self.selected[test.batch]}
-            narrowed = () if hals == {part.hal for part in test.parts} else tuple(sorted(hals))
-            paths = (str(test.batch),) if isinstance(test.parent, CaseFile) else ()
-            self._latest = test.batch, self._checker.check(test.batch, hals=narrowed, paths=paths)
-            test.stash[CARRIED] = msgspec.json.encode(self._latest[1]).decode()
+            if self.gave_up:
+                pytest.skip(printable(self.gave_up))
+            settings, hals = self.settings, {part.hal for part in self.selected[test.batch]}
+            if hals != {part.hal for part in test.parts}:
+                settings = replace(settings, hals=tuple(sorted(hals)))
+            if isinstance(test.parent, CaseFile):
+                settings = replace(settings, paths=(str(test.batch),))
+            prepared, rows = self.checker.prepare(test.batch, settings), list[Row]()
+            try:
+                self.checker.check(prepared, rows.append)
+            except (Abandoned, TargetUnavailable) as error:
+                self.gave_up = str(error)
+            revised = {
+                row.key: row for row in pooled_failures(rows, self.checker, Library(self.checker.cases_of, list))
+            }
+            self._latest = test.batch, [revised.get(row.key, row) for row in rows]
+            batch = replace(prepared.batch, notes=prepared.batch.notes + self.checker.notes)
+            test.stash[CARRIED] = msgspec.json.encode(Carried(batch, packed(self._latest[1]), self.gave_up)).decode()
+            if self.gave_up:
+                pytest.fail(printable(self.gave_up), pytrace=False)
         return self._latest[1]
 
 
@@ -82,29 +106,22 @@ class Check(pytest.Item):
 
     def runtest(self) -> None:
         try:
-            result = self.config.stash[CHECKING].result_for(self)
+            rows = self.config.stash[CHECKING].rows_for(self)
         except BadInput as error:
             pytest.fail(printable(str(error)), pytrace=False)
-        if failures := [each for each in result.mismatches if not each.known and self._speaks_for(each)]:
-            causes = list({(each.target, each.cause): each for each in reversed(failures)}.values())[:FAILURES_SHOWN]
+        if failures := [each for each in rows if each.symptom and not each.known and self._speaks_for(each)]:
+            causes = list({(each.target, each.verdict, each.symptom): each for each in reversed(failures)}.values())[
+                :FAILURES_SHOWN
+            ]
             lines = (f"{each.target}, {each.case}: {each.verdict}: {each.detail}\n{each.source}" for each in causes)
             pytest.fail(printable("\n".join(lines)), pytrace=False)
-        if not self._has_a_pass(result):
+        if not any(row.verdict is Verdict.PASS and self.part.has(row) for row in rows):
             pytest.skip("no case passed: each is unsupported, a known failure, or not selected")
 
-    def _speaks_for(self, mismatch: Mismatch) -> bool:
+    def _speaks_for(self, mismatch: Row) -> bool:
         """The first test also has the cases that have none, such as those under a version before the operator's."""
         owner = next((part for part in self.parts if part.has(mismatch)), self.parts[0])
         return owner == self.part
-
-    def _has_a_pass(self, result: BatchResult) -> bool:
-        operator, hal, case = self.part
-        if not any((each.operator, each.hal, each.verdict) == (operator, hal, Verdict.PASS) for each in result.counts):
-            return False
-        failed = {each.target for each in result.mismatches if self.part.has(each)}
-        return not case or any(
-            (case, hal) not in result.batch.declined(name) for name in result.targets.keys() - failed
-        )
 
     def reportinfo(self) -> tuple[Any, int, str]:
         return self.path, 0, self.name

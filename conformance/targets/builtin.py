@@ -2,6 +2,9 @@
 
 from collections.abc import Mapping
 
+from msgspec.structs import replace
+
+from cases.capabilities import UNDECLARED
 from cases.case import Answer, Output, Request, Status
 from conformance.converter import POLICIES, FailsValidation, Policy, Unsupported, convert
 from conformance.targets.base import Target, version_of
@@ -12,9 +15,8 @@ from reference.hal import Hal, InvalidModel, LimitExceeded
 class BuiltinTarget(Target):
     """Converts each model under the policy of its HAL version."""
 
-    computes_values = False
+    by_nature = replace(UNDECLARED, values=False, executions=True)
     is_complete = True
-    takes_executions = True
 
     def __init__(self, policies: Mapping[Hal, Policy] = POLICIES) -> None:
         self.policies = policies

@@ -2,6 +2,9 @@
 
 from collections.abc import Sequence
 
+from msgspec.structs import replace
+
+from cases.capabilities import UNDECLARED
 from cases.case import Answer, Output, Request, Status
 from conformance.targets.base import Target, version_of
 from conformance.targets.executions import with_executions
@@ -13,7 +16,7 @@ from reference.solution import Problem, Refusal, Solution
 class ReferenceTarget(Target):
     """Solves the requests together, so that their kernels are compiled together."""
 
-    takes_executions = True
+    by_nature = replace(UNDECLARED, executions=True)
 
     def describe(self) -> str:
         return f"the reference of nnapi-conformance {version_of()}, on JAX {version_of('jax')}"

@@ -4,12 +4,14 @@ import re
 from collections.abc import Sequence
 
 import numpy as np
-from cachetools import LRUCache
+from msgspec.structs import replace
 
+from cases.capabilities import UNDECLARED
 from cases.case import Answer, Original, Output, Request, Status
 from conformance.runtimes.child import TargetUnavailable
-from conformance.runtimes.litert import INSTALL, Litert, LitertFailed, Stage
+from conformance.runtimes.litert import Litert, LitertFailed, Stage
 from conformance.targets.base import Target, version_of
+from conformance.targets.recent import Recent
 from conformance.tflite.exporting.flatbuffer import pack
 from conformance.tflite.exporting.jobs import run_subgraph, warm_up_job
 from conformance.tflite.writer import Export, Inexpressible, fingerprint, undeclared
@@ -28,7 +30,6 @@ from reference.hal import (
     validate,
 )
 
-REMEMBERED_RUNS = 256
 # Many kernels only look at their operands' types once they run, and what follows a dynamic shape is prepared then.
 DECLINES = re.compile(r"support|implemented|\btype\b|failed to prepare", re.IGNORECASE)
 
@@ -39,13 +40,17 @@ Results = dict[int, Operand]
 class LitertTarget(Target):
     """Validates each model as a driver must, and leaves shapes and values to LiteRT."""
 
-    takes_executions = True
-    reads_tflite = True
-    is_an_adapter = True
+    by_nature = replace(UNDECLARED, executions=True, validates=False, tflite_files=True)
+    xnnpack = False
 
-    def __init__(self, timeout: float, xnnpack: bool, memory_limit: int = 0) -> None:
-        self.xnnpack, self._litert = xnnpack, Litert(warm_up_job(), timeout, memory_limit)
-        self._recent: LRUCache[bytes, Results | Answer] = LRUCache(REMEMBERED_RUNS)
+    def start_within(self, timeout: float, memory_limit: int) -> None:
+        self._litert, self._recent = Litert(warm_up_job(), timeout, memory_limit), Recent[Results | Answer]()
+        builder = Builder()
+        model, inputs = builder.finish(builder.add("RELU", input=np.ones(1, np.float32)))
+        answer = self.answer(Request(Hal.V1_3, model, inputs))
+        if answer.status is not Status.OK:
+            self.close()
+            raise TargetUnavailable(f"LiteRT is installed, but does not work: {answer.message}")
 
     def describe(self) -> str:
         kernels = "XNNPACK, and the optimized kernels for what it declines" if self.xnnpack else "the reference kernels"
@@ -81,7 +86,7 @@ class LitertTarget(Target):
             plan, operands = validate(request.model, request.hal), feed(request.model, request.inputs)
             _check_operations(plan, operands, request.hal)
             earlier = [feed(request.model, inputs) for inputs in history]
-            results = self._run(plan, operands, earlier) if earlier else self._recall_or_run(plan, operands)
+            results = self._run(plan, operands, earlier) if earlier else self._recall_or_run(request, plan, operands)
             if isinstance(results, Answer):
                 return results
             _check_results(plan, operands, results, request.hal)
@@ -93,12 +98,9 @@ class LitertTarget(Target):
         has_values = request.want == "values" and request.inputs is not None
         return Answer(Status.OK, tuple(Output(o.shape, o.data if has_values else None) for o in outputs))
 
-    def _recall_or_run(self, plan: Plan, operands: Sequence[Operand]) -> Results | Answer:
+    def _recall_or_run(self, request: Request, plan: Plan, operands: Sequence[Operand]) -> Results | Answer:
         """One model is asked under several HAL versions and declared shapes, of which LiteRT sees neither."""
-        key = fingerprint(plan, operands)
-        if key not in self._recent:
-            self._recent[key] = self._run(plan, operands)
-        return self._recent[key]
+        return self._recent.result(fingerprint(plan, operands), request, lambda: self._run(plan, operands))
 
     def _export(self, plan: Plan, operands: Sequence[Operand]) -> Export:
         export = Export(plan, undeclared(operands), self._litert)
@@ -123,6 +125,12 @@ class LitertTarget(Target):
 
     def close(self) -> None:
         self._litert.close()
+
+
+class XnnpackTarget(LitertTarget):
+    """LiteRT as an application runs it."""
+
+    xnnpack = True
 
 
 def _status_of(error: LitertFailed) -> Status:
@@ -152,23 +160,3 @@ def _check_results(plan: Plan, operands: Sequence[Operand], results: Results, ha
             raise InvalidModel(Constraint.DECLARED_SHAPE, detail)
     if len(plan.steps) > 1:
         _check_operations(plan, [results.get(index, operand) for index, operand in enumerate(operands)], hal)
-
-
-def _opened(timeout: float, memory_limit: int, xnnpack: bool) -> Target:
-    target, builder = LitertTarget(timeout, xnnpack, memory_limit), Builder()
-    model, inputs = builder.finish(builder.add("RELU", input=np.ones(1, np.float32)))
-    answer = target.answer(Request(Hal.V1_3, model, inputs))
-    if answer.status is not Status.OK:
-        target.close()
-        raise TargetUnavailable(f"LiteRT is installed, but does not work ({answer.message}): {INSTALL}")
-    return target
-
-
-def open_litert(timeout: float, memory_limit: int = 0) -> Target:
-    """LiteRT with its reference kernels. Raises TargetUnavailable."""
-    return _opened(timeout, memory_limit, xnnpack=False)
-
-
-def open_xnnpack(timeout: float, memory_limit: int = 0) -> Target:
-    """LiteRT with XNNPACK, as an application runs it. Raises TargetUnavailable."""
-    return _opened(timeout, memory_limit, xnnpack=True)

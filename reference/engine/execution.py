@@ -13,6 +13,7 @@ from reference.engine.tracing import Computation, check_size, trace
 from reference.hal import Array, Call, Hal, InvalidModel, LimitExceeded, Operand, Plan, feed, limits, require
 from reference.kernels import KERNELS
 from reference.kernels.base import Kernel, Results, arrange
+from reference.solution import Contract
 
 SHORT_LOOP = 8
 
@@ -26,8 +27,9 @@ class Execution:
     With `noise`, the run is disturbed as a target's rounding might disturb it.
     """
 
-    def __init__(self, plan: Plan, hal: Hal, noise: Noise | None = None) -> None:
-        self.plan, self.hal, self.noise = plan, hal, noise
+    def __init__(self, plan: Plan, hal: Hal, contract: Contract, noise: Noise | None = None) -> None:
+        self.plan, self.hal, self.contract, self.noise = plan, hal, contract, noise
+        self.relaxed = plan.graph.relaxed or contract.is_half
         self.defined_under = frozenset(Hal)
         """The HAL versions that define every value computed so far."""
         self.rounded: dict[int, accuracy.Rounding] = {}
@@ -95,17 +97,20 @@ class Execution:
         if results.count is not None:
             exact = [padded[: int(results.count)] for padded in exact]
         outputs = [o.holding(encode(values, o, kernel.stored)) for values, o in zip(exact, op.outputs, strict=True)]
+        first_input = op.given[0][1]
+        allowed = [self.contract.accuracy_of(op.operator, first_input, output) for output in outputs]
         if self.noise:
             for number, index in enumerate(op.step.operation.outputs):
                 if self._is_read_again(index, plan):
-                    outputs[number] = self.noise.on_result(outputs[number], op, kernel)
+                    outputs[number] = self.noise.on_result(outputs[number], op, kernel, allowed[number])
             return outputs
         self._take_note(op, kernel, results, outputs)
-        for index, values, output in zip(op.step.operation.outputs, exact, outputs, strict=True):
-            if accuracy.rounds(op, kernel, output):
+        for index, values, output, own in zip(op.step.operation.outputs, exact, outputs, allowed, strict=True):
+            if own or accuracy.rounds(op, kernel, output):
                 if plan is self.plan:
-                    rounding = accuracy.Rounding.of(op, kernel, output, values, traced.notes, plan.graph.relaxed)
-                    self.rounded[index] = replace(rounding, drift=None) if self.spreads_error else rounding
+                    rounding = accuracy.Rounding.of(op, kernel, output, values, traced.notes, self.relaxed)
+                    drift = None if self.spreads_error else rounding.drift
+                    self.rounded[index] = replace(rounding, drift=drift, accuracy=own)
                 else:
                     self.spreads_error = True
         return outputs
@@ -119,5 +124,5 @@ class Execution:
         for happened, since in zip(results.undefined, results.notes.defined_from, strict=True):
             if happened.any():
                 self.defined_under &= {hal for hal in Hal if since and hal >= since}
-        if not accuracy.is_within_float_rules(op, kernel, outputs, self.plan.graph.relaxed):
+        if not accuracy.is_within_float_rules(op, kernel, outputs, self.relaxed):
             self.defined_under = frozenset()

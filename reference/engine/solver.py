@@ -9,6 +9,7 @@ waiting coroutine up to its next Launch, has `programs.run` compile and run all 
 each coroutine its Results. A model of five operations takes five rounds, however many other models are beside it.
 """
 
+import threading
 from collections.abc import Generator, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import TypeAlias
@@ -32,10 +33,13 @@ BYTES_AT_ONCE = 256 * 2**20
 # A problem brings its share of a program. Each element is held in float64, and again for each run with noise.
 BYTES_PER_PROBLEM, BYTES_PER_ELEMENT = 500_000, 64
 
+# The engine's caches are shared by all threads.
+_one_at_a_time = threading.RLock()
+
 
 def solve_all(problems: Sequence[Problem]) -> list[Solution | Refusal]:
     """For each problem, in order, its solution or the reason that it has none."""
-    with jax.enable_x64(True), infrequent_gc():
+    with _one_at_a_time, jax.enable_x64(True), infrequent_gc():
         return [outcome for group in _groups(problems) for outcome in _solve_together(group)]
 
 
@@ -92,7 +96,7 @@ def _solve(problem: Problem) -> Solving:
     if problem.inputs is None or not (problem.wants_values or outline.needs_values):
         return solution
     limits.check(outline.elements, limits.TOTAL_ELEMENTS, "elements in all tensors")
-    execution = Execution(plan, problem.hal)
+    execution = Execution(plan, problem.hal, problem.contract)
     operands = yield from execution.run(fed)
     solution = replace(solution, operands=tuple(operands), defined_under=execution.defined_under)
     if problem.wants_tolerances:
@@ -108,10 +112,13 @@ def _tolerances(
     runs = accuracy.NOISY_RUNS if any(operands[index].type.is_float for index in execution.rounded) else 0
     if execution.spreads_error:
         runs = accuracy.NOISY_RUNS_OF_A_GRAPH
-    noisy = []
+    if execution.contract.is_half:  # narrowing an input may tip even an operator that rounds nothing
+        fed, runs = list(map(accuracy.narrowed, fed)), runs or 1
+    noisy, relaxed = [], execution.relaxed
     for seed in range(runs):
         try:
-            disturbed = yield from Execution(plan, execution.hal, accuracy.Noise(seed, model.relaxed)).run(fed)
+            noise = accuracy.Noise(seed, relaxed)
+            disturbed = yield from Execution(plan, execution.hal, execution.contract, noise).run(fed)
         except (InvalidModel, LimitExceeded):
             return (None,) * len(model.outputs)
         noisy.append({index: disturbed[index] for index in model.outputs})
@@ -120,10 +127,10 @@ def _tolerances(
     def tolerance(index: int) -> Tolerance | None:
         if index in unspecified:
             return None
-        disturbed = [run[index] for run in noisy]
-        allowed = accuracy.tolerance(operands[index], disturbed, execution.rounded.get(index), model.relaxed)
+        disturbed, rounding = [run[index] for run in noisy], execution.rounded.get(index)
+        allowed = accuracy.tolerance(operands[index], disturbed, rounding, relaxed)
         if allowed and len(plan.steps) > accuracy.OPERATIONS_OF_A_SHALLOW_GRAPH:
-            return accuracy.with_rms(allowed, operands[index], disturbed, model.relaxed)
+            return accuracy.with_rms(allowed, operands[index], disturbed, rounding, relaxed)
         return allowed
 
     return tuple(map(tolerance, model.outputs))

@@ -210,6 +210,8 @@ def kernel(operator: str, effect: Effect = Effect.ROUNDS, stored: bool = False) 
             op.results.outputs = jax.tree.leaves(given)
             return op.results
 
+        if operator in KERNELS:
+            raise ValueError(f"{operator} has a kernel already")
         KERNELS[operator] = Kernel(jax.jit(traced, static_argnums=0, inline=True), effect, stored)
         return definition
 

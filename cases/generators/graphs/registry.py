@@ -8,7 +8,7 @@ from typing import Any, TypeAlias, TypeVar
 
 from cases.authoring.covering import covering_rows
 from cases.authoring.examples import Example
-from cases.authoring.generator import GENERATORS, SWEEPS, Draw, Generator
+from cases.authoring.generator import GENERATORS, SWEEPS, Combination, Draw, Generator
 from cases.generators.graphs.assembly import assemble
 from cases.generators.graphs.tensors import FLOAT16, FLOAT32, SIGNED, UNSIGNED, Tensor
 from reference.hal.signature import Typing
@@ -29,14 +29,12 @@ class GraphGenerator(Generator):
 
     makes_graphs = True
 
-    def examples(self, seed: str) -> Iterator[Example]:
+    def combinations(self, rng: random.Random) -> Iterator[Combination]:
         values = list(self.choices.values())
         groups = list(itertools.combinations(range(len(values)), min(self.strength, len(values))))
-        rows = covering_rows([len(each) for each in values], groups, random.Random(f"{seed}/{self.name}"))
-        for number, row in enumerate(rows):
+        for row in covering_rows([len(each) for each in values], groups, rng):
             chosen = [each[at] for each, at in zip(values, row, strict=True)]
-            if example := self.example(f"{seed}/{self.name}/{number}", number, None, chosen):
-                yield example
+            yield Combination(chosen, TYPINGS[chosen[0]][:1])
 
     def example(self, seed: str, number: int, typing: object, chosen: Sequence[Any]) -> Example | None:
         return super().example(seed, number, random.Random(f"{seed}/type").choice(TYPINGS[chosen[0]]), chosen)

@@ -2,32 +2,33 @@
 
 import hashlib
 
-from cachetools import LRUCache
+from msgspec.structs import replace
 
+from cases.capabilities import UNDECLARED
 from cases.case import Answer, Request, Status
 from cases.formats.writing import request_to_json
 from conformance.converter import POLICIES, Graph, Unsupported, convert
 from conformance.runtimes.child import TargetUnavailable
-from conformance.targets.armnn.compiler import unavailable
+from conformance.targets.armnn.compiler import compiled_worker, unavailable
 from conformance.targets.armnn.layers import ArmnnBackend, build
 from conformance.targets.armnn.network import Network
 from conformance.targets.armnn.worker import Refused, Worker
 from conformance.targets.base import Target
+from conformance.targets.recent import Recent
 from reference.hal import Hal, InvalidModel, LimitExceeded
 
 RELEASES = {"22.0.0": "20.08"}
-REMEMBERED_ANSWERS = 64
 BACKEND = ArmnnBackend()
 
 
 class ArmnnTarget(Target):
     """Lowers a model with our converter, and has Arm NN's reference backend infer its shapes and run it."""
 
-    is_an_adapter = True
+    by_nature = replace(UNDECLARED, validates=False)
 
-    def __init__(self, worker: Worker) -> None:
-        self.worker = worker
-        self._recent: LRUCache[bytes, Answer] = LRUCache(REMEMBERED_ANSWERS)
+    def start_within(self, timeout: float, memory_limit: int) -> None:
+        self.worker = worker = Worker([str(compiled_worker())], timeout, memory_limit)
+        self._recent = Recent[Answer]()
         try:
             (self.version,) = worker.send("Version")
         except (Refused, TargetUnavailable) as error:
@@ -47,9 +48,7 @@ class ArmnnTarget(Target):
         # One model comes under several HAL versions in a row, and is the same graph in each.
         without_version = request.replace(hal=max(Hal), name="")
         key = hashlib.blake2b(request_to_json(without_version)).digest()
-        if key not in self._recent:
-            self._recent[key] = self._run(graph, wants_values)
-        return self._recent[key]
+        return self._recent.result(key, request, lambda: self._run(graph, wants_values))
 
     def _run(self, graph: Graph, wants_values: bool) -> Answer:
         network = Network(self.worker, graph)

@@ -7,11 +7,13 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from cases.capabilities import Capabilities
+from cases.capabilities import UNDECLARED
 from cases.formats.declarations import as_capabilities
-from conformance.runtimes.child import TargetUnavailable, describe_exit
+from conformance.runtimes.child import Child, TargetUnavailable
 from conformance.runtimes.compiling import CannotCompile, compiled
-from conformance.targets.command import CommandTarget
+from conformance.runtimes.logs import describe_exit
+from conformance.targets.protocol.command import CommandTarget
+from conformance.targets.protocol.conversation import Conversation
 
 SOURCES = Path(__file__).with_name("native")
 
@@ -19,15 +21,14 @@ SOURCES = Path(__file__).with_name("native")
 class NnapiTarget(CommandTarget):
     """The target `nnapi:LIBRARY`, or `nnapi:LIBRARY#DEVICE`. Raises TargetUnavailable."""
 
+    by_nature = replace(UNDECLARED, hal_versions=False)
+
     def __init__(self, written: str, timeout: float, memory_limit: int = 0) -> None:
         runner, arguments = _compiled_runner(), _library_and_device(written)
         declaration = _declaration([runner, "--capabilities", *arguments], timeout)
         self._device = declaration.splitlines()[0].removeprefix("# ")
-        super().__init__([runner, *arguments], timeout, memory_limit)
-        self.claim(as_capabilities(tomllib.loads(declaration)))
-
-    def claim(self, capabilities: Capabilities) -> None:
-        super().claim(replace(capabilities, hal_versions=False))
+        super().__init__(Conversation(Child([runner, *arguments], timeout, memory_limit)))
+        self.capabilities = as_capabilities(tomllib.loads(declaration))
 
     def describe(self) -> str:
         return self._device

@@ -1,30 +1,28 @@
 """A target for any converter that reads .tflite files. docs/tflite-targets.md is its manual."""
 
 import contextlib
-import sys
 import tempfile
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 
 import msgspec
-from cachetools import LRUCache
+from msgspec.structs import replace
 
+from cases.capabilities import UNDECLARED
 from cases.case import Answer, Output, Request, Status
 from conformance.converter import POLICIES, Unsupported, convert
-from conformance.runtimes.child import DEFAULT_TIMEOUT, Child, ChildFailed, TargetUnavailable
+from conformance.runtimes.child import DEFAULT_TIMEOUT, Child, ChildFailed
+from conformance.runtimes.launching import python_command
 from conformance.runtimes.litert import Litert, LitertFailed
 from conformance.targets.base import Target
+from conformance.targets.recent import Recent
 from conformance.targets.tflite.messages import Job, Outcome, Packed
 from conformance.tflite.exporting.flatbuffer import pack
 from conformance.tflite.exporting.jobs import warm_up_job
 from conformance.tflite.exporting.subgraph import Subgraph
 from conformance.tflite.writer import Export, Inexpressible, fingerprint, undeclared
 from reference.hal import Array, InvalidModel, LimitExceeded, Operand, Plan, feed, is_complete, plan_of
-
-WORKER = [sys.executable, "-m", "conformance.targets.tflite.worker"]
-REMEMBERED_ANSWERS = 256
-LOADING_SECONDS = 120.0
 
 
 @contextlib.contextmanager
@@ -44,8 +42,9 @@ class TfliteTarget(Target):
     """Where a case leaves an output's shape unknown, the file leaves out those of the outputs that no node reads."""
     forks = True
     """Each case gets a fork of the loaded process. A library whose threads are running cannot be forked."""
-    reads_tflite = True
-    is_an_adapter = True
+    relaxed = False
+    """While `run` is called: whether the case lets float32 be computed in float16."""
+    by_nature = replace(UNDECLARED, validates=False, tflite_files=True)
     _timeout, _memory_limit = DEFAULT_TIMEOUT, 0
 
     def load(self) -> None:
@@ -62,10 +61,7 @@ class TfliteTarget(Target):
         self._timeout, self._memory_limit = timeout, memory_limit
         try:
             self._litert.start()
-            self._await_loading()
-        except ChildFailed as failure:
-            self.close()
-            raise TargetUnavailable(f"{self.describe()} cannot be loaded: it {failure}") from None
+            self._worker.start()
         except BaseException:
             self.close()
             raise
@@ -84,10 +80,8 @@ class TfliteTarget(Target):
             return Answer(Status.UNSUPPORTED, message=message, is_screened=isinstance(error, InvalidModel))
         plan, operands = plan_of(request.model), feed(request.model, request.inputs)
         is_dynamic = any(not is_complete(operands[index].shape) for index in request.model.outputs)
-        key = fingerprint(plan, operands), self.infers_shapes and is_dynamic
-        if key not in self._recent:
-            self._recent[key] = self._write_and_run(plan, operands, hides_shapes=key[1])
-        return self._recent[key]
+        key = fingerprint(plan, operands), self.infers_shapes and is_dynamic, request.model.relaxed
+        return self._recent.result(key, request, lambda: self._write_and_run(plan, operands, hides_shapes=key[1]))
 
     def close(self) -> None:
         self._opened.close()
@@ -99,11 +93,10 @@ class TfliteTarget(Target):
             return Answer(Status.UNSUPPORTED, message=str(error))
         except LitertFailed as error:
             return Answer(Status.UNSUPPORTED, message=f"LiteRT, which gives the file its shapes, fails: {error}")
-        return self._ask(Job(pack(graph), [Packed.of(graph.values(each)) for each in graph.inputs]))
+        return self._ask(Job(pack(graph), [Packed.of(graph.values(each)) for each in graph.inputs], plan.graph.relaxed))
 
     def _ask(self, job: Job, least_rank: int = 0) -> Answer:
         try:
-            self._await_loading()
             outcome = msgspec.json.decode(self._worker.ask(msgspec.json.encode(job)), type=Outcome)
         except ChildFailed as failure:
             return Answer(Status.TIMEOUT if failure.timed_out else Status.CRASH, message=str(failure))
@@ -125,12 +118,6 @@ class TfliteTarget(Target):
                 graph.revise(tensor, shape=None)
         return graph
 
-    def _await_loading(self) -> None:
-        """Loading, also after a crash, is not part of any case's time."""
-        if not self._worker.is_running:
-            with self._worker.conversation() as process:
-                list(process.exchange([b""], max(self._timeout, LOADING_SECONDS)))
-
     # These are made on first use, so that a subclass's `__init__` owes this class nothing.
 
     @cached_property
@@ -138,8 +125,8 @@ class TfliteTarget(Target):
         return contextlib.ExitStack()
 
     @cached_property
-    def _recent(self) -> LRUCache[tuple[bytes, bool], Answer]:
-        return LRUCache(REMEMBERED_ANSWERS)
+    def _recent(self) -> Recent[Answer]:
+        return Recent()
 
     @cached_property
     def _litert(self) -> Litert:
@@ -149,5 +136,6 @@ class TfliteTarget(Target):
     def _worker(self) -> Child:
         folder = self._opened.enter_context(tempfile.TemporaryDirectory(prefix="nnconform-"))
         name = f"{type(self).__module__}:{type(self).__qualname__}"
-        command = [*WORKER, name, str(self._timeout), folder, *sys.path]
-        return self._opened.enter_context(contextlib.closing(Child(command, self._timeout, self._memory_limit)))
+        command = python_command("conformance.targets.tflite.worker", name, str(self._timeout), folder)
+        worker = Child(command, self._timeout, self._memory_limit, loads=self.describe())
+        return self._opened.enter_context(contextlib.closing(worker))

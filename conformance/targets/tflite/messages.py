@@ -29,6 +29,7 @@ class Job(msgspec.Struct):
 
     flatbuffer: bytes
     inputs: list[Packed]
+    relaxed: bool = False
 
 
 class Outcome(msgspec.Struct):

@@ -1,6 +1,6 @@
-"""The process in which a TfliteTarget's `run` is called: `python -m ... MODULE:CLASS TIMEOUT FOLDER PATH...`.
+"""The process in which a TfliteTarget's `run` is called. Its arguments are MODULE:CLASS, a timeout and a folder.
 
-It answers each line's Job with an Outcome. An empty line is answered once the converter is loaded.
+It says when the converter is loaded, and then answers each line's Job with an Outcome.
 """
 
 import gc
@@ -23,14 +23,17 @@ def main(name: str, timeout: float, file: Path) -> None:
     target: TfliteTarget = pkgutil.resolve_name(name)()
     target.load()
     gc.freeze()  # a collection in a fork would copy every page that it visits
+    answers.write(b"ready\n")
+    answers.flush()
     for line in sys.stdin.buffer:
-        answers.write((_answer(target, line, timeout, file) if line.strip() else b"ready") + b"\n")
+        answers.write(_answer(target, line, timeout, file) + b"\n")
         answers.flush()
 
 
 def _answer(target: TfliteTarget, line: bytes, timeout: float, file: Path) -> bytes:
     job = msgspec.json.decode(line, type=Job)
     file.write_bytes(job.flatbuffer)
+    target.relaxed = job.relaxed
     work = partial(_run, target, file, job)
     try:
         return in_a_fork(work, timeout) if target.forks else work()
@@ -51,5 +54,4 @@ def _run(target: TfliteTarget, file: Path, job: Job) -> bytes:
 
 
 if __name__ == "__main__":
-    sys.path = sys.argv[4:]
     main(sys.argv[1], float(sys.argv[2]), Path(sys.argv[3], "model.tflite"))

@@ -3,6 +3,7 @@
 import re
 from typing import Any
 
+from conformance.runtimes.litert import require_litert
 from conformance.tflite.exporting.subgraph import BuiltinCall, Subgraph, Tensor
 from conformance.tflite.exporting.versions import version_of
 from reference.hal import Lifetime
@@ -44,7 +45,7 @@ class Packer:
     """Builds one file out of the schema's objects, collecting buffers and operator codes as it meets them."""
 
     def __init__(self) -> None:
-        # Imported here because LiteRT is optional.
+        require_litert()
         from ai_edge_litert import schema_py_generated
 
         self.schema = schema_py_generated

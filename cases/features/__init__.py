@@ -1,0 +1,1 @@
+"""The one description of an operation. Conditions in users' files, groups of failures and a budget's order read it."""

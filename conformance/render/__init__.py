@@ -1,0 +1,1 @@
+"""A report in the terminal, and as Markdown, JUnit XML and a page. It computes no result, and reads no case."""
