@@ -1,9 +1,7 @@
 """Selection by index, by key, by hash or by chance."""
 
-import itertools
 from typing import Any
 
-import farmhash
 import jax
 import jax.numpy as jnp
 import numpy as np
@@ -12,6 +10,7 @@ from jax import lax
 from reference.hal import Array, Constraint, require
 from reference.kernels._common import in_range, rows_of
 from reference.kernels._extents import axis_of, require_shapes
+from reference.kernels._farmhash import fingerprint64
 from reference.kernels.base import Effect, Op, Tensor, kernel
 
 SPARSE_WITHOUT_OFFSETS, DENSE, SPARSE = 1, 2, 3
@@ -68,10 +67,13 @@ def fingerprints(seeds: Tensor, rows: Tensor) -> Tensor:
     """FarmHash of each seed's bytes followed by each row's, as signed numbers."""
     shape = (*seeds.shape, rows.shape[0], 2)
 
+    def bytes_by_row(array: Array) -> Array:
+        return np.frombuffer(array.tobytes(), np.uint8).reshape(len(array), array[:1].nbytes)
+
     def on_host(seeds: Any, rows: Any) -> Array:
-        pairs = itertools.product(np.asarray(seeds).ravel(), np.asarray(rows))
-        hashes = [farmhash.fingerprint64(seed.tobytes() + row.tobytes()) for seed, row in pairs]
-        return np.array(hashes, "<u8").view("<u4").reshape(shape)
+        seeds, rows = bytes_by_row(np.asarray(seeds).ravel()), bytes_by_row(np.asarray(rows))
+        messages = np.hstack([seeds.repeat(len(rows), axis=0), np.tile(rows, (len(seeds), 1))])
+        return fingerprint64(messages).astype("<u8").view("<u4").reshape(shape)
 
     # The callback's thread may not have 64-bit types enabled, so each hash comes back in halves.
     halves = jax.pure_callback(on_host, jax.ShapeDtypeStruct(shape, np.uint32), seeds, rows)
