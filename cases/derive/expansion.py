@@ -97,7 +97,15 @@ class Expansion:
         self._ask(example, make_cases)
 
     def cases(self, store: Path | None) -> Iterator[Case]:
-        """All the cases, each with its expected answer. Raises GeneratorFault."""
+        """All the cases, each with its expected answer and an id of its own. Raises GeneratorFault."""
+        names: set[str] = set()
+        for case in self._made(store):
+            if case.name in names:
+                raise GeneratorFault(f"two cases have the id {case.name}; do two generators have one name?")
+            names.add(case.name)
+            yield case
+
+    def _made(self, store: Path | None) -> Iterator[Case]:
         outcomes = solve_stored([question.problem for question in self._questions], store)
         for question, outcome in zip(self._questions, outcomes, strict=True):
             yield from question.make_cases(outcome)
@@ -172,11 +180,16 @@ class Expansion:
         mutants = list(operator_mutants(example, lambda name: self._mutants[name] < MUTANTS_OF_A_KIND))
         if not self._mutants:
             mutants += structure_mutants(example)
+        made_here: Counter[str] = Counter()
         for mutant in mutants:
             self._mutants[mutant.name] += 1
             if self._mutants[mutant.name] <= MUTANTS_OF_A_KIND:
                 # The first of each kind declares its outputs, so that HAL 1.0 and 1.1 can be asked too.
                 is_static = self._mutants[mutant.name] == 1
+                # One example may allow a change in several places, as in each of its constants.
+                made_here[mutant.name] += 1
+                if made_here[mutant.name] > 1:
+                    mutant = mutant._replace(name=f"{mutant.name}-{made_here[mutant.name]}")
                 problem = Problem(mutant.example.model, mutant.example.inputs, wants_values=False)
                 self._questions.append(Question(problem, partial(self._mutant, id, mutant, is_static)))
 

@@ -109,5 +109,5 @@ def matmul_at_boundaries(draw: Draw, batches: int, rows: int, inner: int, column
 
 
 @common_layer("BATCH_MATMUL", size=[(24, 64, 24), (49, 49, 32), (1, 768, 12)])
-def attention(draw: Draw, size: tuple[int, int, int]) -> Arguments:
+def attention_product(draw: Draw, size: tuple[int, int, int]) -> Arguments:
     return matmul_at_boundaries(draw, draw.choice([2, 4]), *size)
