@@ -2,6 +2,7 @@
 
 import base64
 import json
+import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -10,14 +11,16 @@ import numpy as np
 import pytest
 
 from cases import Request, Status
+from cases.batches import GeneratedBatch
 from cases.formats.writing import request_to_json
 from conformance.targets import open_target
 from conformance.targets.nnapi import SOURCES
 from reference import Builder
-from reference.hal import SIGNATURES, Hal, Lifetime, OperandType
+from reference.hal import Hal, Lifetime, OperandType
 
 LIBRARY = Path(__file__).with_name("nnapi_library")
 IMAGE = np.arange(6, dtype=np.float32).reshape(2, 3) / 4
+SINCE_ANDROID_11 = ("__android_log_set_logger", "ANeuralNetworksDevice_wait", "*_setOperandValueFromModel")
 
 
 def build(source, output, *options):
@@ -30,12 +33,22 @@ def build(source, output, *options):
 @pytest.fixture(scope="module")
 def built(tmp_path_factory):
     folder = tmp_path_factory.mktemp("library")
-    return shutil.which("g++") and build(LIBRARY / "library.cpp", folder / "libnnapi.so", "-shared", "-fPIC")
+    return shutil.which("g++") and build(LIBRARY / "library.cpp", folder / "library.o", "-c", "-fPIC")
 
 
 @pytest.fixture
-def library(built, missing):
-    return built or missing("g++ is not installed")
+def library_without(built, missing, tmp_path):
+    def link(*symbols):
+        (tmp_path / "exports").write_text(f"{{ local: {'; '.join(['_Z*', *symbols])}; }};")
+        options = "-shared", f"-Wl,--version-script={tmp_path / 'exports'}"
+        return build(built or missing("g++ is not installed"), tmp_path / "libnnapi.so", *options)
+
+    return link
+
+
+@pytest.fixture
+def library(library_without):
+    return library_without()
 
 
 @pytest.fixture
@@ -53,18 +66,40 @@ def answer_of(target, request):
         return opened.answer(request)
 
 
-def test_android_s_vectors_pass_through_it(npu, shared):
+def lines_answered(target, *requests):
+    """The answers as the runner writes them."""
+    with open_target(target) as opened:
+        lines = b"\n".join(request_to_json(request).strip() for request in requests)
+        done = subprocess.run(opened.child.command, input=lines, capture_output=True, check=True)
+    return list(map(json.loads, done.stdout.splitlines()))
+
+
+def generated(operator, is_wanted):
+    cases = [case for case in GeneratedBatch(operator, 0).make(False).cases if case.hal is Hal.V1_3 and is_wanted(case)]
+    return [Request(case.hal, case.model, case.inputs) for case in cases]
+
+
+def test_android_s_vectors_pass_through_it(library, shared):
     """A sample, because the library's reference must compile each vector by itself."""
     scorer = ["python", shared / "tools/score_vectors.py", shared / "cts", "--match", r"^[^/]*/[^_]*(_[^_]*){0,2}$"]
-    scored = subprocess.run([*scorer, "--", "nnconform", "serve", "--target", npu], capture_output=True, text=True)
+    server = ["nnconform", "serve", "--target", f"nnapi:{library}#nnapi-reference"]
+    scored = subprocess.run([*scorer, "--", *server], capture_output=True, text=True)
     assert scored.returncode == 0, scored.stdout
 
 
-def test_generated_cases_raise_no_false_alarm(nnconform, npu):
-    run = nnconform("run", "--target", npu, "--op", "FLOOR,IF,WHILE,DEQUANTIZE")
+@pytest.mark.parametrize(
+    ("device", "operators", "compared"),
+    [("nnapi-reference", "FLOOR,IF,WHILE,DEQUANTIZE", 500), ("npu", "IF,WHILE", 30)],
+)
+def test_generated_cases_raise_no_false_alarm(nnconform, library, device, operators, compared):
+    target = f"nnapi:{library}#{device}"
+    run = nnconform("run", "--target", target, "--op", operators)
     assert (run.status, run.report["mismatches"]) == (0, [])
-    assert run.report["compared"][npu]["values"] > 500
-    assert "then-short-buffer" in nnconform("cases", "--op", "FLOOR", "--capabilities", declared(npu, run.folder)).out
+    assert run.report["compared"][target]["values"] > compared
+
+
+def test_it_claims_further_executions(nnconform, npu, tmp_path):
+    assert "then-short-buffer" in nnconform("cases", "--op", "FLOOR", "--capabilities", declared(npu, tmp_path)).out
 
 
 def declared(target, folder):
@@ -93,15 +128,26 @@ def test_the_feature_level_gives_the_hal_version(npu, monkeypatch, level, hal):
         assert opened.capabilities.hal == hal
 
 
+@pytest.mark.parametrize(("devices", "suffix", "tested"), [(2, "", "npu"), (1, "#nnapi-reference", "nnapi-reference")])
+def test_android_s_cpu_is_tested_only_by_name(library, monkeypatch, devices, suffix, tested):
+    monkeypatch.setenv("NNAPI_TEST_DEVICES", str(devices))
+    with open_target(f"nnapi:{library}{suffix}") as opened:
+        assert f'device "{tested}"' in opened.describe()
+
+
 @pytest.mark.parametrize(
-    ("suffix", "message"),
+    ("devices", "suffix", "message"),
     [
-        ("", 'name a device; the library has ["nnapi-reference","npu"]'),
-        ("#gpu", 'there is no device "gpu"'),
-        (".absent#npu", "No such file"),
+        (1, "", 'name a device; the library has ["nnapi-reference"]'),
+        (3, "", 'name a device; the library has ["nnapi-reference","npu","dsp"]'),
+        (2, "#gpu", 'there is no device "gpu"'),
+        (2, ".absent#npu", "No such file"),
     ],
 )
-def test_a_device_that_is_not_there_is_not_replaced_by_another(nnconform, library, suffix, message):
+def test_a_device_that_is_not_there_is_not_replaced_by_another(
+    nnconform, library, monkeypatch, devices, suffix, message
+):
+    monkeypatch.setenv("NNAPI_TEST_DEVICES", str(devices))
     run = nnconform("run", "--op", "FLOOR", "--target", f"nnapi:{library}{suffix}")
     assert run.status == 2
     assert message in run.err
@@ -111,6 +157,7 @@ def test_a_device_that_is_not_there_is_not_replaced_by_another(nnconform, librar
     ("fault", "status", "stage", "supported"),
     [
         ("lacks FLOOR", Status.UNSUPPORTED, "support", (False,)),
+        ("fails when asked", Status.ERROR, "support", ()),
         ("does not prepare", Status.ERROR, "prepare", (True,)),
     ],
 )
@@ -120,13 +167,88 @@ def test_a_refusal_names_its_stage(npu, monkeypatch, fault, status, stage, suppo
     assert (answer.status, answer.stage, answer.supported) == (status, stage, supported)
 
 
-def test_a_driver_that_dies_is_a_crash_and_no_refusal(npu, monkeypatch):
-    monkeypatch.setenv("NNAPI_TEST_FAULT", "dies")
-    with open_target(npu) as opened:
+@pytest.mark.parametrize(
+    ("fault", "level", "evidence"),
+    [
+        ("dies when asked", 30, "getSupportedOperations failed with code DEAD_OBJECT"),
+        ("dies when asked, and is back at once", 30, "getSupportedOperations failed with code DEAD_OBJECT"),
+        ("dies when preparing", 30, "ANeuralNetworksCompilation_finish gave DEAD_OBJECT"),
+        ("dies when executing", 30, "ANeuralNetworksExecution_compute gave DEAD_OBJECT"),
+        ("dies when asked", 29, "no longer supports a model that it took before"),
+        ("dies when preparing", 29, "no longer supports a model that it took before"),
+        ("dies when executing", 29, "no longer supports a model that it took before"),
+    ],
+)
+def test_a_driver_that_dies_is_a_crash_and_no_refusal(library_without, monkeypatch, fault, level, evidence):
+    monkeypatch.setenv("NNAPI_TEST_FAULT", fault)
+    monkeypatch.setenv("NNAPI_TEST_LEVEL", str(level))
+    library = library_without(*SINCE_ANDROID_11 if level < 30 else ())
+    with open_target(f"nnapi:{library}") as opened:
         assert opened.answer(request_of("FLOOR", input=IMAGE).replace(inputs=None)).status is Status.UNSUPPORTED
         answer = opened.answer(request_of("FLOOR", input=IMAGE))
     assert answer.status is Status.CRASH
-    assert "ANeuralNetworksExecution_compute gave DEAD_OBJECT" in answer.message
+    assert evidence in answer.message
+
+
+@pytest.mark.parametrize(("absent", "earlier"), [(SINCE_ANDROID_11, ["ABS"]), (SINCE_ANDROID_11[:1], [])])
+def test_the_death_of_a_driver_that_takes_no_common_model_shows_too(library_without, monkeypatch, absent, earlier):
+    monkeypatch.setenv("NNAPI_TEST_FAULT", "takes only ABS, and dies when asked")
+    with open_target(f"nnapi:{library_without(*absent)}") as opened:
+        statuses = [opened.answer(request_of(name, input=IMAGE)).status for name in (*earlier, "NEG", "FLOOR")]
+    assert statuses == [*[Status.OK] * len(earlier), Status.UNSUPPORTED, Status.CRASH]
+
+
+@pytest.mark.parametrize("absent", [(), ("ASharedMemory_create", "ANeuralNetworksMemory_*", "*FromMemory")])
+def test_constants_and_outputs_lie_in_memory_that_selinux_allows_a_driver(library_without, absent):
+    weights = np.arange(100, dtype=np.float32)
+    request = request_of("MAXIMUM", a=-weights, b=weights)
+    index = request.model.inputs[1]
+    constant = request.model.operands[index].holding(weights).replace(lifetime=Lifetime.CONSTANT)
+    model = request.model.with_operands({index: constant}).replace(inputs=request.model.inputs[:1])
+    answer = answer_of(f"nnapi:{library_without(*absent)}", request.replace(model=model, inputs=request.inputs[:1]))
+    assert answer.outputs[0].data.tolist() == weights.tolist()
+
+
+@pytest.mark.parametrize("is_a_host", [False, True])
+def test_an_element_that_the_driver_does_not_write_is_no_zero(library_without, monkeypatch, is_a_host):
+    monkeypatch.setenv("NNAPI_TEST_FAULT", "writes nothing")
+    if is_a_host:
+        monkeypatch.setenv("NNAPI_TEST_PERMISSIVE", "1")
+    library = library_without(*["ASharedMemory_create"] * is_a_host)
+    answer = answer_of(f"nnapi:{library}", request_of("SPLIT", input=IMAGE * 0, axis=0, count=2, outputs=2))
+    assert [output.data.tobytes() for output in answer.outputs] == [b"\xa5" * 12] * 2
+
+
+@pytest.mark.parametrize(
+    ("variation", "call"),
+    [
+        ("written-twice", "Model_finish"),
+        ("index-out-of-range", "Model_addOperation"),
+        ("input-unlike-its-declaration", "Execution_setInput"),
+    ],
+)
+def test_the_runtime_s_refusal_is_not_the_device_s(npu, variation, call):
+    (answer,) = lines_answered(npu, *generated("FLOOR", lambda case: f"/{variation}@" in case.name))
+    assert (answer["status"], answer["screened"]) == ("unsupported", True)
+    assert call in answer["message"]
+
+
+def test_nor_is_its_refusal_of_a_missing_input_or_of_a_model_too_new(npu, monkeypatch):
+    monkeypatch.setenv("NNAPI_TEST_FAULT", "is too old for FLOOR")
+    answers = lines_answered(npu, request_of("ABS", input=IMAGE).replace(inputs=()), request_of("FLOOR", input=IMAGE))
+    assert [(answer["status"], answer["screened"]) for answer in answers] == [("unsupported", True)] * 2
+
+
+def test_the_device_s_own_refusal_is_its_own(npu):
+    (answer,) = lines_answered(npu, request_of("MAXIMUM", a=IMAGE, b=IMAGE.T))
+    assert (answer["status"], answer["stage"], "screened" in answer) == ("invalid", "execute", False)
+
+
+def test_a_loop_of_unknown_size_gets_exact_buffers_on_the_cpu_and_reaches_no_driver(library, npu):
+    request, *_ = generated("WHILE", lambda case: case.kind == "dynamic_output" and case.inputs)
+    assert answer_of(f"nnapi:{library}#nnapi-reference", request).status is Status.OK
+    (answer,) = lines_answered(npu, request)
+    assert (answer["status"], answer["screened"]) == ("unsupported", True)
 
 
 @pytest.mark.parametrize("fault", ["", "hides the needed shape"])
@@ -161,7 +283,7 @@ def test_a_line_that_is_no_request_spoils_no_other(npu):
     assert answers[-1]["name"] == 'a "name" \\ é'
 
 
-def test_the_decoder_stands_alone_and_rounds_float16_as_numpy_does(library, tmp_path):
+def test_the_decoder_stands_alone_with_the_api_s_codes_and_rounds_float16_as_numpy_does(library, tmp_path):
     (tmp_path / "host_test.cpp").write_text("""
         #include <iostream>
         #include "request.hpp"
@@ -182,5 +304,7 @@ def test_the_decoder_stands_alone_and_rounds_float16_as_numpy_does(library, tmp_
     data, *names = subprocess.check_output([program], input=json.dumps(request), text=True).split()
     with np.errstate(over="ignore"):
         assert base64.b64decode(data) == np.array(values, float).astype(np.float16).tobytes()
-    assert sorted(names) == sorted([*(name for name, each in SIGNATURES.items() if not each.vendor), *OperandType])
-    assert [names.index(name) for name in ("ADD", "TANH", "TRANSPOSE", "IF", "REVERSE")] == [0, 28, 37, 96, 105]
+    published = re.findall(r'\{(\d+), "(\w+)"\}', (LIBRARY / "codes.hpp").read_text())
+    types, operators = names[-len(OperandType) :], names[: -len(OperandType)]
+    assert [*enumerate(types), *enumerate(operators)] == [(int(code), name) for code, name in published]
+    assert set(types) == set(OperandType)

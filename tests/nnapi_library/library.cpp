@@ -1,8 +1,11 @@
-// NNAPI's C API with two devices, for testing the runner. It rebuilds each model and answers from the reference.
-// A model that is wrong gets BAD_DATA. A caller that breaks a rule of NeuralNetworks.h is aborted.
-// The environment's NNAPI_TEST_FAULT and NNAPI_TEST_LEVEL make the device "npu" sick or old.
+// NNAPI's C API as Android's runtime gives it, for testing the runner. It rebuilds each model and answers from the
+// reference. A model that is wrong gets BAD_DATA. A caller that breaks a rule of NeuralNetworks.h is aborted.
+// In the environment, NNAPI_TEST_FAULT and NNAPI_TEST_LEVEL make the device "npu" sick or old, NNAPI_TEST_DEVICES says
+// how many devices there are, and NNAPI_TEST_PERMISSIVE switches SELinux off.
 #include <sys/mman.h>
 
+#include <algorithm>
+#include <filesystem>
 #include <set>
 
 #include "reference.hpp"
@@ -13,8 +16,6 @@
     if (!(holds)) std::fprintf(stderr, "%s: the caller broke the rule %s\n", __func__, #holds), abort()
 #define VALID(holds) \
     if (!(holds)) return BAD_DATA
-
-enum { NO_ERROR = 0, BAD_DATA = 4, OP_FAILED = 5, OUTPUT_INSUFFICIENT_SIZE = 8, DEAD_OBJECT = 14 };
 
 struct Type {
     int32_t code;
@@ -31,12 +32,14 @@ struct Scales {
 
 struct Compilation : Used {
     const Model* model;
+    bool isForTheCpu;
     bool finished = false;
 };
 
 struct Buffer {
-    void* start;
+    uint8_t* start;
     size_t length;
+    const Memory* memory;  // null if it was given by pointer
     Dimensions shape;
     bool fits = true;
 };
@@ -48,21 +51,42 @@ struct Run {
     bool computed = false, hasShapes = false;
 };
 
-static const char* const DEVICES[] = {"nnapi-reference", "npu"};
+struct LogMessage {
+    size_t size;
+    int32_t buffer, priority;
+    const char *tag, *file;
+    uint32_t line;
+    const char* text;
+};
+
+static const char* const DEVICES[] = {"nnapi-reference", "npu", "dsp"};
 static std::set<const Model*> supportedModels;
 static int liveObjects = 0;
+static bool isDead = false;
+static void (*logger)(const LogMessage*) = nullptr;
 
 static bool has(std::string_view fault) { return getenv("NNAPI_TEST_FAULT") && fault == getenv("NNAPI_TEST_FAULT"); }
+static int64_t setting(const char* name, int64_t usual) { return getenv(name) ? atoll(getenv(name)) : usual; }
+static int64_t featureLevel() { return setting("NNAPI_TEST_LEVEL", 1000008); }
 
-static bool isOnlyTheNpu(const char* const* const* devices, uint32_t count) {
-    return count == 1 && devices[0] == &DEVICES[1];
+// Feature level 4 brought the result that tells a death from an error.
+static int die() {
+    isDead = true;
+    return featureLevel() >= 30 ? DEAD_OBJECT : OP_FAILED;
 }
 
+static bool isTensor(const std::string& type) { return contains(type, "TENSOR"); }
+
 // 0 if it is not fully specified.
-static size_t bytesIn(int32_t type, const Dimensions& dimensions) {
+static size_t bytesIn(const std::string& type, const Dimensions& dimensions) {
     size_t bytes = isTensor(type) && dimensions.empty() ? 0 : elementBytes(type);
     for (uint32_t extent : dimensions) bytes *= extent;
     return bytes;
+}
+
+static bool uses(const Model* model, const char* name) {
+    const auto& operations = model->graph.operations;
+    return std::any_of(operations.begin(), operations.end(), [&](auto& each) { return each.type == name; });
 }
 
 static bool areIn(const Model* model, const Indices& indices) {
@@ -84,9 +108,17 @@ static void destroy(Object* object) {
 
 __attribute__((destructor)) static void atExit() { RULE(liveObjects == 0); }
 
+extern "C" void __android_log_set_logger(void (*given)(const LogMessage*)) { logger = given; }
+
+extern "C" int ASharedMemory_create(const char*, size_t size) {
+    const int descriptor = memfd_create("ashmem", 0);
+    RULE(size > 0 && ftruncate(descriptor, size) == 0);
+    return descriptor;
+}
+
 API(_getDeviceCount)(uint32_t* count) {
     std::puts("A library may print.");
-    *count = std::size(DEVICES);
+    *count = setting("NNAPI_TEST_DEVICES", 2);
     return NO_ERROR;
 }
 
@@ -107,21 +139,24 @@ API(Device_getVersion)(const char* const*, const char** version) {
 }
 
 API(Device_getFeatureLevel)(const char* const*, int64_t* level) {
-    *level = getenv("NNAPI_TEST_LEVEL") ? atoll(getenv("NNAPI_TEST_LEVEL")) : 1000008;
+    *level = featureLevel();
     return NO_ERROR;
 }
+
+API(Device_wait)(const char* const*) { return isDead ? DEAD_OBJECT : NO_ERROR; }
 
 API(Memory_createFromFd)(size_t size, int protection, int descriptor, size_t offset, Memory** made) {
     RULE(size > 0 && offset + size <= size_t(lseek(descriptor, 0, SEEK_END)));
     auto* start = static_cast<uint8_t*>(mmap(nullptr, size, protection, MAP_SHARED, descriptor, offset));
     RULE(start != MAP_FAILED);
-    const Memory memory{{}, Bytes(start, start + size)};
-    munmap(start, size);
-    return created(made, memory);
+    // The runtime takes any file. SELinux steps in only when the file is sent to a driver.
+    const auto file = std::filesystem::read_symlink("/proc/self/fd/" + std::to_string(descriptor));
+    return created(made, {{}, start, size, contains(file, "memfd:ashmem") || getenv("NNAPI_TEST_PERMISSIVE")});
 }
 
 FREE(Memory)(Memory* memory) {
     RULE(memory->users == 0);
+    munmap(memory->start, memory->size);
     destroy(memory);
 }
 
@@ -129,22 +164,23 @@ API(Model_create)(Model** made) { return created(made, {}); }
 
 API(Model_addOperand)(Model* model, const Type* type) {
     RULE(!model->finished && (type->rank == 0) == (type->dimensions == nullptr));
-    RULE(size_t(type->code) < std::size(OPERAND_TYPES));
+    RULE(TYPE_NAMES.count(type->code));
+    const std::string& name = TYPE_NAMES.at(type->code);
+    VALID(isTensor(name) || type->rank == 0);
     const Dimensions dimensions(type->dimensions, type->dimensions + type->rank);
-    model->graph.operands.push_back(
-        {type->code, dimensions, Lifetime::TemporaryVariable, type->scale, type->zeroPoint, {}, {}});
+    model->graph.operands.push_back({name, dimensions, "TEMPORARY_VARIABLE", type->scale, type->zeroPoint, {}, {}});
     return NO_ERROR;
 }
 
 static Operand& editable(Model* model, int32_t index) {
     RULE(!model->finished && size_t(index) < model->graph.operands.size());
-    RULE(model->graph.operands[index].lifetime == Lifetime::TemporaryVariable);
+    RULE(model->graph.operands[index].lifetime == "TEMPORARY_VARIABLE");
     return model->graph.operands[index];
 }
 
 static int setConstant(Operand& operand, const uint8_t* start, size_t length) {
     VALID(length == bytesIn(operand.type, operand.dimensions));
-    operand.lifetime = Lifetime::Constant;
+    operand.lifetime = "CONSTANT";
     operand.data = Bytes(start, start + length);
     return NO_ERROR;
 }
@@ -156,9 +192,9 @@ API(Model_setOperandSymmPerChannelQuantParams)(Model* model, int32_t index, cons
 
 API(Model_setOperandValue)(Model* model, int32_t index, const uint8_t* start, size_t length) {
     RULE((start == nullptr) == (length == 0));
-    RULE(length <= 128);  // the API takes more, but the runner is to use shared memory
+    if (length > 128) model->uncopied[index] = start;
     if (start) return setConstant(editable(model, index), start, length);
-    editable(model, index).lifetime = Lifetime::NoValue;
+    editable(model, index).lifetime = "NO_VALUE";
     return NO_ERROR;
 }
 
@@ -169,14 +205,15 @@ static void need(Model* model, const Used* other) {
 
 API(Model_setOperandValueFromMemory)(Model* model, int32_t index, const Memory* memory, size_t offset, size_t length) {
     Operand& operand = editable(model, index);
-    RULE(offset + length <= memory->content.size() && offset % elementBytes(operand.type) == 0);
+    RULE(offset + length <= memory->size && offset % elementBytes(operand.type) == 0);
     need(model, memory);
-    return setConstant(operand, memory->content.data() + offset, length);
+    model->hasForbiddenMemory |= !memory->isAllowedToDrivers;
+    return setConstant(operand, memory->start + offset, length);
 }
 
 API(Model_setOperandValueFromModel)(Model* model, int32_t index, const Model* value) {
     RULE(value->finished);
-    editable(model, index).lifetime = Lifetime::Subgraph;
+    editable(model, index).lifetime = "SUBGRAPH";
     model->subgraphs[index] = value;
     need(model, value);
     return NO_ERROR;
@@ -184,8 +221,8 @@ API(Model_setOperandValueFromModel)(Model* model, int32_t index, const Model* va
 
 API(Model_addOperation)(Model* model, int32_t code, uint32_t inputCount, const uint32_t* inputs, uint32_t outputCount,
                         const uint32_t* outputs) {
-    RULE(!model->finished && size_t(code) < std::size(OPERATORS));
-    const Operation operation{"", code, {inputs, inputs + inputCount}, {outputs, outputs + outputCount}};
+    RULE(!model->finished && OPERATOR_NAMES.count(code));
+    const Operation operation{OPERATOR_NAMES.at(code), {inputs, inputs + inputCount}, {outputs, outputs + outputCount}};
     VALID(areIn(model, operation.inputs) && areIn(model, operation.outputs));
     model->graph.operations.push_back(operation);
     return NO_ERROR;
@@ -198,8 +235,8 @@ API(Model_identifyInputsAndOutputs)(Model* model, uint32_t inputCount, const uin
     graph.inputs.assign(inputs, inputs + inputCount);
     graph.outputs.assign(outputs, outputs + outputCount);
     VALID(areIn(model, graph.inputs) && areIn(model, graph.outputs));
-    for (uint32_t index : graph.inputs) graph.operands[index].lifetime = Lifetime::SubgraphInput;
-    for (uint32_t index : graph.outputs) graph.operands[index].lifetime = Lifetime::SubgraphOutput;
+    for (uint32_t index : graph.inputs) graph.operands[index].lifetime = "SUBGRAPH_INPUT";
+    for (uint32_t index : graph.outputs) graph.operands[index].lifetime = "SUBGRAPH_OUTPUT";
     return NO_ERROR;
 }
 
@@ -212,16 +249,49 @@ API(Model_relaxComputationFloat32toFloat16)(Model* model, bool allows) {
 API(Model_finish)(Model* model) {
     RULE(!model->finished);
     VALID(!model->graph.inputs.empty() && !model->graph.outputs.empty());
+    std::vector<int> writers(model->graph.operands.size());
+    for (const Operation& operation : model->graph.operations)
+        for (uint32_t index : operation.outputs) ++writers[index];
+    for (size_t index = 0; index < writers.size(); ++index) {
+        const std::string& lifetime = model->graph.operands[index].lifetime;
+        VALID(writers[index] == (lifetime == "TEMPORARY_VARIABLE" || lifetime == "SUBGRAPH_OUTPUT"));
+    }
+    // A large value is read only now.
+    for (auto [index, start] : model->uncopied) {
+        Bytes& data = *model->graph.operands[index].data;
+        std::copy(start, start + data.size(), data.begin());
+    }
     model->finished = true;
     return NO_ERROR;
 }
 
+// The status and the reason with which the question does not get the driver's answer, or null.
+static const char* failureToAsk(const Model* model) {
+    if (uses(model, "FLOOR")) {
+        if (has("dies when asked") || has("takes only ABS, and dies when asked")) die();
+        if (has("dies when asked, and is back at once")) return "DEAD_OBJECT: no reply";
+        if (has("fails when asked")) return "GENERAL_FAILURE: no reason";
+        if (has("is too old for FLOOR")) return "GENERAL_FAILURE: getSlice(1) failed";
+    }
+    return isDead ? "DEAD_OBJECT: no service" : model->hasForbiddenMemory ? "GENERAL_FAILURE: denied" : nullptr;
+}
+
+// Whatever goes wrong with the driver is only logged, and reads as "supports nothing".
 API(Model_getSupportedOperationsForDevices)(const Model* model, const char* const* const* devices, uint32_t count,
                                             bool* supported) {
-    RULE(model->finished && isOnlyTheNpu(devices, count));
+    RULE(model->finished && count == 1);
+    const char* failure = devices[0] == DEVICES ? nullptr : failureToAsk(model);
+    if (failure && logger) {
+        const std::string text = std::string("getSupportedOperations failed with code ") + failure;
+        const LogMessage message{sizeof message, 0, 6, "Manager", nullptr, 0, text.c_str()};
+        logger(&message);
+    }
     const auto& operations = model->graph.operations;
-    for (size_t at = 0; at < operations.size(); ++at)
-        supported[at] = !(has("lacks FLOOR") && OPERATORS[operations[at].type] == "FLOOR");
+    for (size_t at = 0; at < operations.size(); ++at) {
+        const std::string& name = operations[at].type;
+        const bool lacks = has("takes only ABS, and dies when asked") ? name != "ABS" : has("lacks " + name);
+        supported[at] = !failure && !lacks;
+    }
     if (std::count(supported, supported + operations.size(), false) == 0) supportedModels.insert(model);
     return NO_ERROR;
 }
@@ -234,13 +304,28 @@ FREE(Model)(Model* model) {
 }
 
 API(Compilation_createForDevices)(Model* model, const char* const* const* devices, uint32_t count, Compilation** made) {
-    RULE(supportedModels.count(model) && isOnlyTheNpu(devices, count));
+    RULE(supportedModels.count(model) && count == 1);
     ++model->users;
-    return created(made, {{}, model});
+    return created(made, {{}, model, devices[0] == DEVICES});
+}
+
+static bool areSized(const Model* model, const Indices& inputs, const Indices& outputs) {
+    auto isSized = [&](uint32_t index) {
+        return bytesIn(model->graph.operands[index].type, model->graph.operands[index].dimensions) > 0;
+    };
+    return std::all_of(inputs.begin(), inputs.end(), isSized) && std::all_of(outputs.begin(), outputs.end(), isSized);
 }
 
 API(Compilation_finish)(Compilation* compilation) {
     RULE(!compilation->finished);
+    // The runtime keeps control flow with an operand of unknown size for its own CPU, whatever a driver supports.
+    const Model* model = compilation->model;
+    if (!compilation->isForTheCpu) {
+        for (const Operation& each : model->graph.operations)
+            VALID((each.type != "IF" && each.type != "WHILE") || areSized(model, each.inputs, each.outputs));
+        for (auto [index, inner] : model->subgraphs) VALID(areSized(inner, inner->graph.inputs, inner->graph.outputs));
+    }
+    if (has("dies when preparing")) return die();
     compilation->finished = !has("does not prepare");
     return compilation->finished ? NO_ERROR : OP_FAILED;
 }
@@ -262,22 +347,43 @@ API(Execution_setInput)(Run* run, int32_t number, const Type* type, const uint8_
     RULE(!run->computed && !run->inputs.count(number) && (start == nullptr) == (length == 0));
     VALID(size_t(number) < graph.inputs.size());
     const Operand& operand = graph.operands[graph.inputs[number]];
-    RULE(!type || (type->code == operand.type && type->scale == operand.scale && type->zeroPoint == operand.zeroPoint));
+    RULE(!type || TYPE_NAMES.at(type->code) == operand.type);
+    RULE(!type || (type->scale == operand.scale && type->zeroPoint == operand.zeroPoint));
     const Dimensions shape = type ? Dimensions(type->dimensions, type->dimensions + type->rank) : operand.dimensions;
+    auto admits = [](uint32_t declared, uint32_t given) { return !declared || declared == given; };
+    const Dimensions& declared = operand.dimensions;
+    VALID(declared.empty() || std::equal(declared.begin(), declared.end(), shape.begin(), shape.end(), admits));
     RULE(!start || bytesIn(operand.type, shape) > 0);
     VALID(!start || length == bytesIn(operand.type, shape));
     run->inputs[number] = start ? std::optional(Tensor{shape, {start, start + length}}) : std::nullopt;
     return NO_ERROR;
 }
 
-API(Execution_setOutput)(Run* run, int32_t number, const Type* type, void* start, size_t length) {
+static int setOutput(Run* run, int32_t number, const Type* type, uint8_t* start, size_t length, const Memory* memory) {
     const Graph& graph = run->compilation->model->graph;
     RULE(!run->computed && size_t(number) < graph.outputs.size() && !run->outputs.count(number));
     const Operand& operand = graph.operands[graph.outputs[number]];
     const size_t declared = bytesIn(operand.type, operand.dimensions);
     RULE(!type && start && length && (!declared || length == declared));
-    run->outputs[number] = {start, length, operand.dimensions};
+    run->outputs[number] = {start, length, memory, operand.dimensions};
+    if (memory) ++memory->users;
     return NO_ERROR;
+}
+
+API(Execution_setOutput)(Run* run, int32_t number, const Type* type, uint8_t* start, size_t length) {
+    return setOutput(run, number, type, start, length, nullptr);
+}
+
+API(Execution_setOutputFromMemory)(Run* run, int32_t number, const Type* type, const Memory* memory, size_t offset,
+                                   size_t length) {
+    RULE(offset + length <= memory->size && offset % 4 == 0);
+    return setOutput(run, number, type, memory->start + offset, length, memory);
+}
+
+static bool isWrittenByALoop(const Graph& graph, uint32_t index) {
+    return std::any_of(graph.operations.begin(), graph.operations.end(), [&](const Operation& each) {
+        return each.type == "WHILE" && std::count(each.outputs.begin(), each.outputs.end(), index);
+    });
 }
 
 API(Execution_compute)(Run* run) {
@@ -285,7 +391,9 @@ API(Execution_compute)(Run* run) {
     RULE(!run->computed && run->outputs.size() == model.graph.outputs.size());
     run->computed = true;
     VALID(run->inputs.size() == model.graph.inputs.size());
-    if (has("dies")) return DEAD_OBJECT;
+    if (has("dies when executing")) return die();
+    for (const auto& [number, buffer] : run->outputs)
+        if (buffer.memory && !buffer.memory->isAllowedToDrivers && !run->compilation->isForTheCpu) return OP_FAILED;
     std::vector<std::optional<Tensor>> inputs;
     for (const auto& [number, input] : run->inputs) inputs.push_back(input);
     const Json answer = askReference(model, inputs);
@@ -293,12 +401,20 @@ API(Execution_compute)(Run* run) {
     run->hasShapes = true;
     for (auto& [number, buffer] : run->outputs) {
         const Json& output = answer["outputs"].list()[number];
-        const Bytes data = detail::bytesOf(output["data"], model.graph.operands[model.graph.outputs[number]].type);
+        const Bytes data = bytesOf(output["data"], model.graph.operands[model.graph.outputs[number]].type);
         buffer.fits = data.size() <= buffer.length;
-        if (buffer.fits || !has("hides the needed shape")) buffer.shape = detail::integers(output["shape"]);
+        if (buffer.fits || !has("hides the needed shape")) {
+            buffer.shape.clear();
+            for (const Json& extent : output["shape"].list()) buffer.shape.push_back(extent.integer());
+        }
         // As Android's CPU does, it stops at the first output that does not fit.
         if (!buffer.fits) return OUTPUT_INSUFFICIENT_SIZE;
-        std::copy(data.begin(), data.end(), static_cast<uint8_t*>(buffer.start));
+        // Android's CPU aborts unless a loop's result fills its buffer.
+        if (run->compilation->isForTheCpu && isWrittenByALoop(model.graph, model.graph.outputs[number]))
+            RULE(data.size() == buffer.length);
+        // For a pointer the driver gets a new pool of zeros, which is copied back.
+        if (!buffer.memory) std::fill_n(buffer.start, buffer.length, 0);
+        if (!has("writes nothing")) std::copy(data.begin(), data.end(), buffer.start);
     }
     return NO_ERROR;
 }
@@ -316,6 +432,8 @@ API(Execution_getOutputOperandDimensions)(Run* run, int32_t number, uint32_t* di
 }
 
 FREE(Execution)(Run* run) {
+    for (const auto& [number, buffer] : run->outputs)
+        if (buffer.memory) --buffer.memory->users;
     --run->compilation->users;
     destroy(run);
 }

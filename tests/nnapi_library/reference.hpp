@@ -4,12 +4,48 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include <cmath>
 #include <cstdio>
-#include <map>
+#include <cstring>
+#include <optional>
 
-#include "request.hpp"
+#include "codes.hpp"
+#include "json.hpp"
 
 using namespace nnconform;
+using Indices = std::vector<uint32_t>;
+using Dimensions = std::vector<uint32_t>;
+
+struct Channels {
+    uint32_t axis;
+    std::vector<float> scales;
+};
+
+struct Operand {
+    std::string type;
+    Dimensions dimensions;
+    std::string lifetime;
+    float scale;
+    int32_t zeroPoint;
+    std::optional<Channels> channels;
+    std::optional<Bytes> data;
+};
+
+struct Operation {
+    std::string type;
+    Indices inputs, outputs;
+};
+
+struct Graph {
+    std::vector<Operand> operands;
+    std::vector<Operation> operations;
+    Indices inputs, outputs;
+};
+
+struct Tensor {
+    Dimensions shape;
+    Bytes data;
+};
 
 // It frees nothing while something else still needs it.
 struct Used {
@@ -17,15 +53,42 @@ struct Used {
 };
 
 struct Memory : Used {
-    Bytes content;
+    uint8_t* start;
+    size_t size;
+    bool isAllowedToDrivers;
 };
 
 struct Model : Used {
     Graph graph;
     std::map<uint32_t, const Model*> subgraphs;
     std::vector<const Used*> needs;
-    bool relaxed = false, finished = false;
+    std::map<uint32_t, const uint8_t*> uncopied;
+    bool relaxed = false, finished = false, hasForbiddenMemory = false;
 };
+
+inline bool contains(const std::string& text, const char* part) { return text.find(part) != text.npos; }
+inline size_t elementBytes(const std::string& type) { return contains(type, "32") ? 4 : contains(type, "16") ? 2 : 1; }
+
+// The reference gives values that their type holds exactly, so nothing is rounded.
+inline uint32_t bitsOf(const Json& element, const std::string& type) {
+    if (!contains(type, "FLOAT")) return element.integer();
+    const float value = element.kind == Json::String ? std::atof(element.text.c_str()) : element.number();
+    uint32_t bits;
+    std::memcpy(&bits, &value, sizeof bits);
+    if (contains(type, "32")) return bits;
+    const uint32_t sign = bits >> 16 & 0x8000;
+    if (!std::isfinite(value)) return sign | (std::isnan(value) ? 0x7e00 : 0x7c00);
+    if (std::fabs(value) < 0x1p-14) return sign | uint32_t(std::fabs(value) * 0x1p24);
+    return sign | (((bits & 0x7fffffff) >> 13) - ((127 - 15) << 10));
+}
+
+inline Bytes bytesOf(const Json& data, const std::string& type) {
+    if (data.kind == Json::String) return fromBase64(data.text);
+    Bytes bytes;
+    for (const Json& element : data.list())
+        for (size_t byte = 0; byte < elementBytes(type); ++byte) bytes.push_back(bitsOf(element, type) >> 8 * byte);
+    return bytes;
+}
 
 inline std::string integers(const Indices& list) {
     return listed(list, [](uint32_t each) { return std::to_string(each); });
@@ -46,9 +109,9 @@ inline std::string written(const Model& model, std::vector<std::string>& referen
         referenced.push_back(inner);
     }
     auto operand = [](const Operand& each) {
-        std::string keys = "\"type\":" + jsonString(OPERAND_TYPES[each.type]) +
+        std::string keys = "\"type\":" + jsonString(each.type) +
                            ",\"dimensions\":" + integers(each.dimensions) +
-                           ",\"lifetime\":" + jsonString(LIFETIMES[int(each.lifetime)]) +
+                           ",\"lifetime\":" + jsonString(each.lifetime) +
                            ",\"scale\":" + real(each.scale) + ",\"zero_point\":" + std::to_string(each.zeroPoint);
         if (each.channels)
             keys += ",\"channel_quant\":{\"axis\":" + std::to_string(each.channels->axis) +
@@ -57,10 +120,11 @@ inline std::string written(const Model& model, std::vector<std::string>& referen
         return "{" + keys + "}";
     };
     auto operation = [](const Operation& each) {
-        return "{\"type\":" + jsonString(OPERATORS[each.type]) + ",\"inputs\":" + integers(each.inputs) +
+        return "{\"type\":" + jsonString(each.type) + ",\"inputs\":" + integers(each.inputs) +
                ",\"outputs\":" + integers(each.outputs) + "}";
     };
-    return "\"operands\":" + listed(operands, operand) + ",\"operations\":" + listed(model.graph.operations, operation) +
+    return "\"operands\":" + listed(operands, operand) +
+           ",\"operations\":" + listed(model.graph.operations, operation) +
            ",\"inputs\":" + integers(model.graph.inputs) + ",\"outputs\":" + integers(model.graph.outputs);
 }
 

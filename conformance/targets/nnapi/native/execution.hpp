@@ -2,6 +2,7 @@
 #pragma once
 
 #include "model.hpp"
+#include "output_pool.hpp"
 
 namespace nnconform {
 
@@ -12,8 +13,8 @@ struct Results {
 
 class Executor {
 public:
-    Executor(const nn::Api& api, nn::Compilation* compilation, const Graph& graph)
-        : api(api), compilation(compilation), graph(graph) {}
+    Executor(const nn::Api& api, nn::Compilation* compilation, const Request& request)
+        : api(api), compilation(compilation), graph(request.main), loops(hasLoop(request)) {}
 
     // Throws Inexpressible or nn::CallFailed. Results may not fit only if the execution gives its buffers' sizes.
     Results run(const Execution& execution) const {
@@ -22,7 +23,8 @@ public:
         while (true) {
             Results results = runOnce(execution, sizes);
             if (results.fit || execution.outputBytes) return results;
-            if (!grow(sizes, results.outputs)) throw nn::CallFailed(api.compute.name, nn::OUTPUT_INSUFFICIENT_SIZE);
+            if (!grow(sizes, results.outputs))
+                throw nn::CallFailed(api.compute.name, nn::OUTPUT_INSUFFICIENT_SIZE, nn::Answerer::Device);
         }
     }
 
@@ -32,6 +34,15 @@ private:
     const nn::Api& api;
     nn::Compilation* compilation;
     const Graph& graph;
+    const bool loops;
+
+    static bool hasLoop(const Request& request) {
+        auto isLoop = [](const Operation& each) { return each.name == "WHILE"; };
+        auto has = [&](const Graph& each) {
+            return std::any_of(each.operations.begin(), each.operations.end(), isLoop);
+        };
+        return has(request.main) || std::any_of(request.referenced.begin(), request.referenced.end(), has);
+    }
 
     const Operand& output(size_t number) const { return graph.operands.at(graph.outputs[number]); }
 
@@ -49,7 +60,10 @@ private:
     size_t bufferSize(const Execution& execution, size_t number) const {
         const size_t declared = knownBytes(output(number).type, output(number).dimensions);
         if (declared > LARGEST_BUFFER) throw Inexpressible("so large an output in this runner");
-        if (!execution.outputBytes) return declared ? declared : FIRST_GUESS;
+        // Android's CPU code, which many drivers share, aborts if a WHILE's output has room to spare. Starting from one
+        // element makes the driver name the exact size.
+        const size_t guess = loops ? elementBytes(output(number).type) : FIRST_GUESS;
+        if (!execution.outputBytes) return declared ? declared : guess;
         if (execution.outputBytes->size() != graph.outputs.size()) throw Malformed("output_bytes has a wrong length");
         const size_t given = std::min<size_t>((*execution.outputBytes)[number], LARGEST_BUFFER);
         if (given == 0 || given < declared) throw Inexpressible("a buffer that is empty, or smaller than is declared");
@@ -74,14 +88,13 @@ private:
 
     Results runOnce(const Execution& request, const std::vector<size_t>& sizes) const {
         Results results{false, std::vector<Tensor>(sizes.size())};
+        OutputPool pool(api, sizes);
         const auto execution = nn::make(api.createExecution, api.freeExecution, compilation);
         for (size_t number = 0; number < request.inputs.size(); ++number)
             setInput(execution.get(), number, request.inputs[number]);
-        for (size_t number = 0; number < sizes.size(); ++number) {
-            Bytes& buffer = results.outputs[number].data;
-            buffer.assign(sizes[number], 0xa5);  // so that an element which the driver does not write is no plausible 0
-            api.setOutput(execution.get(), number, nullptr, buffer.data(), buffer.size());
-        }
+        pool.setOutputs(execution.get());
+        if (request.inputs.size() < graph.inputs.size())  // the same result from `compute` could be the device's
+            throw nn::CallFailed(api.compute.name, nn::BAD_DATA, nn::Answerer::Runtime, "an input is missing");
         results.fit = api.compute.fits(execution.get());
         for (size_t number = 0; number < sizes.size(); ++number) {
             Tensor& tensor = results.outputs[number];
@@ -89,7 +102,8 @@ private:
             api.outputRank.fits(execution.get(), number, &rank);
             tensor.shape.resize(rank);
             if (rank) api.outputDimensions.fits(execution.get(), number, tensor.shape.data());
-            tensor.data.resize(results.fit ? std::min(sizes[number], bytesIn(output(number).type, tensor.shape)) : 0);
+            const size_t length = results.fit ? std::min(sizes[number], bytesIn(output(number).type, tensor.shape)) : 0;
+            tensor.data.assign(pool.buffer(number), pool.buffer(number) + length);
         }
         return results;
     }

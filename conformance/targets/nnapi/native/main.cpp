@@ -2,6 +2,7 @@
 #include <cstdio>
 #include <iostream>
 
+#include "device.hpp"
 #include "execution.hpp"
 
 using namespace nnconform;
@@ -9,33 +10,6 @@ using namespace nnconform;
 namespace {
 
 constexpr const char* USAGE = "usage: nnapi-runner [--capabilities] LIBRARY [DEVICE]";
-
-struct Device {
-    const nn::Device* handle;
-    std::string name, version;
-    int64_t featureLevel;
-};
-
-// Without a name, the library's only device.
-Device select(const nn::Api& api, const char* wanted) {
-    uint32_t count = 0;
-    api.deviceCount(&count);
-    std::vector<std::string> names;
-    for (uint32_t number = 0; number < count; ++number) {
-        nn::Device* handle;
-        const char *name, *version;
-        int64_t featureLevel;
-        api.device(number, &handle);
-        api.deviceName(handle, &name);
-        names.push_back(name);
-        if (wanted ? names.back() != wanted : count > 1) continue;
-        api.deviceVersion(handle, &version);
-        api.featureLevel(handle, &featureLevel);
-        return {handle, name, version, featureLevel};
-    }
-    const std::string problem = wanted ? "there is no device " + jsonString(wanted) : "name a device";
-    throw std::runtime_error(problem + "; the library has " + listed(names, jsonString));
-}
 
 // Feature level 5 added nothing to a model that HAL 1.3 lacks, and level 8 nothing to level 7's.
 const char* halOf(int64_t featureLevel) {
@@ -58,16 +32,22 @@ std::string refusal(const char* status, const std::string& message, const char* 
            (stage ? ",\"stage\":" + jsonString(stage) : "");
 }
 
+// The device never saw the request, so it gets neither credit nor blame.
+std::string screened(const char* status, const std::string& message) {
+    return refusal(status, message) + ",\"screened\":true";
+}
+
 // The keys of an answer: those that `step` gives, or else those of its failure at this stage.
 template <typename Step>
-std::string attempt(const char* stage, Step step) {
+std::string attempt(const Driver& driver, const char* stage, Step step) {
     try {
         return step();
     } catch (const Inexpressible& error) {
         return refusal("unsupported", error.what());
     } catch (const nn::CallFailed& error) {
-        // The driver has crashed. A refusal would pass on an invalid model, so the runner ends too.
-        if (error.result == nn::DEAD_OBJECT) throw;
+        if (error.result == nn::DEAD_OBJECT) throw DriverDied(error.what());
+        if (error.answerer == nn::Answerer::Runtime) return screened("unsupported", error.what());
+        driver.requireAlive();
         return refusal(error.result == nn::BAD_DATA ? "invalid" : "error", error.what(), stage);
     }
 }
@@ -83,53 +63,63 @@ std::string written(const Results& results, bool withValues) {
            ",\"outputs\":" + listed(results.outputs, output);
 }
 
-std::string executeAll(const Executor& executor, const Request& request) {
+std::string executeAll(const Driver& driver, const Executor& executor, const Request& request) {
     auto execute = [&](const Execution& execution) { return written(executor.run(execution), request.wantsValues); };
-    return attempt("execute", [&] {
+    return attempt(driver, "execute", [&] {
         const std::string first = execute(request.executions.front());
         const std::vector<Execution> further(request.executions.begin() + 1, request.executions.end());
         auto again = [&](const Execution& each) {
-            return "{" + attempt("execute", [&] { return execute(each); }) + "}";
+            return "{" + attempt(driver, "execute", [&] { return execute(each); }) + "}";
         };
         return further.empty() ? first : first + ",\"then\":" + listed(further, again);
     });
 }
 
+void finish(const Driver& driver, nn::Compilation* compilation, const Request& request) {
+    try {
+        driver.api.finishCompilation(compilation);
+    } catch (const nn::CallFailed& error) {
+        if (error.result != nn::BAD_DATA || driver.device.name == ANDROID_CPU || !hasControlFlowOfUnknownSize(request))
+            throw;
+        throw nn::CallFailed(driver.api.finishCompilation.name, error.result, nn::Answerer::Runtime,
+                             "Android gives no driver an IF or a WHILE with an operand of unknown size");
+    }
+}
+
 // The model is compiled for this one device, which leaves the runtime no CPU to fall back on.
-std::string prepareAndExecute(const nn::Api& api, const Device& device, const BuiltModel& model,
-                              const Request& request) {
-    return attempt("prepare", [&] {
-        const auto compilation = nn::make(api.createCompilation, api.freeCompilation, model.get(), &device.handle, 1u);
-        api.finishCompilation(compilation.get());
-        return executeAll(Executor(api, compilation.get(), request.main), request);
+std::string prepareAndExecute(const Driver& driver, const BuiltModel& model, const Request& request) {
+    const nn::Api& api = driver.api;
+    return attempt(driver, "prepare", [&] {
+        const auto compilation =
+            nn::make(api.createCompilation, api.freeCompilation, model.get(), &driver.device.handle, 1u);
+        finish(driver, compilation.get(), request);
+        return executeAll(driver, Executor(api, compilation.get(), request), request);
     });
 }
 
-std::string answer(const nn::Api& api, const Device& device, const Request& request) {
-    return attempt("support", [&] {
+std::string answer(Driver& driver, const Request& request) {
+    return attempt(driver, "support", [&] {
         if (request.executions.empty()) throw Inexpressible("a question about shapes without an execution");
-        const BuiltModel model(api, request);
+        const BuiltModel model(driver.api, request);
         const auto& operations = request.main.operations;
-        const auto flags = std::make_unique<bool[]>(operations.size());
-        api.supported(model.get(), &device.handle, 1, flags.get());
-        const std::vector<bool> supported(flags.get(), flags.get() + operations.size());
+        const std::vector<bool> supported = driver.supported(model, request);
         const size_t declined = std::find(supported.begin(), supported.end(), false) - supported.begin();
         const std::string keys =
             declined < operations.size()
                 ? refusal("unsupported", "the device does not support this " + operations[declined].name, "support")
-                : prepareAndExecute(api, device, model, request);
+                : prepareAndExecute(driver, model, request);
         return keys + ",\"supported\":" + listed(supported, [](bool each) { return each ? "true" : "false"; });
     });
 }
 
-std::string answerLine(const nn::Api& api, const Device& device, const std::string& line) {
+std::string answerLine(Driver& driver, const std::string& line) {
     std::string name, keys;
     try {
         const Json json = JsonParser::parse(line);
         name = json["name"].text;
-        keys = answer(api, device, decode(json));
+        keys = answer(driver, decode(json));
     } catch (const Malformed& error) {
-        keys = refusal("invalid", error.what());
+        keys = screened("invalid", error.what());
     }
     return "{" + keys + (name.empty() ? "" : ",\"name\":\"" + name + '"') + "}";
 }
@@ -153,8 +143,9 @@ int main(int count, char** arguments) try {
         say(capabilities(device));
         return 0;
     }
+    Driver driver(api, device);
     std::ios::sync_with_stdio(false);
-    for (std::string line; std::getline(std::cin, line);) say(answerLine(api, device, line));
+    for (std::string line; std::getline(std::cin, line);) say(answerLine(driver, line));
 } catch (const std::exception& error) {
     std::cerr << "nnapi-runner: " << error.what() << std::endl;
     return 1;

@@ -1,11 +1,6 @@
 // A request's model, built through the C API.
 #pragma once
 
-#include <sys/mman.h>
-#include <sys/syscall.h>
-#include <unistd.h>
-
-#include <cerrno>
 #include <set>
 
 #include "api.hpp"
@@ -51,7 +46,38 @@ inline void requireExpressible(const Graph& graph) {
     }
 }
 
-// The main model, with the referenced models and the shared memory that must outlive it.
+inline bool hasUnknownSize(const Operand& operand) {
+    const Dimensions& extents = operand.dimensions;
+    return isTensor(operand.type) && (extents.empty() || std::count(extents.begin(), extents.end(), 0u));
+}
+
+// The index into `referenced` that a SUBGRAPH operand holds. Out of range if it holds none.
+inline uint32_t subgraphNumber(const Bytes& data) {
+    uint32_t number = UINT32_MAX;
+    if (data.size() == sizeof number) std::memcpy(&number, data.data(), sizeof number);
+    return number;
+}
+
+// Whether an IF or a WHILE passes on a tensor of unknown size. The request's model must have been built.
+inline bool hasControlFlowOfUnknownSize(const Request& request) {
+    auto anyIsUnknown = [](const Graph& graph, const Indices& inputs, const Indices& outputs) {
+        auto isUnknown = [&](uint32_t index) { return hasUnknownSize(graph.operands.at(index)); };
+        return std::any_of(inputs.begin(), inputs.end(), isUnknown) ||
+               std::any_of(outputs.begin(), outputs.end(), isUnknown);
+    };
+    for (const Operation& operation : request.main.operations)
+        for (uint32_t index : operation.inputs) {
+            const Operand& operand = request.main.operands.at(index);
+            if (operand.lifetime != Lifetime::Subgraph) continue;
+            const Graph& inner = request.referenced.at(subgraphNumber(*operand.data));
+            if (anyIsUnknown(request.main, operation.inputs, operation.outputs) ||
+                anyIsUnknown(inner, inner.inputs, inner.outputs))
+                return true;
+        }
+    return false;
+}
+
+// The main model, with the referenced models that must outlive it. So must the request, whose constants it points to.
 class BuiltModel {
 public:
     // Throws Inexpressible or nn::CallFailed.
@@ -61,8 +87,6 @@ public:
     nn::Model* get() const { return main.get(); }
 
 private:
-    static constexpr size_t ALIGNMENT = 64;
-
     // A model is freed before those that it refers to, which were finished before it.
     struct Finished : std::vector<nn::Owned<nn::Model>> {
         ~Finished() {
@@ -72,7 +96,6 @@ private:
 
     const nn::Api& api;
     const Request& request;
-    std::vector<nn::Owned<nn::Memory>> pools;
     Finished finished;
     std::vector<std::optional<nn::Model*>> referenced;  // null while it is being built
     nn::Owned<nn::Model> main;
@@ -82,7 +105,6 @@ private:
         auto owned = nn::make(api.createModel, api.freeModel);
         nn::Model* model = owned.get();
         for (size_t index = 0; index < graph.operands.size(); ++index) addOperand(model, index, graph.operands[index]);
-        shareLargeConstants(model, graph);
         for (const Operation& each : graph.operations)
             api.addOperation(model, each.type, each.inputs.size(), firstOf(each.inputs), each.outputs.size(),
                              firstOf(each.outputs));
@@ -90,10 +112,6 @@ private:
         if (request.relaxed) api.relax(model, true);
         api.finishModel(model);
         return owned;
-    }
-
-    static bool isLarge(const Operand& operand) {
-        return operand.lifetime == Lifetime::Constant && operand.data->size() > nn::LARGEST_COPIED_VALUE;
     }
 
     void addOperand(nn::Model* model, int32_t index, const Operand& operand) {
@@ -108,13 +126,12 @@ private:
             api.setValue(model, index, nullptr, 0);
         else if (operand.lifetime == Lifetime::Subgraph)
             api.setValueFromModel(model, index, subgraph(*operand.data));
-        else if (operand.lifetime == Lifetime::Constant && !isLarge(operand))
+        else if (operand.lifetime == Lifetime::Constant)  // Android pools large ones where a driver may read them
             api.setValue(model, index, operand.data->data(), operand.data->size());
     }
 
     nn::Model* subgraph(const Bytes& data) {
-        uint32_t number = UINT32_MAX;
-        if (data.size() == sizeof number) std::memcpy(&number, data.data(), sizeof number);
+        const uint32_t number = subgraphNumber(data);
         if (!api.setValueFromModel.address) throw Inexpressible("a subgraph before feature level 4");
         if (number >= referenced.size()) throw Inexpressible("a subgraph that does not exist");
         if (!referenced[number]) {
@@ -124,33 +141,6 @@ private:
         }
         if (!*referenced[number]) throw Inexpressible("a subgraph that refers to itself");
         return *referenced[number];
-    }
-
-    // All in one pool, as a converter has them, so that a driver must heed each one's offset.
-    void shareLargeConstants(nn::Model* model, const Graph& graph) {
-        Bytes pool;
-        std::vector<std::pair<size_t, size_t>> places;
-        for (size_t index = 0; index < graph.operands.size(); ++index) {
-            if (!isLarge(graph.operands[index])) continue;
-            const Bytes& data = *graph.operands[index].data;
-            pool.resize((pool.size() + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT);
-            places.emplace_back(index, pool.size());
-            pool.insert(pool.end(), data.begin(), data.end());
-        }
-        if (places.empty()) return;
-        pools.push_back(sharedMemory(pool));
-        for (auto [index, offset] : places)
-            api.setValueFromMemory(model, index, pools.back().get(), offset, graph.operands[index].data->size());
-    }
-
-    nn::Owned<nn::Memory> sharedMemory(const Bytes& content) const {
-        struct File {
-            int descriptor;
-            ~File() { close(descriptor); }
-        } file{int(syscall(SYS_memfd_create, "constants", 0))};  // Android's libc has no wrapper before API level 30
-        if (write(file.descriptor, content.data(), content.size()) != ssize_t(content.size()))
-            throw std::runtime_error(std::string("cannot make shared memory: ") + std::strerror(errno));
-        return nn::make(api.createMemory, api.freeMemory, content.size(), PROT_READ, file.descriptor, size_t(0));
     }
 };
 

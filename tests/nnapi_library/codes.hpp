@@ -1,0 +1,39 @@
+// The codes that the C API publishes. They share nothing with the runner's, so that a wrong one there fails a test.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+
+enum { NO_ERROR = 0, BAD_DATA = 4, OP_FAILED = 5, OUTPUT_INSUFFICIENT_SIZE = 8, DEAD_OBJECT = 14 };
+
+inline const std::map<int32_t, std::string> TYPE_NAMES = {
+    {0, "FLOAT32"}, {1, "INT32"}, {2, "UINT32"}, {3, "TENSOR_FLOAT32"}, {4, "TENSOR_INT32"}, {5, "TENSOR_QUANT8_ASYMM"},
+    {6, "BOOL"}, {7, "TENSOR_QUANT16_SYMM"}, {8, "TENSOR_FLOAT16"}, {9, "TENSOR_BOOL8"}, {10, "FLOAT16"},
+    {11, "TENSOR_QUANT8_SYMM_PER_CHANNEL"}, {12, "TENSOR_QUANT16_ASYMM"}, {13, "TENSOR_QUANT8_SYMM"},
+    {14, "TENSOR_QUANT8_ASYMM_SIGNED"}, {15, "SUBGRAPH"},
+};
+
+inline const std::map<int32_t, std::string> OPERATOR_NAMES = {
+    {0, "ADD"}, {1, "AVERAGE_POOL_2D"}, {2, "CONCATENATION"}, {3, "CONV_2D"}, {4, "DEPTHWISE_CONV_2D"},
+    {5, "DEPTH_TO_SPACE"}, {6, "DEQUANTIZE"}, {7, "EMBEDDING_LOOKUP"}, {8, "FLOOR"}, {9, "FULLY_CONNECTED"},
+    {10, "HASHTABLE_LOOKUP"}, {11, "L2_NORMALIZATION"}, {12, "L2_POOL_2D"}, {13, "LOCAL_RESPONSE_NORMALIZATION"},
+    {14, "LOGISTIC"}, {15, "LSH_PROJECTION"}, {16, "LSTM"}, {17, "MAX_POOL_2D"}, {18, "MUL"}, {19, "RELU"},
+    {20, "RELU1"}, {21, "RELU6"}, {22, "RESHAPE"}, {23, "RESIZE_BILINEAR"}, {24, "RNN"}, {25, "SOFTMAX"},
+    {26, "SPACE_TO_DEPTH"}, {27, "SVDF"}, {28, "TANH"}, {29, "BATCH_TO_SPACE_ND"}, {30, "DIV"}, {31, "MEAN"},
+    {32, "PAD"}, {33, "SPACE_TO_BATCH_ND"}, {34, "SQUEEZE"}, {35, "STRIDED_SLICE"}, {36, "SUB"}, {37, "TRANSPOSE"},
+    {38, "ABS"}, {39, "ARGMAX"}, {40, "ARGMIN"}, {41, "AXIS_ALIGNED_BBOX_TRANSFORM"},
+    {42, "BIDIRECTIONAL_SEQUENCE_LSTM"}, {43, "BIDIRECTIONAL_SEQUENCE_RNN"}, {44, "BOX_WITH_NMS_LIMIT"}, {45, "CAST"},
+    {46, "CHANNEL_SHUFFLE"}, {47, "DETECTION_POSTPROCESSING"}, {48, "EQUAL"}, {49, "EXP"}, {50, "EXPAND_DIMS"},
+    {51, "GATHER"}, {52, "GENERATE_PROPOSALS"}, {53, "GREATER"}, {54, "GREATER_EQUAL"}, {55, "GROUPED_CONV_2D"},
+    {56, "HEATMAP_MAX_KEYPOINT"}, {57, "INSTANCE_NORMALIZATION"}, {58, "LESS"}, {59, "LESS_EQUAL"}, {60, "LOG"},
+    {61, "LOGICAL_AND"}, {62, "LOGICAL_NOT"}, {63, "LOGICAL_OR"}, {64, "LOG_SOFTMAX"}, {65, "MAXIMUM"}, {66, "MINIMUM"},
+    {67, "NEG"}, {68, "NOT_EQUAL"}, {69, "PAD_V2"}, {70, "POW"}, {71, "PRELU"}, {72, "QUANTIZE"},
+    {73, "QUANTIZED_16BIT_LSTM"}, {74, "RANDOM_MULTINOMIAL"}, {75, "REDUCE_ALL"}, {76, "REDUCE_ANY"},
+    {77, "REDUCE_MAX"}, {78, "REDUCE_MIN"}, {79, "REDUCE_PROD"}, {80, "REDUCE_SUM"}, {81, "ROI_ALIGN"},
+    {82, "ROI_POOLING"}, {83, "RSQRT"}, {84, "SELECT"}, {85, "SIN"}, {86, "SLICE"}, {87, "SPLIT"}, {88, "SQRT"},
+    {89, "TILE"}, {90, "TOPK_V2"}, {91, "TRANSPOSE_CONV_2D"}, {92, "UNIDIRECTIONAL_SEQUENCE_LSTM"},
+    {93, "UNIDIRECTIONAL_SEQUENCE_RNN"}, {94, "RESIZE_NEAREST_NEIGHBOR"}, {95, "QUANTIZED_LSTM"}, {96, "IF"},
+    {97, "WHILE"}, {98, "ELU"}, {99, "HARD_SWISH"}, {100, "FILL"}, {101, "RANK"}, {102, "BATCH_MATMUL"}, {103, "PACK"},
+    {104, "MIRROR_PAD"}, {105, "REVERSE"},
+};
