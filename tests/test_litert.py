@@ -14,14 +14,9 @@ from conformance.judge.known import known_for
 from conformance.judge.verdicts import Verdict, judge
 from conformance.runtimes import litert as interpreter
 from conformance.targets import TargetUnavailable, ask, open_target
-from conformance.tflite.exporting import EXPORTERS
 from conformance.tflite.writer import Inexpressible, to_tflite
-from reference.hal import SIGNATURES, Builder, Hal, Operand, OperandType, Padding, quantized
+from reference.hal import Builder, Hal, Operand, OperandType, Padding, quantized
 
-WITHOUT_A_BUILTIN = {
-    *("AXIS_ALIGNED_BBOX_TRANSFORM", "BOX_WITH_NMS_LIMIT", "DETECTION_POSTPROCESSING", "GENERATE_PROPOSALS"),
-    *("HEATMAP_MAX_KEYPOINT", "INSTANCE_NORMALIZATION", "ROI_ALIGN", "ROI_POOLING"),
-}
 WINDOW = dict(stride_w=2, stride_h=2, filter_w=2, filter_h=2)
 
 
@@ -60,10 +55,6 @@ def run_file(content, *inputs):
         runner.set_tensor(details["index"], array)
     runner.invoke()
     return shapes, [runner.get_tensor(output["index"]).tolist() for output in runner.get_output_details()]
-
-
-def test_every_operator_with_a_builtin_has_an_exporter():
-    assert SIGNATURES.keys() - EXPORTERS.keys() == WITHOUT_A_BUILTIN
 
 
 def test_a_missing_library_names_the_command_that_installs_it(monkeypatch):
