@@ -2,6 +2,7 @@ import contextlib
 import json
 import os
 import sys
+from importlib.util import find_spec
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -11,6 +12,13 @@ from conformance.cli import main
 from conformance.targets import TargetUnavailable, open_target
 
 SHARED = Path(__file__).parents[2] / "shared"
+
+
+def pytest_collection_modifyitems(items):
+    """CI runs the tests of the extras by themselves, once it has installed those."""
+    if not find_spec("ai_edge_litert"):
+        for item in (item for item in items if item.get_closest_marker("extras")):
+            item.add_marker(pytest.mark.skip(reason='it needs `pip install ".[litert]"`'))
 
 
 def skip_unless_required(reason):
@@ -66,8 +74,11 @@ def nnconform(capfd, tmp_path):
 
 
 @pytest.fixture(autouse=True, scope="session")
-def commands_on_the_path():
-    """Tests start `nnconform` and `python` by name, also where the virtual environment is not activated."""
+def surroundings(tmp_path_factory):
+    """Tests start `nnconform` and `python` by name, and all workers share a cache that is not the user's."""
+    base = tmp_path_factory.getbasetemp()
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
+        own = (base.parent if os.environ.get("PYTEST_XDIST_WORKER") else base) / "cache"
+        patch.setenv("NNCONFORM_CACHE", os.environ.get("NNCONFORM_TEST_CACHE") or str(own))
         yield

@@ -70,7 +70,7 @@ def is_quoted_in(file: str) -> Callable[[str], bool]:
     return lambda name: f'"{name}"' in text_of(file)
 
 
-RUNNER_CODES, LIBRARY_CODES = "conformance/targets/nnapi/native/request.hpp", "tests/nnapi_library/codes.hpp"
+RUNNER_CODES, LIBRARY_CODES = "conformance/targets/nnapi/native/request.hpp", "tests/targets/nnapi_library/codes.hpp"
 # Each part besides the signature, where it goes, and whether an operator has it.
 PARTS: list[tuple[str, str, Callable[[str], bool]]] = [
     ("kernel", "reference/kernels/", lambda name: name in reference.kernels.KERNELS or SIGNATURES[name].runs_subgraphs),

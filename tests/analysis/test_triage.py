@@ -30,7 +30,7 @@ class TwoFaults(OneFault):
 def test_known_finds_the_condition_which_holds_on_another_seed_and_hides_no_second_fault(nnconform, tmp_path):
     def run(target, *options):
         selection = "--op", "L2_POOL_2D", "--hal", "1.2"
-        return nnconform("run", *selection, "--target", f"py:tests.test_triage:{target}", *options)
+        return nnconform("run", *selection, "--target", f"py:tests.analysis.test_triage:{target}", *options)
 
     def known(report, name):
         (tmp_path / name).write_text(nnconform("known", report.folder / "report.json").out)
@@ -73,7 +73,7 @@ class Npu(BuiltinTarget):
 
 def test_init_writes_files_with_which_the_run_is_green_and_overwrites_none(nnconform, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    selection = "--target", "py:tests.test_triage:Npu", "--op", "SPACE_TO_DEPTH,FLOOR"
+    selection = "--target", "py:tests.analysis.test_triage:Npu", "--op", "SPACE_TO_DEPTH,FLOOR"
     assert nnconform("init", *selection, "--jobs", 1).status == 0
     claims = tomllib.loads((tmp_path / "capabilities.toml").read_text())
     assert [claims[key] for key in ("hal", "operators", "types", "layouts", "dynamic_outputs", "values")] == [

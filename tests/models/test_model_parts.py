@@ -15,7 +15,7 @@ from conformance.targets.jax_reference import ReferenceTarget
 from conformance.tflite.importing import IMPORTERS
 from conformance.tflite.reader import read_tflite
 from reference.hal import Hal
-from tests.test_tflite_models import check, litert, save, verdicts  # noqa: F401
+from tests.models.test_tflite_models import check, litert, save, verdicts  # noqa: F401
 from tests.tflite_examples import VALID, const, conv, f, flatten, i8, op, small_network, weights
 from tests.tflite_files import Graph, write
 
@@ -195,7 +195,7 @@ def test_noise_within_each_elements_limit_fails_by_its_ratio_to_the_signal(share
 
 def test_the_page_shows_the_split_and_marks_the_first_operator_that_diverges(save, nnconform):  # noqa: F811
     path = save(*small_network(), op("<b>", [f(2)], f(2)))
-    run = nnconform("run", path, "--target", "py:tests.test_tflite_models:PoolsTooHigh", "--no-shrink")
+    run = nnconform("run", path, "--target", "py:tests.models.test_tflite_models:PoolsTooHigh", "--no-shrink")
     ratios = {position: snr for position, _, snr in run.report["batches"][0]["along"][0]["operators"]}
     assert ratios[2] < 60 < min(ratios[1], ratios[3], ratios[4])
     page = (run.folder / "report.html").read_text()

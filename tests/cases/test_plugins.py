@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-PLUGIN = re.search(r"```python\n(.*?)```", (Path(__file__).parents[1] / "docs/plugins.md").read_text(), re.DOTALL)[1]
+PLUGIN = re.search(r"```python\n(.*?)```", (Path(__file__).parents[2] / "docs/plugins.md").read_text(), re.DOTALL)[1]
 NEVER_LEAKS = """
 from cases import Answer, Output, Status
 from conformance.targets.jax_reference import ReferenceTarget

@@ -193,7 +193,7 @@ def test_processes_that_start_at_once_compile_once(tmp_path):
     stand_in.chmod(0o755)
     environment = os.environ | dict(PATH=f"{tmp_path}:{os.environ['PATH']}", NNCONFORM_CACHE=str(tmp_path / "cache"))
     program = "from conformance.targets.armnn import compiled_worker; print(compiled_worker().read_text())"
-    options = dict(env=environment, cwd=Path(__file__).parents[1], stdout=subprocess.PIPE, text=True)
+    options = dict(env=environment, cwd=Path(__file__).parents[2], stdout=subprocess.PIPE, text=True)
     started = [subprocess.Popen([sys.executable, "-c", program], **options) for _ in range(3)]
     assert [process.communicate()[0].strip() for process in started] == ["whole"] * 3
     assert runs.read_text() == "run\n"

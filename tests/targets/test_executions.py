@@ -77,7 +77,7 @@ class ClaimsNothing(ReferenceTarget):
     ],
 )
 def test_a_fault_of_a_later_execution_is_caught_and_replays(nnconform, target, verdict, variations):
-    name = f"py:tests.test_executions:{target}"
+    name = f"py:tests.targets.test_executions:{target}"
     run = nnconform("run", "--op", "RELU", "--hal", "1.3", "--target", name)
     found = {(each["verdict"], each["case"].split("/")[-1].partition("@")[0]) for each in run.report["mismatches"]}
     assert found == {(verdict, each) for each in variations}
@@ -88,12 +88,12 @@ def test_a_fault_of_a_later_execution_is_caught_and_replays(nnconform, target, v
 
 
 def test_an_answer_without_the_further_executions_fails(nnconform):
-    run = nnconform("run", "--op", "RELU", "--hal", "1.3", "--target", "py:tests.test_executions:ForgetsThem")
+    run = nnconform("run", "--op", "RELU", "--hal", "1.3", "--target", "py:tests.targets.test_executions:ForgetsThem")
     assert {each["verdict"] for each in run.report["mismatches"]} == {"rejected_valid"}
 
 
 def test_a_target_that_claims_nothing_is_sent_none(nnconform):
-    run = nnconform("run", "--op", "RELU", "--hal", "1.3", "--target", "py:tests.test_executions:ClaimsNothing")
+    run = nnconform("run", "--op", "RELU", "--hal", "1.3", "--target", "py:tests.targets.test_executions:ClaimsNothing")
     assert run.status == 0
     assert '"then"' not in nnconform("cases", "--op", "RELU", "--hal", "1.3").out
 

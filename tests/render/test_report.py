@@ -32,7 +32,7 @@ class Rude(BuiltinTarget):
         return super().answer(request)
 
 
-RUN = ["run", "--op", "FLOOR,LOGICAL_NOT", "--target", "py:tests.test_report:Rude", "--target", "builtin"]
+RUN = ["run", "--op", "FLOOR,LOGICAL_NOT", "--target", "py:tests.render.test_report:Rude", "--target", "builtin"]
 
 
 @pytest.fixture(scope="module")

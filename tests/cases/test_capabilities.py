@@ -93,7 +93,7 @@ class Brittle(Narrow):
     ("target", "verdicts"), [("Narrow", set()), ("Boastful", {"rejected_valid"}), ("Brittle", {"crash"})]
 )
 def test_a_python_target_is_held_to_what_it_declares(nnconform, target, verdicts):
-    name = f"py:tests.test_capabilities:{target}"
+    name = f"py:tests.cases.test_capabilities:{target}"
     run = nnconform("run", "--op", "SPACE_TO_DEPTH", "--hal", "1.2", "--no-shrink", "--target", name)
     assert {each["verdict"] for each in run.report["mismatches"]} == verdicts
     assert run.report["settings"]["capabilities"]["operators"] == ["SPACE_TO_DEPTH"]

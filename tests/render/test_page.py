@@ -14,9 +14,9 @@ from cases.case import Answer, Output, Status
 from conformance.cli import main
 from conformance.targets.jax_reference import ReferenceTarget
 from tests.conftest import skip_unless_required
-from tests.test_report import HOSTILE, RUN
+from tests.render.test_report import HOSTILE, RUN
 
-TARGET = "py:tests.test_page:Flawed"
+TARGET = "py:tests.render.test_page:Flawed"
 OPERATORS = "FLOOR,LOG,LOGISTIC,LOGICAL_NOT"
 SIGNS = {"✓": "passed", "⊘": "refused", "◇": "screened", "○": "unsupported", "△": "known", "✗": "failed"}
 KNOWN = '[[known]]\noperator = "LOGISTIC"\nverdict = "crash"\nreason = "No sigmoid table"\n'
@@ -156,7 +156,7 @@ def test_a_saved_case_is_replayed_by_the_command_beside_it(visit, folder, monkey
         found.locator("a[download]").click()
     saving.value.save_as(home / saving.value.suggested_filename)
     before = {path: path.read_bytes() for path in folder.rglob("*.*")}
-    monkeypatch.setenv("PYTHONPATH", str(Path(__file__).parents[1]))
+    monkeypatch.setenv("PYTHONPATH", str(Path(__file__).parents[2]))
     for which in (".as-found", ".minimal"):
         found.locator(f"{which} button").click()
         command = page.evaluate("navigator.clipboard.readText()")

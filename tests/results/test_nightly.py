@@ -16,7 +16,7 @@ from conformance.cli import main
 from conformance.run import coverage
 from conformance.targets.builtin import BuiltinTarget
 
-TARGET = "py:tests.test_nightly:Tonight"
+TARGET = "py:tests.results.test_nightly:Tonight"
 BOTH = ("--op", "FLOOR", "--op", "LOGICAL_NOT")
 EVERY_HAL = ("--hal", "1.0,1.1,1.2,1.3,aidl2,aidl3")
 AFFECTED = ("1.2", "aidl2")
@@ -265,4 +265,4 @@ with contextlib.suppress(SystemExit):
         assert main(arguments) < 2
 assert "jax" not in sys.modules
 """
-    subprocess.run([sys.executable, "-c", script], check=True, cwd=Path(__file__).parents[1])
+    subprocess.run([sys.executable, "-c", script], check=True, cwd=Path(__file__).parents[2])

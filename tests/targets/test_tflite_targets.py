@@ -254,7 +254,7 @@ def verdict_of(target, case):
 
 
 def test_the_manuals_delegate_gets_no_credit_for_the_cpu(own_target):
-    manual = (Path(__file__).parents[1] / "docs/tflite-targets.md").read_text()
+    manual = (Path(__file__).parents[2] / "docs/tflite-targets.md").read_text()
     (source,) = re.findall(r"```python\n(.*?)```", manual, re.DOTALL)
 
     def add_of(add, a):
