@@ -1,8 +1,9 @@
 """Faults as a report's groups: each with its minimal case, its words and its rows."""
 
+import contextlib
 import json
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from msgspec.structs import replace
 
@@ -12,13 +13,15 @@ from cases.features.views import views_of
 from cases.formats.reading import BadInput, case_from_json
 from cases.formats.writing import case_to_json
 from conformance.analysis.descriptions import describe_model, layer_graph
-from conformance.analysis.faults import WORST_FIRST, Fault, Manner, Tracer
+from conformance.analysis.failures import Failures, Manner
+from conformance.analysis.faults import WORST_FIRST, Fault, Tracer
 from conformance.analysis.library import Library
 from conformance.analysis.table import hold
 from conformance.judge.messages import is_specific
 from conformance.results.report import Example, Group, in_words
 from conformance.results.row import Row, Showing
 from conformance.run.checking import Checker
+from conformance.runtimes.deadline import OutOfTime
 
 SEVERAL, STOPPED = "several operators", " (stopped by Android's validation)"
 # Fewer operators may well go wrong under one broad condition for reasons of their own.
@@ -41,9 +44,11 @@ def grouped(failures: Sequence[Row], checker: Checker, library: Library, asks: b
     for row in (row for row in failures if row.known):
         known[row.target, row.known].append(row)
     for target in checker.settings.targets:
-        tracer = Tracer((row for row in failures if row.target == target and not row.known), checker, library, asks)
-        parts = [part for fault in tracer.trace(learns) for part in _by_size(fault, tracer)]
-        found += _shared_code([(_group(fault), rows) for fault, rows in parts])
+        own = Failures((row for row in failures if row.target == target and not row.known), library)
+        if learns:
+            with contextlib.suppress(OutOfTime):
+                own.tabulate()
+        found += _shared_code([(_group(fault), rows) for fault, rows in Tracer(own, checker, asks).trace()])
     for rows in known.values():
         row = min(rows, key=lambda each: each.order)
         found.append((_group(Fault(Manner.of(row), [row.operator], row, library.case_of(row, row.target)[0])), rows))
@@ -90,17 +95,6 @@ def _meets(group: Group, other: Group) -> bool:
 
 def _operators_of(rows: Iterable[Row], group: Group) -> set[str]:
     return {group.operator, *(row.operator for row in rows if row.operations == 1)}
-
-
-def _by_size(fault: Fault, tracer: Tracer) -> Iterator[tuple[Fault, list[Row]]]:
-    """Errors of rounding size and gross ones are never one group, and each gets a minimal case of its own."""
-    parts = defaultdict(list)
-    for at in sorted(fault.members):
-        parts[tracer.manners[at]].append(at)
-    for manner, places in parts.items():
-        part = fault if manner == fault.manner else tracer.fault_at(tracer.rows[places[0]], manner, varies=False)
-        part.condition, part.device = fault.condition, fault.device
-        yield part, [row for at in places for row in tracer.failures[at]]
 
 
 def _group(fault: Fault) -> Group:
