@@ -9,7 +9,8 @@ from types import SimpleNamespace
 import pytest
 
 from conformance.cli import main
-from conformance.targets import TargetUnavailable, open_target
+from conformance.targets import CLASSES, TargetUnavailable, open_target
+from tests import board
 
 SHARED = Path(__file__).parents[2] / "shared"
 
@@ -56,12 +57,13 @@ def real_target():
 
 @pytest.fixture
 def nnconform(capfd, tmp_path):
-    """Runs the command in this process. `run` writes its report under the test's own folder."""
+    """Runs the command in this process. A run has one job, and by default writes under the test's own folder."""
 
     def call(*arguments):
         arguments, out = list(map(str, arguments)), tmp_path / "out"
-        if arguments[0] == "run":
-            arguments += ["--jobs", "1", "--out", str(out)]
+        if arguments[0] in ("run", "nightly"):
+            out = Path(arguments[arguments.index("--out") + 1]) if "--out" in arguments else out
+            arguments[1:1] = ["--jobs", "1", "--out", str(out)]
         try:
             status = main(arguments)
         except SystemExit as stop:
@@ -71,6 +73,33 @@ def nnconform(capfd, tmp_path):
         return SimpleNamespace(status=status, out=printed.out, err=printed.err, report=report, folder=out)
 
     return call
+
+
+@pytest.fixture
+def on_board(nnconform, tmp_path, monkeypatch):
+    """Runs the valid cases of `tests/board.py` with these habits. `claims` are added to its capabilities."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(habits, *options, claims="", type="quant8_asymm", command="run"):
+        Path("board.toml").write_text(board.CAPABILITIES.format(type=type) + claims)
+        target = ["--target", habits if ":" in habits else board.target(habits)] * (command != "cases")
+        operators = [] if "--op" in options else ["--op", "TANH"]
+        return nnconform(
+            command, *target, *operators, "--hal=1.3", "--kind=static", "--capabilities=board.toml", *options
+        )
+
+    return run
+
+
+@pytest.fixture
+def in_process(monkeypatch):
+    """Names a Target's class as one of ours. Unlike a `py:` target, it then sees what the test changes."""
+
+    def named(target):
+        monkeypatch.setitem(CLASSES, target.__name__, f"{target.__module__}:{target.__name__}")
+        return target.__name__
+
+    return named
 
 
 @pytest.fixture(autouse=True, scope="session")

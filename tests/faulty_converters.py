@@ -28,3 +28,7 @@ def with_lowerings(**lowerings):
 
 wrong_concat = with_lowerings(CONCATENATION=never_transposed_back)
 wrong_scratch = with_lowerings(LSTM=lambda op, emit: recurrent(op, emit, AlwaysFourGates))
+
+
+def declining(request):
+    return {"status": "unsupported"}

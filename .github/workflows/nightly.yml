@@ -4,11 +4,15 @@ on:
   schedule:
     - cron: "17 2 * * *"
   workflow_dispatch:
+    inputs:
+      accept:
+        description: Make this run's results the accepted ones
+        type: boolean
 
 permissions:
   contents: read
 
-# Each night starts from the report of the one before.
+# Each night starts from the accepted results that the one before left.
 concurrency: nightly
 
 defaults:
@@ -40,7 +44,9 @@ jobs:
       - uses: actions/upload-artifact@v7
         with:
           name: shard-${{ matrix.shard }}
-          path: shard/report.json
+          path: |
+            shard/report.json
+            shard/checks.jsonl.gz
           if-no-files-found: error
           overwrite: true
 
@@ -61,24 +67,18 @@ jobs:
         with:
           pattern: shard-*
           path: shards
-      - name: Restore the last night's report and the history
+      - name: Restore the accepted results and the history
         uses: actions/cache/restore@v5
         with:
           path: site
-          key: before-${{ github.run_id }}
-          # A re-run would find its first attempt's report here, and see no regression against that.
-          restore-keys: ${{ github.run_attempt == 1 && 'nightly-1-' || '' }}
-      - run: mkdir -p site
-      - name: Keep them for a re-run
-        if: ${{ github.run_attempt == 1 }}
-        uses: actions/cache/save@v5
-        with:
-          path: site
-          key: before-${{ github.run_id }}
-      - name: Merge, and compare with the last night
+          key: nightly-1-${{ github.run_id }}-${{ github.run_attempt }}
+          restore-keys: nightly-1-
+      - name: Merge, and compare with the accepted results
+        env:
+          GATE: ${{ inputs.accept && '--accept' || '--since-last' }}
         run: |
           touch started
-          find shards -name report.json -print0 | xargs -0 nnconform merge --out site --since-last
+          find shards -name report.json -print0 | xargs -0 nnconform merge --out site "$GATE"
       - name: Find tonight's report
         id: page
         if: ${{ !cancelled() }}
@@ -88,11 +88,11 @@ jobs:
           cp "$tonight" site/index.html
           cat "$(dirname "$tonight")/summary.md" >> "$GITHUB_STEP_SUMMARY"
       - name: Keep tonight's for the next night
-        if: ${{ !cancelled() && steps.page.outcome == 'success' && github.run_attempt == 1 }}
+        if: ${{ !cancelled() && steps.page.outcome == 'success' }}
         uses: actions/cache/save@v5
         with:
           path: site
-          key: nightly-1-${{ github.run_id }}
+          key: nightly-1-${{ github.run_id }}-${{ github.run_attempt }}
       - id: upload
         if: ${{ !cancelled() && steps.page.outcome == 'success' }}
         uses: actions/upload-pages-artifact@v5

@@ -2,8 +2,6 @@
 
 import tomllib
 
-from conformance.triage.separation import Row, separate
-
 from cases import Answer, Output, Status
 from conformance.targets.builtin import BuiltinTarget
 from reference.hal import Call, InvalidModel, feed, plan_of
@@ -46,11 +44,18 @@ def test_known_finds_the_condition_which_holds_on_another_seed_and_hides_no_seco
     assert run("TwoFaults", "--known", both).status == 0
 
 
-def test_two_causes_in_one_group_get_a_condition_each():
-    rows = [Row((a, b, c), dict(a=a, b=b, c=c)) for a in range(5) for b in "wxyz" for c in range(4)]
-    fails = [row.values["a"] > 3 or row.values["b"] == "x" for row in rows]
-    failing, passing = ([row for row, f in zip(rows, fails, strict=True) if f == side] for side in (True, False))
-    assert {str(each).partition(" and ")[0] for each in separate(failing, passing)} == {"a > 3", "b == 'x'"}
+class Erratic(OneFault):
+    def is_wrong(self, op):
+        return sum(op.input.data.tobytes()) % 7 == 3
+
+
+def test_where_no_condition_separates_the_cases_are_listed(nnconform, in_process):
+    ran = nnconform("run", "--op", "L2_POOL_2D", "--hal", "1.2", "--target", in_process(Erratic), "--no-shrink")
+    text = nnconform("known", ran.folder).out
+    entries = tomllib.loads(text)["known"]
+    assert "No condition sets these cases apart" in text
+    assert sum(len(entry.get("cases", ())) for entry in entries) > len(ran.report["mismatches"]) * 0.6
+    assert len(set(map(str, entries))) == len(entries)
 
 
 class Npu(BuiltinTarget):
@@ -74,12 +79,14 @@ class Npu(BuiltinTarget):
 def test_init_writes_files_with_which_the_run_is_green_and_overwrites_none(nnconform, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     selection = "--target", "py:tests.analysis.test_triage:Npu", "--op", "SPACE_TO_DEPTH,FLOOR"
+    selection += "--seed", 3, "--tolerances", "android"
     assert nnconform("init", *selection, "--jobs", 1).status == 0
     claims = tomllib.loads((tmp_path / "capabilities.toml").read_text())
     assert [claims[key] for key in ("hal", "operators", "types", "layouts", "dynamic_outputs", "values")] == [
         "1.2", ["SPACE_TO_DEPTH"], ["TENSOR_QUANT8_ASYMM"], ["NHWC"], False, False,
     ]  # fmt: skip
-    assert "--known=known-failures.toml" in (tmp_path / "nnapi-ci.yml").read_text()
+    workflow = (tmp_path / "nnapi-ci.yml").read_text()
+    assert all(option in workflow for option in ("--known=known-failures.toml", "--seed=3", "--tolerances=android"))
     assert nnconform("run", *selection, "--capabilities", "capabilities.toml").status == 1
     assert (
         nnconform("run", *selection, "--capabilities", "capabilities.toml", "--known", "known-failures.toml").status

@@ -102,9 +102,7 @@ def test_a_python_target_is_held_to_what_it_declares(nnconform, target, verdicts
 def test_claimed_values_must_come(nnconform, npu):
     selection = "run", "--op", "SPACE_TO_DEPTH", "--hal", "1.2", "--no-shrink", "--capabilities", npu
     run = nnconform(*selection, "--target", "cmd:nnconform serve --target builtin")
-    assert {each["detail"] for each in run.report["mismatches"]} == {
-        "it gives no values, though its capabilities claim them"
-    }
+    assert {each["detail"] for each in run.report["mismatches"]} == {"it gives no values, though it claims them"}
     assert f"--capabilities {npu}" in run.out
 
 

@@ -8,11 +8,11 @@ import os
 import subprocess
 
 import pytest
-from conformance.targets.serve import serve
 
 from cases import read_cases
 from cases.formats.writing import case_to_json
 from conformance.targets.builtin import BuiltinTarget
+from conformance.targets.protocol.serve import serve
 from reference.hal import limits
 
 

@@ -61,6 +61,16 @@ def test_an_edit_leaves_no_stale_answer_and_an_installed_plugin_is_found(call, t
     assert before not in ("", call(*selection).stdout)
 
 
+def test_an_edit_to_what_a_plugin_reads_late_leaves_no_stale_answer(call, tmp_path):
+    (tmp_path / "acme.py").write_text(PLUGIN.replace("op.alpha * op.input", "float(open('slope').read()) * op.input"))
+
+    def cases_with(slope):
+        (tmp_path / "slope").write_text(slope)
+        return call("cases", "--plugin", "acme", "--op", "ACME_LEAKY_RELU", "--hal", "1.3").stdout
+
+    assert cases_with("0.5") not in ("", cases_with("0.25"))
+
+
 def test_its_examples_and_files_reach_every_worker(call, tmp_path):
     call("pin", "floor/seed0/round0/any_value-0/static@1.3", "kept", "--into", "mine")
     (tmp_path / "acme.py").write_text(PLUGIN + "from cases import add_cases\nadd_cases('mine')\n")

@@ -4,7 +4,7 @@ import pytest
 
 from cases import Case, constant, example, tensor
 from cases.derive.expectations import answered
-from cases.shrinking import Budget, shrink
+from cases.shrinking import Effort, shrink
 from reference.hal import Hal, feed
 
 SLIDING = dict(padding=2, stride_w=2, stride_h=2)
@@ -28,7 +28,7 @@ def shrunk_shapes(name, is_faulty):
     arguments, operator = EXAMPLES[name]
     made = example(operator, **arguments)
     (case,) = answered([Case(name, Hal.V1_3, made.model, made.inputs)], False, None)
-    minimal = shrink(case, lambda each: is_faulty(each.inputs[0].shape[-1]), False, Budget(seconds=600))
+    minimal = shrink(case, lambda each: is_faulty(each.inputs[0].shape[-1]), False, Effort(seconds=600))
     return minimal.inputs[0].shape, [operand.shape for operand in feed(minimal.model, minimal.inputs)]
 
 

@@ -4,9 +4,11 @@ from collections import defaultdict
 
 import pytest
 
-from cases.batches import FileBatch, GeneratedBatch, batch_of
+from cases.batches import FileBatch, GeneratedBatch
 from cases.ids import CaseId, ExampleId, GeneratedId, PinnedId
 from conformance.converter import POLICIES, convert
+from conformance.results.settings import Settings
+from conformance.run.selection import batch_named
 from reference.hal import SIGNATURES, Hal
 
 
@@ -52,7 +54,7 @@ def test_an_example_from_a_file_is_asked_in_every_way(tmp_path):
         *("unknown-extent-0", "unknown-extent-1", "bound-inputs", "bound-ranks", "conversion-time-axis-1"),
         *("intermediate", "weights-as-inputs", "parameters-as-inputs", "declared-smaller-on-axis-1"),
     }
-    assert batch_of(CaseId.parse(cases[0].name)) == FileBatch(file)
+    assert batch_named(str(CaseId.parse(cases[0].name).example.batch), Settings()) == FileBatch(file)
     assert convert(cases[0].model, POLICIES[cases[0].hal]).outputs[0].shape == (2, 3)
 
 

@@ -4,9 +4,11 @@ import json
 from functools import cache
 from random import Random
 
+import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+import reference
 from cases import Case
 from cases.formats.reading import BadInput, case_from_json, request_from_json
 from cases.formats.writing import case_to_json
@@ -59,6 +61,13 @@ def places_in(document):
                 yield from places_in(document[key])
 
 
+def assert_agree(inferred, true):
+    """A converter cannot know an extent that depends on values."""
+    for claim, shape in zip(inferred, true, strict=True):
+        if claim is not None and shape is not None:
+            assert all(None in (one, other) or one == other for one, other in zip(claim, shape, strict=True))
+
+
 @seeded
 @given(valid_cases())
 def test_case_files_round_trip(case):
@@ -79,12 +88,15 @@ def test_a_mutated_case_gets_an_answer_or_a_refusal_and_both_paths_agree(case, r
     ours, right = (open_target(name).answer(request) for name in ("builtin", "reference"))
     assert {ours.status, right.status} <= {"ok", "invalid", "unsupported", "error"}
     assert (ours.status, right.status) != ("invalid", "ok")
+    if ours.status == right.status == "ok":
+        assert_agree([each.shape for each in ours.outputs], [each.shape for each in right.outputs])
 
 
-@seeded
+@settings(seeded, max_examples=100)
 @given(valid_cases(), st.integers(0, 2**32).map(Random))
 def test_hiding_a_declared_shape_never_changes_the_inferred_one(case, random):
     inferred = [tensor.shape for tensor in convert(case.model, POLICY, case.inputs).outputs]
+    assert_agree(inferred, [np.shape(each) for each in reference.evaluate(case.model, case.inputs)])
     partly = [shape and tuple(random.choice([extent or None, None]) for extent in shape) for shape in inferred]
     model = case.model.declaring(dict(zip(case.model.outputs, partly, strict=True)))
     assert [tensor.shape for tensor in convert(model, POLICY, case.inputs).outputs] == inferred

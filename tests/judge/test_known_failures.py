@@ -1,6 +1,14 @@
 """A known failure holds on any seed, and hides nothing else."""
 
+import numpy as np
 import pytest
+
+from cases import Answer, Case, Output, Status, example, tensor
+from cases.derive.expectations import answered
+from conformance.judge.known import SHIPPED, read_known
+from conformance.judge.verdicts import judge
+from conformance.targets import Target
+from reference.hal import Hal
 
 TARGET = "py:tests.faulty_converters:wrong_scratch"
 ENTRY = """\ufeff[[known]]\r
@@ -40,8 +48,48 @@ def test_it_hides_no_other_version_or_case(nnconform, tmp_path, when, hal):
         (ENTRY.format(when="True").replace("reason", "raeson"), "did you mean reason?"),
         (ENTRY.format(when="True").replace("rejected_valid", "pass"), "a verdict that is a failure"),
         ("[[known]\n", "line 1"),
+        (ENTRY.format(when="kind == 'zero_sized' or 'invalid'"), "entry 1: `when` has `'invalid'`, which is no test"),
+        (ENTRY.format(when="'input.rank > 2'"), "no test"),
+        (ENTRY.format(when="input.type != 'TENSOR_FLAOT32'"), "did you mean TENSOR_FLOAT32"),
+        (ENTRY.format(when="kind != 'statik'"), "did you mean static"),
+        (ENTRY.format(when="input.rank != '2'"), "never be equal"),
+        (ENTRY.format(when="kind != 'static' or kind != 'invalid'"), "entry 1"),
+        (ENTRY.format(when="True").replace('"lstm"', "[]"), "entry 1"),
     ],
 )
 def test_a_mistake_is_named(nnconform, tmp_path, text, message):
     run = run_with(nnconform, tmp_path, text)
     assert (run.status, "known.toml" in run.err, message in run.err) == (2, True, True)
+
+
+def excuses(tmp_path, keys, steps_off=5):
+    made = example("FLOOR", input=tensor(2, 3)) if "FLOOR" in keys else example("RELU", "quant8_asymm", input=tensor(2))
+    (case,) = answered([Case("mine", Hal.V1_3, made.model, made.inputs)], True, None)
+    right = case.expected.outputs[0].data.astype(int)
+    wrong = Output(right.shape, np.where(right < 128, right + steps_off, right - steps_off))
+    (tmp_path / "known.toml").write_text(f'[[known]]\nverdict = "value_mismatch"\nreason = "So it is"\n{keys}')
+    (entry,) = read_known(tmp_path / "known.toml")
+    return entry.matches(case, judge(case, Answer(Status.OK, (wrong,)), Target().claims))
+
+
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [
+        ("kind == 'Static'", "kind != 'Static'"),
+        ("input.type == 'float32'", "input.type != 'float32'"),
+        ("input.shape == [2, 3]", "input.shape != [2, 3]"),
+        ("kind in ('static')", "kind not in ('static')"),
+    ],
+)
+def test_a_spelling_that_capabilities_take_means_the_same_here(tmp_path, one, other):
+    assert [excuses(tmp_path, f'operator = "FLOOR"\nwhen = "{when}"') for when in (one, other)] == [True, False]
+
+
+def test_an_entry_excuses_no_larger_error_and_no_other_case(tmp_path):
+    assert [excuses(tmp_path, "error = 4", steps) for steps in (4, 5)] == [True, False]
+    assert [excuses(tmp_path, f'cases = ["{name}"]') for name in ("mine", "mine@1.3", "yours")] == [True, True, False]
+
+
+@pytest.mark.parametrize("path", sorted(SHIPPED.glob("*.toml")), ids=lambda path: path.stem)
+def test_the_shipped_files_can_be_read(path):
+    assert read_known(path)

@@ -10,7 +10,8 @@ from cases import Answer, Case, Output, Status, constant, example, tensor
 from cases.batches import GeneratedBatch
 from cases.derive.expectations import answered
 from cases.storage.store import default_store
-from conformance.judge.verdicts import judge, with_pooled_bias
+from conformance.judge.bias import pooled_fault
+from conformance.judge.verdicts import judge
 from conformance.targets import Target
 from reference.hal import SIGNATURES, Hal, OperandType
 from reference.solution import Tolerance
@@ -39,12 +40,16 @@ def judged(cases, type, spoil):
             with np.errstate(all="ignore"):
                 data = spoil(right.data.astype(np.float64), operand) if is_spoiled else right.data
             outputs.append(Output(right.shape, data))
-        judgements.append(judge(case, Answer(Status.OK, tuple(outputs)), Target()))
-    return with_pooled_bias(cases, judgements)
+        judgements.append(judge(case, Answer(Status.OK, tuple(outputs)), Target().claims))
+    return judgements
 
 
 def is_caught(cases, type, spoil):
-    return any(judgement.verdict == "value_mismatch" for judgement in judged(cases, type, spoil))
+    judgements, pools = judged(cases, type, spoil), defaultdict(dict)
+    for leaning in (each for judgement in judgements for each in judgement.leanings):
+        pools[leaning.type, leaning.direction][leaning.computation] = leaning
+    is_biased = any(pooled_fault(list(pool.values())) for pool in pools.values())
+    return is_biased or any(judgement.verdict == "value_mismatch" for judgement in judgements)
 
 
 def every_other(values):

@@ -6,10 +6,12 @@ import pytest
 from cases import Answer, Case, Output, Status, constant, example, tensor
 from cases.derive.expectations import answered
 from cases.generators import GENERATORS
+from conformance.judge.tolerances import held_to
 from conformance.judge.verdicts import judge
 from conformance.targets import Target
 from conformance.targets.builtin import BuiltinTarget
 from reference.hal import Hal
+from reference.solution import NO_CONTRACT
 
 
 def case_of(made, declared=None, fed=True):
@@ -19,7 +21,8 @@ def case_of(made, declared=None, fed=True):
 
 def verdict(case, *outputs, android=False):
     answer = Answer(Status.OK, tuple(Output(np.shape(data), np.asarray(data)) for data in outputs))
-    return judge(case, answer, Target(), "android" if android else "derived").verdict
+    (held,) = held_to([case], "android" if android else "derived", NO_CONTRACT, None)
+    return judge(held, answer, Target().claims).verdict
 
 
 def right(case, number=0):
@@ -94,7 +97,7 @@ def test_claims_at_conversion_time(claim, by_any_target, by_builtin):
         case_of(example("RELU", input=tensor(2, 3)), {0: (None, 3)}, fed=False),
         Answer(Status.OK, (Output(claim),)),
     )
-    assert [judge(case, answer, target).verdict for target in (Target(), BuiltinTarget())] == [
+    assert [judge(case, answer, target.claims).verdict for target in (Target(), BuiltinTarget())] == [
         by_any_target,
         by_builtin,
     ]
@@ -104,13 +107,19 @@ def test_declining_is_never_a_pass_and_is_a_failure_where_support_is_claimed():
     declined, claiming = Answer(Status.UNSUPPORTED), Target()
     claiming.supports = {"ADD": Hal.V1_2}
     valid, invalid = (case_of(example("ADD", a=tensor(2), b=tensor(extent))) for extent in (2, 3))
-    assert judge(valid, declined, Target()).verdict == judge(invalid, declined, Target()).verdict == "unsupported"
     assert (
-        judge(valid, declined, claiming).verdict == judge(valid, declined, BuiltinTarget()).verdict == "rejected_valid"
+        judge(valid, declined, Target().claims).verdict
+        == judge(invalid, declined, Target().claims).verdict
+        == "unsupported"
+    )
+    assert (
+        judge(valid, declined, claiming.claims).verdict
+        == judge(valid, declined, BuiltinTarget().claims).verdict
+        == "rejected_valid"
     )
 
 
 def test_an_optional_case_may_be_refused_but_not_answered_wrongly():
     case = case_of(example("CONCATENATION", inputs=[tensor(1), tensor(1)], axis=-1))
-    assert judge(case, Answer(Status.INVALID), Target()).verdict == "unsupported"
+    assert judge(case, Answer(Status.INVALID), Target().claims).verdict == "unsupported"
     assert verdict(case, [0, 0, 0]) == "shape_mismatch"

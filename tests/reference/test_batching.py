@@ -10,7 +10,6 @@ import pytest
 import reference
 from cases import Request, example, tensor
 from cases.generators import GENERATORS
-from conformance.targets import ask
 from conformance.targets.jax_reference import ReferenceTarget
 from reference import Builder, InvalidModel
 from reference.api import solve, solve_all
@@ -54,7 +53,7 @@ def test_a_kernel_that_xla_cannot_compile_is_a_crash_on_its_own_case_only(monkey
     monkeypatch.setattr(jax.stages.Lowered, "compile", fail_on_sines)
     programs.release_memory()
     made = [example(operator, input=tensor(3)) for operator in ("NEG", "SIN", "ABS", "EXP")]
-    answers = ask(ReferenceTarget(), [Request(Hal.V1_3, each.model, each.inputs) for each in made])
+    answers = ReferenceTarget().answers([Request(Hal.V1_3, each.model, each.inputs) for each in made])
     assert [answer.status for answer in answers] == ["ok", "crash", "ok", "ok"]
 
 

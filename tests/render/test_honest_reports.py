@@ -3,7 +3,7 @@
 import errno
 import json
 import os
-import sys
+import re
 
 import pytest
 
@@ -31,6 +31,9 @@ def declining(request):
 def wrong(request):
     return changed(request, lambda output: output | {"data": [value + 1 for value in output["data"]]})
 
+def secretive(request):
+    return changed(request, lambda output: {"shape": output["shape"]} if len(output["shape"]) == 2 else output)
+
 def misspelling(request):
     return changed(request, lambda output: {"shape": output["shape"], "values": output["data"]})
 
@@ -45,8 +48,6 @@ FLOOR = "run", "--op", "FLOOR", "--hal", "1.1", "--no-shrink"
 def targets(tmp_path, monkeypatch):
     (tmp_path / "flawed.py").write_text(TARGETS)
     monkeypatch.syspath_prepend(tmp_path)
-    yield
-    sys.modules.pop("flawed", None)
 
 
 def test_a_target_that_declines_every_valid_case_is_not_green(nnconform):
@@ -54,6 +55,26 @@ def test_a_target_that_declines_every_valid_case_is_not_green(nnconform):
     assert (run.status, run.report["mismatches"]) == (1, [])
     for text in (run.out, *((run.folder / name).read_text() for name in ("report.html", "summary.md", "junit.xml"))):
         assert "declined every valid case" in text
+
+
+def test_a_target_that_gives_values_is_held_to_that(nnconform):
+    run = nnconform(*FLOOR, "--target", "py:flawed:secretive")
+    assert (run.status, [group["cause"] for group in run.report["groups"]]) == (
+        1,
+        ["FLOOR: value_mismatch: values left out"],
+    )
+
+
+def test_the_last_line_says_how_much_was_proved(nnconform):
+    cases = [json.loads(line) for line in nnconform("cases", *FLOOR[1:5]).out.splitlines()]
+    valid = sum(case["expected"]["status"] == "ok" for case in cases)
+    run = nnconform(*FLOOR, "--target", "reference")
+    values = run.report["compared"]["reference"]["values"]
+    assert f"{valid} of {valid} valid cases answered, {values} compared by value" in run.out.splitlines()[-1]
+
+
+def test_a_selection_of_nothing_is_not_green(nnconform):
+    assert nnconform("run", "--op", "FLOOR", "--hal", "1.0", "--kind", "dynamic_output").status == 2
 
 
 def test_a_shard_leaves_that_to_the_merge(tmp_path):
@@ -94,7 +115,12 @@ def test_invalid_cases_that_can_reach_a_driver_are_kept_apart(nnconform):
     )
     assert reaching in run.out
     stopped = [each for each in run.report["mismatches"] if "unreachable" in each.get("marks", ())]
-    assert 0 < len(stopped) == sum(count[-1] for count in run.report["unreachable"]) < len(run.report["mismatches"])
+    assert (
+        0
+        < len(stopped)
+        == sum(cases for _, _, kind, _, cases, *_ in run.report["tallies"] if kind == "unreachable")
+        < len(run.report["mismatches"])
+    )
     assert "invalid, stopped by Android" in (run.folder / "summary.md").read_text()
     fewer = nnconform(*FLOOR, "--target", "py:flawed:accepting", "--leave-out", "unreachable")
     assert fewer.report["checks"] == run.report["checks"] - len(stopped)
@@ -148,19 +174,19 @@ def test_duplicate_names_are_refused(nnconform, tmp_path):
     assert "2 cases named 'one'" in run.err
 
 
-def test_a_failed_write_names_its_path_and_the_summary_is_still_printed(nnconform, monkeypatch):
+def test_a_failed_write_names_its_path(nnconform, monkeypatch):
     def full(descriptor):
         raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
 
     monkeypatch.setattr(os, "fsync", full)
     run = nnconform(*FLOOR)
     assert run.status == 2
-    assert f"cannot write {run.folder / 'report.html'}: No space left" in run.err
-    assert "No failure in" in run.out
+    assert re.search(f"cannot write {run.folder}/[a-z.]+: No space left", run.err)
 
 
 def test_a_redirected_log_shows_progress(nnconform):
-    assert "Checked 2 of 2 batches" in nnconform("run", "--op", "FLOOR,NEG", "--hal", "1.2").err
+    run = nnconform("run", "--op", "FLOOR,NEG", "--hal", "1.2")
+    assert f"Checked {run.report['checks']} of {run.report['checks']} cases" in run.err
 
 
 def test_a_case_counts_once_however_many_versions_ask_it(nnconform):

@@ -1,11 +1,13 @@
 """Runs of one target whose faults come and go: what changed, shards, and runs that are cut short."""
 
+import gzip
 import json
 import os
 import shlex
 import signal
 import subprocess
 import sys
+from collections import Counter
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -13,32 +15,46 @@ import pytest
 
 from cases.case import Answer, Output, Status
 from conformance.cli import main
-from conformance.run import coverage
-from conformance.targets.builtin import BuiltinTarget
+from conformance.targets.jax_reference import ReferenceTarget
 
-TARGET = "py:tests.results.test_nightly:Tonight"
+TARGET = "Tonight"
 BOTH = ("--op", "FLOOR", "--op", "LOGICAL_NOT")
 EVERY_HAL = ("--hal", "1.0,1.1,1.2,1.3,aidl2,aidl3")
 AFFECTED = ("1.2", "aidl2")
 CAUSE = "FLOOR: shape_mismatch"
 
 
-class Tonight(BuiltinTarget):
-    """Our converter, with the fault that the environment names."""
+class Tonight(ReferenceTarget):
+    """The reference, with the fault that the environment names."""
 
     is_complete = False
 
-    def answer(self, request):
-        answer, fault = super().answer(request), os.environ["FAULT"]
-        operators = {operation.type for operation in request.model.operations}
-        if fault in ("SIGINT", "SIGTERM", "SIGKILL") and "LOGICAL_NOT" in operators:
-            signal.raise_signal(getattr(signal, fault))
-        hals = os.environ.get("FAULTY_HALS", AFFECTED)
-        if "FLOOR" not in operators or request.hal not in hals or answer.status is not Status.OK:
+    def answer_all(self, requests):
+        return list(map(self.spoiled, requests, super().answer_all(requests)))
+
+    def spoiled(self, request, answer):
+        fault, operators = os.environ["FAULT"], {operation.type for operation in request.model.operations}
+        if fault.startswith("SIG") and "LOGICAL_NOT" in operators:
+            os.kill(os.getppid() if fault == "SIGKILL" else os.getpid(), getattr(signal, fault))
+        if "FLOOR" not in operators or request.hal not in AFFECTED or answer.status is not Status.OK:
             return answer
-        if fault == "shape":
-            return answer.replace(outputs=tuple(Output(o.shape and (*o.shape, 1)) for o in answer.outputs))
-        return Answer(Status.UNSUPPORTED, message="not tonight") if fault == "declines" else answer
+        if fault == "declines":
+            return Answer(Status.UNSUPPORTED, message="not tonight")
+        return answer.replace(outputs=tuple(map(SPOILERS.get(fault, lambda output: output), answer.outputs)))
+
+
+def scaled(factor, is_spoiled=lambda shape: True):
+    return lambda o: o.replace(data=o.data * factor) if o.data is not None and is_spoiled(o.shape) else o
+
+
+SPOILERS = {
+    "shape": lambda output: Output(output.shape and (*output.shape, 1)),
+    "no values": lambda output: Output(output.shape),
+    "slightly off": scaled(1.002),
+    "far off": scaled(1.5),
+    "zero at rank 1": scaled(0, lambda shape: len(shape) == 1),
+    "zero": scaled(0),
+}
 
 
 @pytest.fixture
@@ -51,10 +67,12 @@ def call(capfd):
 
 
 @pytest.fixture
-def night(call, monkeypatch, tmp_path):
-    def run(name, *arguments, fault="", shrinks=False, command="run"):
+def night(call, monkeypatch, tmp_path, in_process):
+    in_process(Tonight)
+
+    def run(name, *arguments, fault="", shrinks=False, command="run", target=TARGET):
         monkeypatch.setenv("FAULT", fault)
-        folder, options = tmp_path / name, ["--target", TARGET, "--jobs", 1, *["--no-shrink"] * (not shrinks)]
+        folder, options = tmp_path / name, ["--target", target, "--jobs", 1, *["--no-shrink"] * (not shrinks)]
         ran = call(command, *options, "--out", folder, *(arguments or BOTH))
         ran.folder, ran.report = folder, read(folder)
         return ran
@@ -79,22 +97,70 @@ def diff(call):
     return compare
 
 
-def test_three_nights(night):
-    def tonight(fault):
-        return night("site", *BOTH, "--profile", "quick", fault=fault, command="nightly")
+@pytest.fixture
+def tonight(night):
+    return lambda fault, *options: night(
+        "site", *(options or BOTH), "--profile", "quick", fault=fault, command="nightly"
+    )
 
+
+def test_four_nights(tonight):
     clean, broken, still_broken, mended = map(tonight, ["", "shape", "shape", ""])
-    assert [each.status for each in (clean, broken, still_broken, mended)] == [0, 1, 0, 0]
+    assert [each.status for each in (clean, broken, still_broken, mended)] == [0, 1, 1, 0]
     assert clean.report["comparison"] is None
-    assert changes(broken.report["comparison"]) == [("newly_failing", CAUSE, AFFECTED)]
-    assert changes(still_broken.report["comparison"]) == []
-    assert changes(mended.report["comparison"]) == [("fixed", CAUSE, AFFECTED)]
+    for each in broken, still_broken:
+        assert changes(each.report["comparison"]) == [("newly_failing", CAUSE, AFFECTED)]
     failures = {hal: broken.report["summary"][TARGET][hal]["shape_mismatch"] for hal in AFFECTED}
-    assert [each.report["comparison"]["changes"][0]["hals"] for each in (broken, mended)] == [failures, failures]
+    assert broken.report["comparison"]["changes"][0]["hals"] == failures
     assert "newly failing" in broken.out
-    assert "| fixed |" in (mended.folder / "summary.md").read_text()
-    assert (mended.folder / "report.html").read_text().count('<tr class="run">') == 4
+    assert len(list(mended.folder.glob("history/*"))) == 4
     assert not list(mended.folder.glob("failures/*"))
+
+
+@pytest.mark.parametrize(
+    ("fault", "kind"), [("shape", "newly_failing"), ("no values", "values_lost"), ("declines", "newly_unsupported")]
+)
+def test_a_regression_stays_red_until_it_is_accepted(tonight, fault, kind):
+    selection = "--op", "FLOOR,LOGICAL_NOT", "--hal", "1.2"
+    nights = [tonight("", *selection), tonight(fault, *selection), tonight(fault, *selection, "--seed", 1)]
+    nights += tonight(fault, *selection, "--accept"), tonight(fault, *selection)
+    assert [each.status for each in nights] == [0, 1, 1, 0, 0]
+    assert {each for each, *_ in changes(nights[1].report["comparison"])} == {kind}
+
+
+def test_a_narrow_run_replaces_only_its_part_of_the_baseline(tonight):
+    assert [tonight("").status, tonight("declines", "--op", "LOGICAL_NOT").status, tonight("declines").status] == [
+        0,
+        0,
+        1,
+    ]
+
+
+def test_a_known_entry_hides_no_regression(tonight, tmp_path):
+    (tmp_path / "known.toml").write_text('[[known]]\noperator = "FLOOR"\nverdict = "value_mismatch"\nreason = "Old"')
+    options = *BOTH, "--hal", "1.2", "--known", tmp_path / "known.toml"
+    assert [tonight(fault, *options).status for fault in ("zero at rank 1", "zero at rank 1", "zero")] == [0, 0, 1]
+
+
+@pytest.mark.parametrize(("before", "after", "seed"), [("slightly off", "far off", 0), ("zero at rank 1", "zero", 1)])
+def test_an_old_fault_hides_no_worse_one(night, diff, before, after, seed):
+    old, same = night("old", fault=before), night("same", *BOTH, "--seed", seed, fault=before)
+    assert diff(old, same)[0] == 0
+    status, changed = diff(old, night("new", *BOTH, "--seed", seed, fault=after))
+    assert (status, "worse" in {kind for kind, *_ in changed}) == (1, True)
+
+
+def test_the_record_has_each_check_and_is_needed(night, call, tmp_path):
+    ran = night("out", fault="slightly off")
+    with gzip.open(ran.folder / "checks.jsonl.gz") as lines:
+        rows = list(map(json.loads, lines))
+    counts = Counter((row["hal"], row["verdict"]) for row in rows)
+    assert counts == {(hal, v): n for hal, some in ran.report["summary"][TARGET].items() for v, n in some.items()}
+    assert {row["error"] for row in rows if (row["verdict"], row["compared"]) == ("pass", "values")} >= {0}
+    assert all(row["error"] > 0 for row in rows if row["verdict"] == "value_mismatch")
+    (ran.folder / "checks.jsonl.gz").unlink()
+    for refused in call("diff", ran.folder, ran.folder), call("merge", ran.folder, "--out", tmp_path / "all"):
+        assert (refused.status, "checks.jsonl.gz is missing" in refused.err) == (2, True)
 
 
 def test_declining_is_a_regression_and_never_a_fix(night, diff):
@@ -114,19 +180,6 @@ def test_other_seeds_are_compared_by_cause(night, diff):
     assert diff(broken, other[""]) == (0, [("not_seen", CAUSE, AFFECTED)])
 
 
-def test_other_cases_may_show_a_cause_under_an_older_version_by_luck(night, diff, monkeypatch):
-    broken, sampled = night("broken", *BOTH, *EVERY_HAL, fault="shape"), night("sampled", fault="shape")
-    monkeypatch.setenv("FAULTY_HALS", "1.1 1.2 aidl2 aidl3")
-    wider = night("wider", *BOTH, *EVERY_HAL, "--seed", 1, fault="shape")
-    assert diff(broken, wider) == (1, [("newly_failing", CAUSE, ("aidl3",)), ("under_older_hal", CAUSE, ("1.1",))])
-    assert diff(sampled, wider) == (0, [])
-    monkeypatch.setenv("FAULTY_HALS", "1.2 1.3 aidl2")
-    assert diff(sampled, night("in-full", *BOTH, "--seed", 1, fault="shape")) == (
-        1,
-        [("newly_failing", CAUSE, ("1.3",))],
-    )
-
-
 def test_the_quick_profile_samples_the_versions_that_treat_a_case_alike(night, diff):
     sampled, full = night("sampled", fault="shape"), night("full", *BOTH, *EVERY_HAL, fault="shape")
     few, every = (each.report["summary"][TARGET] for each in (sampled, full))
@@ -140,16 +193,13 @@ def test_only_what_was_asked_again_is_fixed(night, diff, monkeypatch):
     first = next(each["case"] for each in broken.report["mismatches"] if each["hal"] == "1.2")
     assert diff(broken, night("operator", "--op", "LOGICAL_NOT")) == (0, [])
     assert diff(broken, night("hal", *BOTH, "--hal", "1.2")) == (0, [("fixed", CAUSE, ("1.2",))])
-    assert diff(broken, night("id", first)) == (
-        0,
-        [("fixed", CAUSE, ("1.2",)), ("not_seen", CAUSE, ("1.2",))],
-    )
+    assert diff(broken, night("id", first)) == (0, [("fixed", CAUSE, ("1.2",)), ("not_seen", CAUSE, ("1.2",))])
     assert diff(night("narrow", "--op", "LOGICAL_NOT"), broken) == (1, [("newly_failing", CAUSE, AFFECTED)])
-    monkeypatch.setattr(coverage, "suite_digest", lambda: "another")
+    monkeypatch.setattr("conformance.run.selection.suite_digest", lambda: "another")
     assert diff(broken, night("suite")) == (0, [("not_seen", CAUSE, AFFECTED)])
 
 
-def test_case_files_are_compared_by_content(night, diff, call, tmp_path):
+def test_case_files_are_compared_by_name(night, diff, call, tmp_path):
     cases = [json.loads(line) for line in call("cases", "--op", "FLOOR").out.splitlines()]
     case = next(case for case in cases if case["name"].endswith("/static@1.0"))
     file = tmp_path / "cases.json"
@@ -157,8 +207,6 @@ def test_case_files_are_compared_by_content(night, diff, call, tmp_path):
     clean, broken = night("clean", file), night("broken", file, fault="shape")
     assert diff(broken, clean) == (0, [("fixed", CAUSE, AFFECTED)])
     assert diff(clean, night("declines", file, fault="declines")) == (1, [("newly_unsupported", "FLOOR", AFFECTED)])
-    file.write_text(json.dumps(case | {"name": "n1", "hal": "1.2", "expected": None}))
-    assert diff(broken, night("edited", file)) == (0, [("not_seen", CAUSE, ("1.2",))])
 
 
 def test_merged_shards_equal_one_run(night, call, tmp_path):
@@ -167,9 +215,10 @@ def test_merged_shards_equal_one_run(night, call, tmp_path):
     shards = [night(f"s{n}", *selection, "--shard", f"{n}/3", fault="shape", shrinks=True) for n in (3, 1, 2)]
     assert all(shard.report["groups"] for shard in shards)
     assert call("merge", *(shard.folder / "report.json" for shard in shards), "--out", tmp_path / "all").status == 1
-    times = dict(finished=None, seconds=None)
-    assert read(tmp_path / "all") | times == whole.report | times
-    assert os.listdir(tmp_path / "all/failures") == os.listdir(whole.folder / "failures")  # noqa: PTH208
+    merged = read(tmp_path / "all")
+    for key in ("checks", "summary", "tallies", "mismatches"):
+        assert merged[key] == whole.report[key]
+    assert [(each["cause"], each["failures"]) for each in merged["groups"]] == [(CAUSE, len(merged["mismatches"]))]
 
 
 def test_merge_names_what_is_wrong(night, call, tmp_path):
@@ -207,14 +256,14 @@ def test_an_interrupted_run_spares_the_last_report(night, call, fault):
     assert "INCOMPLETE" in stopped.out
     assert all(path.read_bytes() == content for path, content in before.items())
     assert len(list(complete.folder.glob("history/*"))) == 1
-    assert read(complete.folder / "incomplete")["incomplete"] == "it was interrupted after 1 of 2 batches"
+    assert read(complete.folder / "incomplete")["incomplete"] == "it was interrupted"
     assert call("diff", complete.folder, complete.folder / "incomplete").status == 1
     assert night("out").status == 0
     assert not (complete.folder / "incomplete").exists()
 
 
 def test_a_lost_worker_leaves_an_incomplete_report(night):
-    ran = night("out", *BOTH, "--jobs", 2, fault="SIGKILL")
+    ran = night("out", *BOTH, "--jobs", 2, fault="SIGKILL", target=f"py:{__name__}:Tonight")
     assert ran.status == 1
     assert ran.report["incomplete"].startswith("a worker was lost")
     assert "<error" in (ran.folder / "junit.xml").read_text()

@@ -1,51 +1,61 @@
-"""What a release has stored opens in every later one. `released/1` was written by the first, and is never edited."""
+"""What a release has stored opens in every later one. `released/` has what each commit wrote, and is never edited."""
 
 import json
 import shutil
 from pathlib import Path
 
-import msgspec
-from conformance.report.history import earlier_points
-from conformance.report.reading import read_report
+import pytest
 
-RELEASED = Path(__file__).parent / "released/1"
+from conformance.results.history import earlier_points
+from conformance.results.stored import read_report, read_results
+
 TARGET = "py:tests.faulty_converters:wrong_concat"
 
 
-def contains(whole, part):
-    if isinstance(part, dict):
-        return all(key in whole and contains(whole[key], value) for key, value in part.items())
-    if isinstance(part, list):
-        return len(whole) == len(part) and all(map(contains, whole, part))
-    return whole == part
+@pytest.fixture(params=sorted((Path(__file__).parent / "released").iterdir()), ids=lambda path: path.name)
+def released(request):
+    return request.param
 
 
-def test_a_report_opens_whole():
-    opened = json.loads(json.dumps(msgspec.to_builtins(read_report(RELEASED))))
-    assert contains(opened, json.loads((RELEASED / "report.json").read_text()))
+def test_a_report_opens_whole(released):
+    old, (report, rows) = json.loads((released / "report.json").read_text()), read_results(released)
+    assert (report.summary, report.checks, sum(1 for _ in rows())) == (old["summary"], old["checks"], old["checks"])
+    fields = "case", "hal", "verdict", "detail", "cause"
+    assert {tuple(getattr(row, name) for name in fields) for row in report.mismatches} == {
+        tuple(each[name] for name in fields) for each in old["mismatches"]
+    }
+    fields = "cause", "case", "failures", "description"
+    assert [[getattr(group, name) for name in fields] for group in report.groups] == [
+        [group[name] for name in fields] for group in old["groups"]
+    ]
 
 
-def test_its_history_goes_on():
-    (point,) = earlier_points(read_report(RELEASED), RELEASED / "history")
-    assert point.tallies[TARGET]["1.2"].failed == len(read_report(RELEASED).mismatches) > 0
+def test_its_history_goes_on(released):
+    (point,) = earlier_points(read_report(released), released / "history")
+    assert point.tallies[TARGET]["1.2"]["failed"] == len(read_report(released).mismatches) > 0
 
 
-def test_it_serves_as_a_baseline(nnconform, tmp_path):
-    shutil.copytree(RELEASED, tmp_path / "out")
-    run = nnconform("run", "--op", "CONCATENATION", "--hal", "1.2", "--target", TARGET, "--since-last", "--no-shrink")
-    new = [change["subject"] for change in run.report["comparison"]["changes"] if change["kind"] == "newly_failing"]
-    assert "CONCATENATION: shape_mismatch" in {group["cause"] for group in run.report["groups"]} - set(new)
+def test_it_serves_as_a_baseline(nnconform, released, tmp_path):
+    shutil.copytree(released, tmp_path / "out")
+    settings = read_report(released).settings
+    selection = "--op", ",".join(settings.operators), "--hal", ",".join(settings.hals), "--since-last", "--no-shrink"
+    run = nnconform("run", *selection, "--target", TARGET)
+    assert (run.status, run.report["format"], bool(run.report["mismatches"])) == (0, 2, True)
     assert len(list((run.folder / "history").iterdir())) == 2
-    assert "refused invalid cases were counted as passed" in (run.folder / "report.html").read_text()
+    declining = nnconform(
+        "run", *selection[:4], "--target", "py:tests.faulty_converters:declining", "--baseline", released
+    )
+    assert "newly_unsupported" in {change["kind"] for change in declining.report["comparison"]["changes"]}
 
 
-def test_its_minimal_cases_replay(nnconform):
-    assert nnconform("run", RELEASED / "failures", "--target", "reference").status == 0
-    assert nnconform("run", RELEASED / "failures", "--target", TARGET, "--no-shrink").status == 1
+def test_its_minimal_cases_replay(nnconform, released):
+    assert nnconform("run", released / "failures", "--target", "reference").status == 0
+    assert nnconform("run", released / "failures", "--target", TARGET, "--no-shrink").status == 1
 
 
-def test_its_page_and_summaries_can_be_written_again(nnconform, tmp_path):
-    assert nnconform("merge", RELEASED, "--out", tmp_path / "again").status == 1
-    failed = len(read_report(RELEASED).mismatches)
-    assert f"✗{failed}<" in (tmp_path / "again/report.html").read_text()
-    assert "counts checks, not distinct cases" in (tmp_path / "again/summary.md").read_text()
+def test_its_shards_merge(nnconform, released, tmp_path):
+    assert nnconform("merge", released / "one", released / "two", "--out", tmp_path / "all").status == 1
+    shards, merged = [read_report(released / name) for name in ("one", "two")], read_results(tmp_path / "all").report
+    assert merged.checks == sum(shard.checks for shard in shards)
+    assert len(merged.mismatches) == sum(group.failures for group in merged.groups) > 0
+    assert merged.groups[0].cause in (tmp_path / "all/summary.md").read_text()

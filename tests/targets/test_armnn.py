@@ -16,7 +16,7 @@ from cases.batches import GeneratedBatch
 from cases.worked._example import signed8, stored
 from conformance.judge.known import known_for
 from conformance.judge.verdicts import Verdict, judge
-from conformance.targets import TargetUnavailable, ask, open_target
+from conformance.targets import TargetUnavailable, open_target
 from conformance.targets.armnn import compiler
 from reference.hal import Builder, Hal, OperandType, Padding
 
@@ -97,7 +97,7 @@ def test_declines_and_goes_on(armnn, operator, arguments, reason):
 
 
 def test_an_abort_is_a_crash_on_that_case_alone(armnn):
-    crashed, after = ask(armnn, [request("ADD", a=tensor(2), b=tensor(3)), convolution(3)])
+    crashed, after = armnn.answers([request("ADD", a=tensor(2), b=tensor(3)), convolution(3)])
     assert crashed.status is Status.CRASH
     assert "Dimensions should either match" in crashed.message
     assert after.status is Status.OK
@@ -135,9 +135,9 @@ def test_the_generators_find_its_faults_and_no_others(armnn, operator, fault):
     cases = [case for case in GeneratedBatch(operator, seed=0).make(wants_values=True).cases if case.hal is Hal.V1_3]
     entries, passes, screened, reasons = known_for("armnn", None), 0, 0, set()
     for case in cases:
-        judgement = judge(case, armnn.answer(case.request()), armnn)
+        judgement = judge(case, answer := armnn.answer(case.request()), armnn.claims)
         passes += judgement.verdict is Verdict.PASS
-        screened += judgement.is_screened
+        screened += answer.is_screened
         if judgement.verdict.is_failure:
             matching = {entry.reason for entry in entries if entry.matches(case, judgement)}
             assert matching, f"{case.name}: {judgement}"

@@ -13,8 +13,6 @@ from reference.hal import Hal
 
 
 class Faulty(ReferenceTarget):
-    takes_executions = True
-
     def answer_all(self, requests):
         return list(map(self.spoiled, super().answer_all(list(map(self.misread, requests)))))
 
@@ -61,10 +59,10 @@ class ForgetsThem(Faulty):
         return answer.replace(then=())
 
 
-class ClaimsNothing(ReferenceTarget):
+class ClaimsNothing(Target):
     def answer_all(self, requests):
         assert not any(request.then or request.named for request in requests)
-        return super().answer_all(requests)
+        return ReferenceTarget().answer_all(requests)
 
 
 @pytest.mark.parametrize(
@@ -117,5 +115,5 @@ def test_they_pass_through_the_protocol_and_through_case_files(nnconform, tmp_pa
 def test_a_model_that_is_supported_must_prepare(supported, verdict):
     made = example("RELU", input=tensor(2))
     (case,) = answered([Case("relu", Hal.V1_3, made.model, made.inputs)], False, None)
-    judgement = judge(case, Answer(Status.UNSUPPORTED, stage="prepare", supported=supported), Target())
+    judgement = judge(case, Answer(Status.UNSUPPORTED, stage="prepare", supported=supported), Target().claims)
     assert (judgement.verdict, "prepare" in judgement.detail) == (verdict, True)

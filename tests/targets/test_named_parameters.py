@@ -4,12 +4,12 @@ import json
 
 import numpy as np
 import pytest
-from conformance.targets.naming import with_names
 
 import reference
 from cases import Request, constant, example, tensor
 from cases.formats.writing import request_to_json
 from cases.generators import GENERATORS
+from conformance.targets.protocol.naming import with_names
 from reference.hal import Builder, Hal, Padding, feed
 
 

@@ -9,7 +9,7 @@ import pytest
 
 from cases import Answer, Request, Status, example, tensor
 from conformance.runtimes.child import Process
-from conformance.targets import Target, ask, open_target
+from conformance.targets import Target, open_target
 from reference.hal import Hal
 
 PROGRAM = """
@@ -161,7 +161,7 @@ class AnswersTooFew(Target):
 
 
 def test_a_python_target_s_failure_is_not_forgotten_either():
-    first, *others = ask(FailsTogether(), requests(4))
+    first, *others = FailsTogether().answers(requests(4))
     assert (first.status, first.is_intermittent, len(first.transcript)) == ("crash", True, 4)
     assert {answer.status for answer in others} == {"unsupported"}
-    assert [answer.status == "crash" for answer in ask(AnswersTooFew(), requests(4))] == [False, False, True, False]
+    assert [answer.status == "crash" for answer in AnswersTooFew().answers(requests(4))] == [False, False, True, False]

@@ -1,0 +1,127 @@
+"""An inexact device is green under its contract, and each fault on top of that is still red."""
+
+import json
+import shlex
+import tomllib
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from cases import Case, constant, example, tensor
+from cases.derive.expectations import answered
+from cases.formats.writing import case_to_json
+from conformance.judge.tolerances import held_to
+from reference.hal import Builder, Hal
+from reference.solution import Contract
+
+TABLE = '[[accuracy]]\noperator = "tanh"\nsteps = 3\nbias = 2\n'
+
+
+@pytest.mark.parametrize(
+    ("habits", "type", "claims", "status"),
+    [
+        ("table", "quant8_asymm", "", 1),
+        ("table", "quant8_asymm", TABLE, 0),
+        ("table", "quant8_asymm", TABLE + 'types = "quant8_asymm_signed"', 1),
+        ("table entry", "quant8_asymm", TABLE, 1),
+        ("float16", "float32", "", 1),
+        ("float16", "float32", 'precision = "float16"', 0),
+        ("float16 high", "float32", 'precision = "float16"', 1),
+    ],
+)
+def test_a_contract_allows_its_error_in_graphs_too_and_no_other(on_board, habits, type, claims, status):
+    assert on_board(habits, "--op", "TANH,MUL", "--no-shrink", type=type, claims=claims).status == status
+
+
+def test_the_error_is_measured_over_passes_and_at_each_input(on_board):
+    run = on_board("table", claims=TABLE)
+    (measured,) = run.report["accuracy"]
+    assert (measured["operator"], measured["unit"], measured["worst"]) == ("TANH", "steps", 2)
+    assert measured["used"] == pytest.approx(2 / 3, abs=0.01)
+    assert len(measured["by_input"]) == 256
+    assert "looser than Android" in run.out
+    (measured,) = on_board("entry", "--no-shrink").report["accuracy"]
+    assert [input for input, error in measured["by_input"].items() if abs(error) > 1] == ["200"]
+
+
+def test_a_minimal_case_shows_an_error_that_the_contract_does_not_allow(on_board):
+    (group,) = on_board("table entry", claims=TABLE).report["groups"]
+    assert group["case"]["inputs"][0]["data"] == [200]
+
+
+def test_a_contract_too_loose_to_fail_counts_as_shapes_only(on_board):
+    run = on_board("", claims='[[accuracy]]\noperator = "TANH"\nsteps = 255\nbias = 255')
+    assert [each["values"] for each in run.report["compared"].values()] == [0]
+
+
+def test_float16_gives_a_long_sum_its_room_and_a_reshape_one_rounding():
+    def limits(made):
+        cases = answered([Case("half", Hal.V1_3, made.model, made.inputs)], True, None)
+        return held_to(cases, "derived", Contract(is_half=True), None)[0].expected.outputs[0]
+
+    dense = example("FULLY_CONNECTED", input=tensor(4, 512), filter=constant(3, 512), bias=constant(3))
+    assert (
+        limits(example("RESHAPE", input=tensor(4), shape=[2, 2])).tolerance.rtol
+        <= 2**-10
+        < limits(dense).tolerance.rtol
+    )
+    assert limits(example("RESHAPE", input=tensor(given=[1e6]), shape=[1])).data is None
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("habit", "type", "fault"), [("table", "quant8_asymm", "entry"), ("float16", "float32", "high")]
+)
+def test_init_writes_a_contract_that_holds_on_another_seed(on_board, nnconform, habit, type, fault):
+    written = on_board(habit, "--op", "TANH,MUL", "--jobs", 1, type=type, command="init")
+    assert "known" not in tomllib.loads(Path("known-failures.toml").read_text())
+    _, *command = shlex.split(written.out.splitlines()[-1])
+    assert nnconform(*command, "--seed", 1).status == 0
+    assert (
+        nnconform(*(word.replace(f".py {habit}", f".py {habit} {fault}") for word in command), "--no-shrink").status
+        == 1
+    )
+
+
+def test_known_proposes_a_contract_for_a_table_and_leaves_an_outlier_a_failure(on_board, nnconform):
+    on_board("table entry")
+    text = nnconform("known", "out").out
+    assert "# steps = 2" in text
+    assert all(entry["error"] > 3 for entry in tomllib.loads(text)["known"])
+
+
+def test_generators_spend_their_draws_inside_what_is_not_excluded(nnconform, tmp_path):
+    def strides(claims):
+        (tmp_path / "claims.toml").write_text('operators = ["MAX_POOL_2D"]\nnamed_parameters = true\n' + claims)
+        selection = "--op=MAX_POOL_2D", "--hal=1.3", "--kind=static", "--capabilities", tmp_path / "claims.toml"
+        requests = map(json.loads, nnconform("cases", "--requests", *selection).out.splitlines())
+        return [each["model"]["operations"][-1]["parameters"]["stride_w"] for each in requests]
+
+    everything, narrow = strides(""), strides('[[exclude]]\noperator = "MAX_POOL_2D"\nwhen = "stride_w > 1"')
+    assert len(narrow) - narrow.count(1) <= 2  # the sample of what is not claimed
+    assert narrow.count(1) > everything.count(1)
+
+
+def test_noise_never_makes_a_square_negative():
+    builder = Builder()
+    x = builder.operand(np.linspace(-1, 1, 64, dtype=np.float32) ** 9)
+    (square,) = builder.add("MUL", a=x, b=x)
+    (magnitude,) = builder.add("SQRT", input=square)
+    model, inputs = builder.finish(builder.add("REDUCE_SUM", input=magnitude, axes=[0], keep_dims=False))
+    (case,) = answered([Case("magnitudes", Hal.V1_3, model, inputs)], True, None)
+    (output,) = case.expected.outputs
+    assert 0 < output.tolerance.rtol < 1e-3
+
+
+def test_shrinking_keeps_a_case_file_s_own_tolerance(on_board, nnconform):
+    made = example("TANH", "quant8_asymm", input=tensor(16, 16))
+    (case,) = answered([Case("mine", Hal.V1_3, made.model, made.inputs)], True, None)
+    document = json.loads(case_to_json(case))
+    document["inputs"][0]["data"][-1], document["expected"] = 200, None
+    Path("bare.json").write_text(json.dumps(document))
+    document = json.loads(nnconform("cases", "bare.json").out)
+    document["expected"]["outputs"][0]["tolerance"] = {"atol": 3}
+    Path("mine.json").write_text(json.dumps(document))
+    (group,) = on_board("table entry", "mine.json").report["groups"]
+    assert group["case"]["inputs"][0]["data"] == [200]
