@@ -72,11 +72,15 @@ def distinct(rows: Iterable[Row]) -> list[list[Row]]:
 
 
 def _sample_of_passes(rows: Callable[[], Iterable[Row]]) -> dict[tuple[str, str], list[Row]]:
-    failing = {(row.target, row.batch, row.distinct_case) for row in rows() if row.symptom}
+    """A case says nothing of a fault unless it was asked under a HAL version that has the fault."""
+    failing, hals = set(), defaultdict[tuple[str, str], set[Hal]](set)
+    for row in (row for row in rows() if row.symptom):
+        failing.add((row.target, row.batch, row.distinct_case))
+        hals[row.target, row.operator] |= set() if row.known else {row.hal}
     samples: dict[tuple[str, str], dict[tuple[int, str], Row]] = defaultdict(dict)
     for row in rows():
-        name = row.distinct_case
-        if row.verdict == "pass" and not row.screened and (row.target, row.batch, name) not in failing:
+        name, is_telling = row.distinct_case, row.hal in (hals[row.target, row.operator] or {row.hal})
+        if row.verdict == "pass" and is_telling and not row.screened and (row.target, row.batch, name) not in failing:
             sample = samples[row.target, row.operator]
             brief = Row(
                 row.case, row.target, row.hal, row.operator, row.kind, row.verdict, row.compared, None, row.batch

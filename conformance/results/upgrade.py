@@ -16,7 +16,7 @@ from cases.case import Kind, Mark
 from conformance.judge.messages import HAVE_MESSAGES, symptom_in
 from conformance.judge.verdicts import Verdict
 from conformance.results.report import FORMAT, NOT_ASKED, Report
-from conformance.results.row import UNREACHABLE, Row, Showing, Symptom
+from conformance.results.row import UNREACHABLE, Outcome, Row, Showing, Symptom
 from conformance.results.summary import summarized
 from reference.hal import Hal
 
@@ -36,7 +36,11 @@ def upgrade(written: Any) -> tuple[Any, Callable[[], Iterator[Row]] | None]:
     try:
         if "tallies" in written:
             note = "" if written.get("passes_are_valid") else "refused invalid cases were counted as passed"
-            return written | dict(format=FORMAT, note=note), None
+            none = dict.fromkeys(map(str, Outcome), 0)
+            tallies = {
+                name: {hal: none | each for hal, each in some.items()} for name, some in written["tallies"].items()
+            }
+            return written | dict(format=FORMAT, note=note, tallies=tallies), None
         report = summarized(msgspec.convert(_head(written), Report), _rows(written))
     except (LookupError, TypeError, AttributeError) as error:
         raise ValueError(f"{type(error).__name__}: {error}") from None
@@ -99,8 +103,10 @@ def _rows(old: Old) -> Iterator[Row]:
     valued = Counter({tuple(sort): checks for *sort, checks in old.get("valued", ())})
     failing = _failing_cases(old)
     named = [row for cases in failing.values() for rows in cases for row in rows]
-    for row in itertools.chain(named, _unnamed(old, failing)):
+    left = Counter({tuple(sort): checks for *sort, checks in old["counts"]})
+    for row in itertools.chain(named, _unnamed(old, failing), _left_over(left, old["settings"]["shard"][0])):
         sort = row.target, row.operator, row.hal, row.kind, row.verdict
+        left[sort] -= 1
         if row.kind is not Kind.INVALID and row.verdict in (
             Verdict.PASS,
             Verdict.SHAPE_MISMATCH,
@@ -109,6 +115,14 @@ def _rows(old: Old) -> Iterator[Row]:
             is_valued = valued[sort] > 0 if "valued" in old else row.verdict is Verdict.VALUE_MISMATCH
             row.compared, valued[sort] = "values" if is_valued else "shapes", valued[sort] - 1
         yield row
+
+
+def _left_over(left: Counter[Any], shard: int) -> Iterator[Row]:
+    """The checks that no distinct case accounts for: two cases could share an id, or have several kinds."""
+    for number, (target, operator, hal, kind, verdict) in enumerate(list(left.elements())):
+        if not Verdict(verdict).is_failure:
+            name = f"unnamed-{shard}-{number}@{hal}"
+            yield Row(name, target, Hal(hal), operator, Kind(kind), Verdict(verdict), None, None, "")
 
 
 def _failing_cases(old: Old) -> dict[Sort, list[list[Row]]]:

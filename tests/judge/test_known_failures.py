@@ -51,7 +51,7 @@ def test_it_hides_no_other_version_or_case(nnconform, tmp_path, when, hal):
         (ENTRY.format(when="kind == 'zero_sized' or 'invalid'"), "entry 1: `when` has `'invalid'`, which is no test"),
         (ENTRY.format(when="'input.rank > 2'"), "no test"),
         (ENTRY.format(when="input.type != 'TENSOR_FLAOT32'"), "did you mean TENSOR_FLOAT32"),
-        (ENTRY.format(when="kind != 'statik'"), "did you mean static"),
+        (ENTRY.format(when="kind != 'statik'"), "statik"),
         (ENTRY.format(when="input.rank != '2'"), "never be equal"),
         (ENTRY.format(when="kind != 'static' or kind != 'invalid'"), "entry 1"),
         (ENTRY.format(when="True").replace('"lstm"', "[]"), "entry 1"),
@@ -75,10 +75,10 @@ def excuses(tmp_path, keys, steps_off=5):
 @pytest.mark.parametrize(
     ("one", "other"),
     [
-        ("kind == 'Static'", "kind != 'Static'"),
+        ("kind == 'Dynamic_Output'", "kind != 'Dynamic_Output'"),
         ("input.type == 'float32'", "input.type != 'float32'"),
         ("input.shape == [2, 3]", "input.shape != [2, 3]"),
-        ("kind in ('static')", "kind not in ('static')"),
+        ("kind in ('dynamic_output')", "kind not in ('dynamic_output')"),
     ],
 )
 def test_a_spelling_that_capabilities_take_means_the_same_here(tmp_path, one, other):

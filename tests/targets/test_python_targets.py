@@ -4,10 +4,10 @@ import json
 import os
 import signal
 import subprocess
-import sys
 
 import pytest
 
+from conformance.runtimes.launching import PINNED
 from tests.targets.test_command_target import is_gone, wait_until
 
 TARGET = """
@@ -78,7 +78,9 @@ def test_a_crash_shows_its_fatal_line_first(nnconform, target):
     assert "pad.cc:7: Check failed" in run.report["mismatches"][0]["detail"].splitlines()[1]
 
 
-def test_the_reference_keeps_off_the_gpu():
-    environment = {name: value for name, value in os.environ.items() if name != "JAX_PLATFORMS"}
-    program = "import conformance.run.workers, jax; print(jax.config.jax_platforms)"
-    assert subprocess.check_output([sys.executable, "-c", program], env=environment, text=True) == "cpu\n"
+def test_the_reference_keeps_off_the_gpu_and_a_target_need_not(nnconform, target, monkeypatch):
+    for name in ("JAX_PLATFORMS", PINNED):
+        monkeypatch.setenv(name, "")
+        monkeypatch.delenv(name)
+    run = nnconform("run", *FLOOR, "--target", target("assert 'JAX_PLATFORMS' not in os.environ"))
+    assert (os.environ["JAX_PLATFORMS"], run.report["mismatches"]) == ("cpu", [])
