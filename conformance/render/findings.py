@@ -10,6 +10,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
+from cases.case import Kind
+from conformance.judge.verdicts import Verdict
 from conformance.render.commands import to_run_a_case, to_run_a_file, to_run_among_others
 from conformance.results.report import Declined, Group, Report, in_words
 from conformance.results.row import Row, Showing
@@ -18,6 +20,17 @@ from reference.hal import Hal
 FAILURES = "failures"
 CASE_FILE = re.compile(r"\w+-[a-z_]+-(?P<digest>[0-9a-f]{8})\.(json|requests)")
 OPERATORS_NAMED = 6
+SETTINGS = ("static models", "dynamic shapes", "empty tensors", "invalid models", "cannot reach a driver")
+"""Where a fault shows, from what every driver meets to what none does."""
+SETTING_OF = {Kind.STATIC: 0, Kind.DYNAMIC_OUTPUT: 1, Kind.DYNAMIC_INPUT: 1, Kind.ZERO_SIZED: 2, Kind.INVALID: 3}
+SILENT_FIRST = (
+    Verdict.VALUE_MISMATCH,
+    Verdict.SHAPE_MISMATCH,
+    Verdict.CRASH,
+    Verdict.TIMEOUT,
+    Verdict.REJECTED_VALID,
+    Verdict.ACCEPTED_INVALID,
+)
 
 
 class FailingCase(NamedTuple):
@@ -46,6 +59,19 @@ class Finding:
     @property
     def title(self) -> str:
         return f"{self.operators_in_brief}: {self.group.known}" if self.group.known else self.group.cause
+
+    @property
+    def setting(self) -> str:
+        """The most ordinary one among its cases."""
+        rows = (case.first for case in self.cases)
+        return SETTINGS[min(len(SETTINGS) - 1 if row.marks else SETTING_OF[row.kind] for row in rows)]
+
+    @property
+    def urgency(self) -> tuple[int, ...]:
+        """Sorts what to mend first to the front. An error that rounding could cause comes after one that it cannot."""
+        group = self.group
+        harm = SETTINGS.index(self.setting), SILENT_FIRST.index(group.verdict), group.symptom.is_gross is False
+        return bool(group.known), *harm, not self.is_new, -len(self.cases)
 
     @property
     def anchor(self) -> str:
@@ -83,13 +109,13 @@ class Finding:
 
 
 def findings_of(report: Report, folder: Path) -> list[Finding]:
-    """The worst come first. Of those that are equally bad, the new ones do, and then those with most cases."""
+    """The most urgent come first."""
     changes, settings = report.comparison.changes if report.comparison else [], report.settings
     new = {(change.target, change.subject) for change in changes if change.kind.is_regression}
     members = defaultdict(list)
     for mismatch in report.mismatches:
         members[mismatch.target, mismatch.cause].append(mismatch)
-    findings, ranks = [], dict[object, int]()
+    findings = []
     for group in report.groups:
         key, files, is_alone = (group.target, group.cause), _files_of(group), group.symptom.showing is Showing.ALONE
         if is_alone:
@@ -101,11 +127,8 @@ def findings_of(report: Report, folder: Path) -> list[Finding]:
             minimal, saved = (
                 to_run_a_file(settings, group.target, group.found, at) for at in (folder / file, Path(file.name))
             )
-        rank = ranks.setdefault(
-            (bool(group.known), group.verdict, members[key][0].kind_shown == "unreachable"), len(ranks)
-        )
-        findings.append((rank, Finding(group, key in new, _distinct(members[key]), files, command, minimal, saved)))
-    return [each for _, each in sorted(findings, key=lambda pair: (pair[0], not pair[1].is_new, -len(pair[1].cases)))]
+        findings.append(Finding(group, key in new, _distinct(members[key]), files, command, minimal, saved))
+    return sorted(findings, key=lambda each: each.urgency)
 
 
 def declines_of(report: Report, target: str) -> list[tuple[Declined, str]]:

@@ -31,9 +31,9 @@ def junit_xml(report: Report, folder: Path) -> str:
             _add_operator(suites[hal], operator, tally, list(findings[target, hal, operator].values()))
         for change in report.comparison.changes if report.comparison else ():
             if change.target == target and change.kind.is_regression and not report.accepted:
-                for hal, checks in change.hals.items():
+                for hal, cases in change.hals.items():
                     test = _test(suites[hal], f"{change.subject} ({change.kind.label})")
-                    _add(test, "failure", message=f"{checks:,} {change.kind.label}", type=change.kind)
+                    _add(test, "failure", message=f"{cases:,} {change.kind.label}", type=change.kind)
     for target in report.idle_targets:
         test = _test(_suite(root, report, target), "accepts a valid case")
         _add(test, "failure", message="it declined every valid case", type="unsupported")
@@ -64,7 +64,7 @@ def _add_operator(suite: Element, operator: str, tally: Counts, findings: list[F
                 f"{f.title}\n{clipped(f.group.detail, 400)}\n{f.group.source}\n{f.command}"
                 for f in failing[:CAUSES_SHOWN]
             )
-            message = f"{tally[Outcome.FAILED]:,} of {tally.total():,} checks failed"
+            message = f"{tally[Outcome.FAILED]:,} of {tally.total():,} cases failed"
             _add(test, "failure", "\n\n".join(texts), message=message, type=failing[0].group.verdict)
         elif not (tally[Outcome.PASSED] or tally[Outcome.REFUSED]):
             _add(test, "skipped", message="unsupported" if tally[Outcome.UNSUPPORTED] else "screened")

@@ -1,7 +1,9 @@
 """A report as one HTML page that needs nothing else."""
 
+import math
 import re
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from pathlib import Path
 
@@ -10,15 +12,16 @@ import msgspec
 from markupsafe import Markup
 
 from conformance.render import wording
-from conformance.render.findings import anchor_of, declines_of, findings_of
-from conformance.render.tally import KINDS, SIDES, tallies
+from conformance.render.findings import FailingCase, anchor_of, declines_of, findings_of
+from conformance.render.tally import KINDS, SIDES, share_used, tallies
 from conformance.render.text import clipped, printable
 from conformance.results.history import Point
-from conformance.results.report import Report
+from conformance.results.report import NOT_ASKED, Report, Tally
 from conformance.results.row import EXACT_DB, Outcome
 from reference.hal import Hal
 
 FINDINGS_SHOWN, ROWS_SHOWN, CASES_SHOWN, LONGEST_CASE = 400, 1000, 25, 50_000
+WIDEST_ERROR = 1024
 
 
 def page(report: Report, folder: Path, trend: Sequence[Point], is_a_point: bool) -> str:
@@ -29,7 +32,8 @@ def page(report: Report, folder: Path, trend: Sequence[Point], is_a_point: bool)
         findings=findings[:FINDINGS_SHOWN],
         findings_left_out=len(findings[FINDINGS_SHOWN:]),
         anchors={finding.anchor for finding in findings[:FINDINGS_SHOWN]},
-        spreads=report.tallies,
+        operators=sorted({each.operator for each in report.tallies}),
+        types=sorted({each.type for each in report.tallies} - {""}),
         trend=trend,
         is_a_point=is_a_point,
         hals=[hal for hal in Hal if any(hal in by_hal for by_hal in report.summary.values())],
@@ -48,7 +52,18 @@ def _template() -> jinja2.Template:
     )
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     environment.filters.update(
-        number="{:,}".format, clipped=clipped, builtins=msgspec.to_builtins, breakable=_breakable, counts_of=_counts_of
+        number="{:,}".format,
+        clipped=clipped,
+        builtins=msgspec.to_builtins,
+        breakable=_breakable,
+        counts_of=_counts_of,
+        tallied=_tallied,
+        share_used=share_used,
+        on_error_axis=_on_error_axis,
+    )
+    environment.tests.update(
+        looser=lambda line: "(looser than" in line,
+        under_contract=lambda target, report: wording.contract(report, target),
     )
     environment.globals.update(
         rows_shown=ROWS_SHOWN,
@@ -56,6 +71,7 @@ def _template() -> jinja2.Template:
         longest_case=LONGEST_CASE,
         every_hal=list(Hal),
         outcomes=list(Outcome),
+        widest_error=WIDEST_ERROR,
         exact_db=EXACT_DB,
         kinds=KINDS,
         kinds_by_side=SIDES,
@@ -77,8 +93,24 @@ def _breakable(name: str) -> Markup:
     return Markup("_<wbr>").join(printable(name).split("_"))
 
 
-def _counts_of(point: Point, target: str, outcome: str) -> list[int]:
-    return [point.tallies.get(target, {}).get(hal, {}).get(Outcome(outcome), 0) for hal in Hal]
+def _counts_of(point: Point, target: str, outcome: Outcome) -> dict[str, int]:
+    """Under each HAL version, and as "" under all together."""
+    by_hal = {hal.value: counts for hal, counts in point.tallies.get(target, {}).items()}
+    return {hal: counts.get(outcome, 0) for hal, counts in (by_hal | {"": point.cases.get(target, {})}).items()}
+
+
+def _tallied(cases: Iterable[FailingCase]) -> list[Tally]:
+    """In the form from which the script recounts everything."""
+    sorts = Counter(
+        (row.operator, row.kind_shown, "".join(row.outcome[0] if hal in hals else NOT_ASKED for hal in Hal), row.type)
+        for row, hals in cases
+    )
+    return [Tally("", operator, kind, letters, n, type, "") for (operator, kind, letters, type), n in sorts.items()]
+
+
+def _on_error_axis(error: float) -> float:
+    """From -50 to 50, and logarithmic, so that one step shows beside a thousand."""
+    return round(math.copysign(50 * min(1, math.log1p(abs(error)) / math.log1p(WIDEST_ERROR)), error), 1)
 
 
 def _runs_in(row: str) -> Iterator[tuple[int, int, int]]:

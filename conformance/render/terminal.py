@@ -10,7 +10,7 @@ from rich.text import Text
 
 from conformance.render.files import PAGE
 from conformance.render.findings import Finding, declines_of, findings_of
-from conformance.render.tally import error_table, hal_table, kind_table
+from conformance.render.tally import cases_in, error_table, hal_table, kind_table
 from conformance.render.text import clipped, one_line, printable
 from conformance.render.wording import STALE, contract, counted, credit, entry_in_brief, headline, notes
 from conformance.results.report import ChangeKind, Comparison, Declined, Report
@@ -47,7 +47,7 @@ def print_summary(report: Report, folder: Path, console: Console, is_written: bo
     if report.comparison:
         print_comparison(report.comparison, console, SHOWN)
     place = f"Report: {folder / PAGE}" if is_written else "The report could not be written."
-    _say(console, f"{counted(report.checks, 'check')} in {report.seconds} s. {place}")
+    _say(console, f"{counted(cases_in(report.tallies), 'case')} in {report.seconds} s. {place}")
     _say(console, headline(report), "bold red" if report.exit_status else "bold green")
 
 

@@ -1,12 +1,12 @@
 """What every format says of a run as a whole."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from conformance.judge.known import Entry
 from conformance.judge.tolerances import past_android_s_limits
 from conformance.render.tally import cases_in, tallies
-from conformance.results.report import ChangeKind, Comparison, Report
+from conformance.results.report import Change, ChangeKind, Comparison, Report, Tally
 from conformance.results.row import Outcome
 from reference.solution import Accuracy
 
@@ -26,7 +26,7 @@ def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
-def headline(report: Report) -> str:
+def headline(report: Report, with_proof: bool = True) -> str:
     """The run's outcome, and how much it proved, in one line."""
     parts = [f"INCOMPLETE: {report.incomplete}"] * bool(report.incomplete)
     parts += [f"{counted(len(report.refused), 'file').upper()} REFUSED"] * bool(report.refused)
@@ -35,17 +35,31 @@ def headline(report: Report) -> str:
     if report.comparison:
         parts.append(comparison_headline(report.comparison))
     parts += ["Accepted as the baseline"] * report.accepted
-    parts.append(_outcome(report) if report.checks else "NOTHING PROVED: no case was asked")
+    parts.append(_outcome(report.tallies) if report.checks else "NOTHING PROVED: no case was asked")
     if report.settings.budget and report.checks < report.selected:
         parts.append(f"The budget allowed {report.checks / report.selected:.1%} of the selection")
-    names = list(report.targets) if report.checks else []
+    names = list(report.targets) if report.checks and with_proof else []
     return ". ".join([*parts, *(f"{name}: " * (len(names) > 1) + proof(report, name) for name in names)])
 
 
-def _outcome(report: Report) -> str:
-    failed, known = (
-        cases_in(e for e in report.tallies if e.outcome is each) for each in (Outcome.FAILED, Outcome.KNOWN)
-    )
+def standing(report: Report, target: str) -> tuple[bool, str]:
+    """Whether a target is green, and why. A run is green only if all its targets are."""
+    own = [each for each in report.tallies if each.target == target]
+    changes = [each for each in report.comparison.changes if each.target == target] if report.comparison else []
+    unproved = ["The run is incomplete"] * bool(report.incomplete) + ["A file was refused"] * bool(report.refused)
+    if target in report.idle_targets or not (own or report.settings.is_shard):
+        unproved.append("It declined every valid case" if own else "No case was asked")
+    if report.comparison:
+        has_failed = any(each.kind.is_regression for each in changes)
+        why = ["It has regressed" if has_failed else "No regression"]
+    else:
+        has_failed, why = any(each.outcome is Outcome.FAILED for each in own), []
+    why += ["Accepted as the baseline"] * report.accepted
+    return not unproved and (report.accepted or not has_failed), ". ".join([*unproved, *why, _outcome(own)])
+
+
+def _outcome(some: list[Tally]) -> str:
+    failed, known = (cases_in(e for e in some if e.outcome is each) for each in (Outcome.FAILED, Outcome.KNOWN))
     if failed:
         return f"{counted(failed, 'case')} failed" + f", apart from {known:,} known" * bool(known)
     return f"Only known failures, in {counted(known, 'case')}" if known else "No failure"
@@ -95,11 +109,16 @@ def _allowance(entry: Accuracy) -> str:
 
 def comparison_headline(comparison: Comparison) -> str:
     """What changed, in one line."""
+    parts = ["no regression"] * (not comparison.has_regressed) + changed(comparison.changes)
+    return f"Since the baseline: {', '.join(parts)}"
+
+
+def changed(changes: Iterable[Change]) -> list[str]:
+    """How many cases changed in each way."""
     totals: Counter[ChangeKind] = Counter()
-    for change in comparison.changes:
+    for change in changes:
         totals[change.kind] += change.cases
-    changed = [f"{cases:,} {kind.label}" for kind, cases in totals.items()]
-    return f"Since the baseline: {', '.join(['no regression'] * (not comparison.has_regressed) + changed)}"
+    return [f"{cases:,} {kind.label}" for kind, cases in totals.items()]
 
 
 def entry_in_brief(entry: Entry) -> str:
@@ -109,8 +128,8 @@ def entry_in_brief(entry: Entry) -> str:
 def notes(report: Report) -> Iterator[str]:
     yield from report.notes
     if report.settings.budget:
-        selected = max(report.selected, report.checks)
-        yield f"Within its budget the run made {report.checks:,} of about {selected:,} checks."
+        asked, share = counted(cases_in(report.tallies), "case"), report.checks / max(report.selected, report.checks, 1)
+        yield f"Within its budget the run asked {asked}, about {share:.1%} of the selection."
 
 
 def facts(report: Report) -> dict[str, str]:

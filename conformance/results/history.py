@@ -4,7 +4,7 @@ import contextlib
 import hashlib
 import json
 import time
-from collections import defaultdict
+from collections import Counter, defaultdict
 from datetime import datetime
 from pathlib import Path
 
@@ -25,6 +25,8 @@ class Point(msgspec.Struct, frozen=True):
     finished: datetime
     seed: int
     tallies: dict[str, dict[Hal, dict[Outcome, int]]]
+    cases: dict[str, dict[Outcome, int]] = {}
+    """Distinct cases under all versions together. An older file lacks them."""
     note: str = ""
     """How its counts differ from today's."""
     format: int = FORMAT
@@ -33,10 +35,12 @@ class Point(msgspec.Struct, frozen=True):
 def point_of(report: Report) -> Point:
     """The totals that the history keeps of a report."""
     totals: dict[str, dict[Hal, dict[Outcome, int]]] = {target: {} for target in report.targets}
+    cases: dict[str, dict[Outcome, int]] = defaultdict(Counter)
     for tally in report.tallies:
+        cases[tally.target][tally.outcome] += tally.cases
         for hal, outcome in tally.by_hal.items():
             totals[tally.target].setdefault(hal, dict.fromkeys(Outcome, 0))[outcome] += tally.cases
-    return Point(report.finished, report.settings.seed, totals)
+    return Point(report.finished, report.settings.seed, totals, {name: dict(each) for name, each in cases.items()})
 
 
 def new_entry(report: Report, folder: Path) -> dict[Path, str]:
