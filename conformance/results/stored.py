@@ -60,7 +60,7 @@ def _read(path: Path) -> tuple[Report, Callable[[], Iterator[Row]] | None]:
         written, rows = upgrade(json.loads(path.read_bytes()))
         if isinstance(written, dict) and written.get("format") != FORMAT:
             raise BadInput(f"format {written.get('format')!r} is not one that this release reads (up to {FORMAT})")
-        report = msgspec.convert(written, Report)
+        report = msgspec.convert(written, Report, str_keys=True)
     except OSError as error:
         raise BadInput(f"{path}: {error.strerror}") from None
     except (ValueError, RecursionError, msgspec.ValidationError) as error:
