@@ -13,7 +13,7 @@ from markupsafe import Markup
 
 from conformance.render import wording
 from conformance.render.findings import FailingCase, anchor_of, declines_of, findings_of
-from conformance.render.tally import KINDS, SIDES, share_used, tallies
+from conformance.render.tally import KINDS, SIDES, share_used, tallies, worst_error
 from conformance.render.text import clipped, printable
 from conformance.results.history import Point
 from conformance.results.report import NOT_ASKED, Report, Tally
@@ -59,6 +59,7 @@ def _template() -> jinja2.Template:
         counts_of=_counts_of,
         tallied=_tallied,
         share_used=share_used,
+        worst_error=worst_error,
         on_error_axis=_on_error_axis,
     )
     environment.tests.update(

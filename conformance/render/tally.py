@@ -6,7 +6,7 @@ from typing import Any, TypeAlias
 
 from cases.case import Kind
 from conformance.judge.verdicts import Verdict
-from conformance.results.report import INVALID_KINDS, Report, Tally
+from conformance.results.report import INVALID_KINDS, Measured, Report, Tally
 from conformance.results.row import UNREACHABLE, Outcome
 
 Counts: TypeAlias = Counter[Outcome]
@@ -61,7 +61,7 @@ def error_table(report: Report, target: str) -> tuple[list[str], list[list[str]]
         [
             e.operator,
             e.type.removeprefix("TENSOR_"),
-            f"{e.worst:,.4g} {e.unit}",
+            worst_error(e),
             f"{e.mean:+.2g}",
             share_used(e.used),
             e.case,
@@ -69,6 +69,10 @@ def error_table(report: Report, target: str) -> tuple[list[str], list[list[str]]
         for e in inexact
     ]
     return ["Operator", "Type", "Worst error", "Mean", "Of allowance", "Worst case"], rows
+
+
+def worst_error(measured: Measured) -> str:
+    return f"{measured.worst:,.4g} {measured.unit.removesuffix('s' * (measured.worst == 1))}"
 
 
 def share_used(used: float) -> str:

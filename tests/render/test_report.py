@@ -4,17 +4,19 @@ import html
 import json
 import os
 import re
+import shutil
 from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
-from conformance.report import history
-from conformance.report.files import write_report
-from conformance.report.reading import read_report
 from markdown_it import MarkdownIt
 
 from cases.case import Answer, Status
 from conformance.cli import main
+from conformance.render.files import write_report
+from conformance.results import history
+from conformance.results.record import RECORD
+from conformance.results.stored import read_report
 from conformance.targets.builtin import BuiltinTarget
 
 HOSTILE = "\"'></pre></script><img src=x onerror=\"document.title='taken'\"> [/red] [a](b) | ``` \x1b[2J\x00 ]]>"
@@ -46,6 +48,11 @@ def contents(folder):
     return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
+def write_again(folder, into):
+    record = Path(shutil.copy(folder / RECORD, into.with_name(RECORD)))
+    write_report(read_report(folder), record, into, into)
+
+
 def test_every_file_says_what_was_run(folder):
     report = read_report(folder)
     for name in FILES:
@@ -69,7 +76,7 @@ def test_markdown_shows_foreign_text_as_text(folder):
 def test_junit_has_a_test_per_operator_and_version(folder):
     root = ElementTree.parse(folder / "junit.xml").getroot()
     (failed,) = root.findall(".//testcase[failure]")
-    assert failed.attrib == {"classname": "py:tests_test_report:Rude HAL 1_3", "name": "FLOOR"}
+    assert failed.attrib == {"classname": "py:tests_render_test_report:Rude HAL 1_3", "name": "FLOOR"}
     assert HOSTILE[:-12] in failed.find("failure").text
     assert (root.get("failures"), root.get("tests")) == ("1", str(len(root.findall(".//testcase"))))
 
@@ -82,9 +89,9 @@ def test_junit_has_only_the_attributes_that_jenkins_allows(folder):
 
 
 def test_a_full_disk_harms_nothing(folder, tmp_path, monkeypatch):
-    report = read_report(folder)
-    write_report(report, tmp_path)
-    before, room = contents(tmp_path), iter(range(3))
+    out = tmp_path / "out"
+    write_again(folder, out)
+    before, room = contents(out), iter(range(3))
 
     def fsync(_):
         if next(room, None) is None:
@@ -92,21 +99,21 @@ def test_a_full_disk_harms_nothing(folder, tmp_path, monkeypatch):
 
     monkeypatch.setattr(os, "fsync", fsync)
     with pytest.raises(OSError, match="No space"):
-        write_report(report, tmp_path)
-    assert contents(tmp_path) == before
+        write_again(folder, out)
+    assert contents(out) == before
 
 
 def test_history_is_bounded_and_survives_damage(folder, tmp_path, monkeypatch):
     monkeypatch.setattr(history, "RUNS_KEPT", 3)
-    report = read_report(folder)
-    write_report(report, tmp_path)
-    (first,) = tmp_path.glob("history/*")
+    out = tmp_path / "out"
+    write_again(folder, out)
+    (first,) = out.glob("history/*")
     first.write_text("{")
-    (tmp_path / "history/mine.json").touch()
+    (out / "history/mine.json").touch()
     for _ in range(4):
-        write_report(report, tmp_path)
-    assert len(list(tmp_path.glob("history/run-*"))) == 3
-    assert (tmp_path / "history/mine.json").exists()
+        write_again(folder, out)
+    assert len(list(out.glob("history/run-*"))) == 3
+    assert (out / "history/mine.json").exists()
 
 
 @pytest.mark.parametrize(
@@ -114,7 +121,7 @@ def test_history_is_bounded_and_survives_damage(folder, tmp_path, monkeypatch):
     [
         (lambda text: text[:500], "is damaged"),
         (lambda text: "[]", "not a report"),
-        (lambda text: '{"format": 2}', "format 2"),
+        (lambda text: '{"format": 3}', "format 3"),
         (lambda text: json.dumps(json.loads(text) | {"mismatches": []}), "do not agree"),
     ],
 )
@@ -140,7 +147,7 @@ def test_an_unwritable_folder_is_refused_before_the_run(folder, capfd):
 
 def test_a_summary_per_target(folder, nnconform, tmp_path):
     printed = nnconform("summary", folder, "--into", tmp_path).out.splitlines()
-    assert [Path(line).name for line in printed] == ["py-tests-test_report-Rude.md", "builtin.md"]
+    assert [Path(line).name for line in printed] == ["py-tests-render-test_report-Rude.md", "builtin.md"]
     assert not any(str(folder) in Path(line).read_text() for line in printed)
 
 
@@ -152,9 +159,9 @@ def test_the_targets_of_several_reports_are_compared_on_valid_cases(nnconform, t
     nnconform("summary", kept, second.folder, "--into", tmp_path, "--by-operator")
 
     def valid(run, outcome=""):
-        return sum(n for *_, kind, was, n in run.report["spreads"] if kind not in INVALID and outcome in was)
+        return sum(n for _, _, kind, was, n, *_ in run.report["tallies"] if kind not in INVALID and outcome in was)
 
-    passed, checks = valid(first) - valid(first, "f"), valid(first)
+    passed, cases = valid(first) - valid(first, "f"), valid(first)
     lines = (tmp_path / "by_operator.md").read_text().splitlines()
-    assert f"| CONCATENATION | {passed:,} of {checks:,}, {checks - passed:,} failed | not run |" in lines
+    assert f"| CONCATENATION | {passed:,} of {cases:,}, {cases - passed:,} failed | not run |" in lines
     assert f"| FLOOR | not run | {valid(second):,} of {valid(second):,} |" in lines
