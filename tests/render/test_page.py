@@ -201,6 +201,7 @@ def test_the_first_screen_says_how_the_target_does_and_what_to_mend(tab, folder,
     (card,) = texts(page, ".card")
     assert f"Red: {failed} cases failed, apart from {known} known" in card
     assert f"{answered:,} of {distinct(valid):,} valid cases answered, {by_value:,} compared by value" in card
+    assert "Mend first: FLOOR: value_mismatch" in card
     assert [texts(page, cell(operator, "1.3")) for operator in OPERATORS] == [["✗"], ["◐"], ["✗"], ["△"], ["✓"]]
     assert "FLOOR: value_mismatch" in texts(page, ".finding summary")[0]
     assert box(page, ".card")["top"] < box(page, ".map")["top"] < box(page, ".finding")["bottom"] < 600
@@ -412,6 +413,7 @@ def test_each_target_says_what_changed_and_an_old_failure_is_not_newly_known(vis
     assert "Red: It has regressed" in red and re.search(r"Since the baseline: \d+ newly failing\.", red)
     assert "Green: No regression" in green and "no change" in green
     assert texts(page, ".change th") == ["newly failing"]
+    page.select_option("[name=outcome]", "known")
     page.click(".change a")
     assert "FLOOR" in page.inner_text(".finding[open] summary")
 

@@ -33,9 +33,11 @@ function byOutcome(some, hals) {
 function recountTable(table, view) {
   const { target } = table.closest("[data-target]").dataset;
   const chosen = TALLIES.filter((each) => each.target === target && view.hasOperator(each.operator) && view.hasSort(each));
+  const byOperator = Map.groupBy(chosen, (each) => each.operator);
   for (const row of all(".tally", table)) {
     const { operator, kinds } = row.dataset;
-    const own = chosen.filter((each) => (operator ? each.operator === operator : kinds.split(" ").includes(each.kind)));
+    const listed = kinds?.split(" ");
+    const own = operator ? (byOperator.get(operator) ?? []) : chosen.filter((each) => listed.includes(each.kind));
     const total = byOutcome(own, view.hals);
     row.hidden = !(view.outcome ? total[view.outcome] : Object.keys(total).length);
     for (const cell of row.hidden ? [] : all("td", row)) {
@@ -131,6 +133,7 @@ function followAddress() {
   shown = queryOfForm();
   const group = document.getElementById(location.hash.slice(1));
   if (group?.matches("details")) {
+    if (group.hidden && location.search) location.replace(location.pathname + location.hash);
     group.open = true;
     group.scrollIntoView();
   }
@@ -157,8 +160,8 @@ for (const chart of all(".steps")) {
   const on = (type, act) =>
     chart.addEventListener(type, (event) => event.target.closest(".step") && act(event.target.closest(".step"), event));
   const describe = (step) => {
-    const place = step.cellIndex && Object.values(filtersOf(step)).filter(Boolean).join(" ");
-    readout.value = step.matches("td") ? `${place}: ${step.title}` : step.textContent;
+    const { target, op, hal, type } = step.matches("td") ? filtersOf(step) : {};
+    readout.value = op ? `${op} ${hal || type}: ${step.title}, on ${target}` : step.textContent;
   };
   const moveTo = (step) => {
     step.closest("table, svg").querySelector("[tabindex]").removeAttribute("tabindex");
@@ -167,7 +170,7 @@ for (const chart of all(".steps")) {
   };
   const filterBy = (cell) => cell.cellIndex && choose(isChosen(filtersOf(cell)) ? NO_FILTERS : { ...NO_FILTERS, ...filtersOf(cell) });
   for (const part of all("table, svg", chart)) part.querySelector(".step")?.setAttribute("tabindex", "0");
-  readout.value = `${chart.id ? "Click a cell to filter" : "Point at a bar"}, or use the arrow keys${chart.id ? " and Enter" : ""}.`;
+  readout.value = readout.dataset.help;
   on("pointerover", describe);
   on("focusin", describe);
   on("click", (step) => {
