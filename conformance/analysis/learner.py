@@ -13,7 +13,7 @@ from cases.features.terms import Features
 from conformance.analysis.table import Table
 from conformance.results.report import Test
 
-MOST_TESTS, BOUNDS_TRIED = 5, 6
+MOST_TESTS, BOUNDS_TRIED, LEAST_GAIN = 5, 6, 0.05
 # Of hundreds of tests, some hold of a few failures by luck. These are the bits of evidence that rule that out: for a
 # test that only the run speaks for, and for one that an experiment confirms though the fault also turns on the data.
 BITS_BY_THE_RUN, BITS_WITH_AN_EXPERIMENT = 8, 3
@@ -84,15 +84,21 @@ def _grown(evidence: Evidence) -> list[Test]:
     # The earlier features say more about a cause, and win a tie.
     merits = np.array([0.9 if any(word in test.feature for word in COUNTING) else 1 for test in candidates])
     merits -= 1e-5 * np.arange(len(candidates))
-    chosen: list[Test] = []
-    while len(chosen) < MOST_TESTS and weights[~fails].any():
-        failures, passes = masks @ (weights * fails), masks @ (weights * ~fails)
-        gains = merits * failures * np.log2(failures / (failures + passes) * weights.sum() / weights[fails].sum())
-        if gains[best := int(gains.argmax())] < 0.05:
-            break
-        chosen.append(candidates[best])
-        weights = weights * masks[best]
-    return chosen
+
+    def best_beside(others: Sequence[int]) -> list[int]:
+        left = weights * masks[list(others)].all(0)
+        failures, passes = masks @ (left * fails), masks @ (left * ~fails)
+        gains = merits * failures * np.log2(failures / (failures + passes) * left.sum() / left[fails].sum())
+        return [int(gains.argmax())] if gains.max() >= LEAST_GAIN else []
+
+    chosen: list[int] = []
+    while len(chosen) < MOST_TESTS and (best := best_beside(chosen)):
+        chosen += best
+    # An early choice may have stood in for several tests. Beside the later ones, another may do its part better.
+    for early in chosen[:-1]:
+        chosen.remove(early)
+        chosen += best_beside(chosen)
+    return [candidates[at] for at in chosen]
 
 
 def _true_of_all(core: Sequence[Features], everything: Table) -> Iterator[Test]:
@@ -122,6 +128,8 @@ def _is_confirmed(test: Test, tests: Sequence[Test], evidence: Evidence) -> bool
 
 
 def _is_borne_out(test: Test, tests: Sequence[Test], evidence: Evidence) -> bool:
+    if (is_confirmed := _is_confirmed(test, tests, evidence)) and not evidence.turns_on_data:
+        return True
     others = [each for each in tests if each is not test]
     failing, passing = (side[side.meeting(others)] for side in (evidence.failing, evidence.passing))
     ruled_out = [side[~side.meeting([test])] for side in (failing, passing)]
@@ -132,6 +140,4 @@ def _is_borne_out(test: Test, tests: Sequence[Test], evidence: Evidence) -> bool
             precision_of([test], failing, passing) - usual
         ):
             return False
-    if not _is_confirmed(test, tests, evidence):
-        return bits_for([test], failing, passing) >= BITS_BY_THE_RUN
-    return not evidence.turns_on_data or bits_for([test], failing, passing) >= BITS_WITH_AN_EXPERIMENT
+    return bits_for([test], failing, passing) >= (BITS_WITH_AN_EXPERIMENT if is_confirmed else BITS_BY_THE_RUN)

@@ -18,17 +18,18 @@ UNARY = "ABS,EXP,FLOOR,NEG,SIN"
 
 
 class Faulty(BuiltinTarget):
-    """Our converter. `spoil` is given a valid case's only operation, and may give another answer."""
+    """Our converter. `spoil` is given each operation of the selected operators, and may give another answer."""
 
     is_complete = False
-    spoil = None
+    spoil, operators = None, ()
 
     def answer(self, request):
         answer = super().answer(request)
         with contextlib.suppress(InvalidModel):
-            if answer.status is Status.OK and len(steps := plan_of(request.model).steps) == 1:
-                spoiled = Faulty.spoil(Call(steps[0], feed(request.model, request.inputs)))
-                return WRONG if spoiled is True else spoiled or answer
+            for step in plan_of(request.model).steps if answer.status is Status.OK else ():
+                op = Call(step, feed(request.model, request.inputs))
+                if op.operator in Faulty.operators and (spoiled := Faulty.spoil(op)):
+                    return WRONG if spoiled is True else spoiled
         return answer
 
 
@@ -54,6 +55,7 @@ def run(nnconform, monkeypatch, in_process):
 
     def run(operators, spoil, *options):
         monkeypatch.setattr(Faulty, "spoil", spoil)
+        monkeypatch.setattr(Faulty, "operators", operators.split(","))
         ran = nnconform("run", "--op", operators, "--target", TARGET, *options)
         ran.causes = [group["cause"] for group in ran.report["groups"]]
         return ran
@@ -199,13 +201,19 @@ def test_a_second_fault_with_an_old_cause_is_new_on_another_seed(run):
 
 @pytest.mark.parametrize("seed", [0, 1])
 def test_another_assertion_is_new_and_one_that_moved_is_not(run, seed):
-    def asserting(log):
+    def asserting(log, *options):
         return run(
-            "FLOOR", lambda op: is_half(op) and aborting(log), "--no-shrink", "--since-last", "--seed", next(seeds)
+            "FLOOR",
+            lambda op: is_half(op) and aborting(log),
+            "--no-shrink",
+            "--since-last",
+            "--seed",
+            next(seeds),
+            *options,
         )
 
     seeds = iter([0, seed, 2 * seed])
-    asserting("floor.cc:10: assertion failed: is_aligned")
+    asserting("floor.cc:10: assertion failed: is_aligned", "--accept")
     assert asserting("floor.cc:14: assertion failed: is_aligned").status == 0
     assert new_in(asserting("floor.cc:14: assertion failed: has_room")) == [
         "FLOOR: crash: died: Aborted: floor.cc:14: assertion failed: has_room"

@@ -35,7 +35,7 @@ def test_known_finds_the_condition_which_holds_on_another_seed_and_hides_no_seco
         return tmp_path / name, tomllib.loads((tmp_path / name).read_text())["known"]
 
     first, (entry,) = known(run("OneFault"), "first.toml")
-    assert set(entry["when"].split(" and ")) == {"nchw", "stride_w != stride_h"}
+    assert set(entry["when"].split(" and ")) == {"nchw", "stride_w != stride_h", "has_inputs"}
     assert run("OneFault", "--known", first, "--seed", 1).status == 0
     second_fault = run("TwoFaults", "--known", first)
     assert second_fault.status == 1
@@ -46,7 +46,7 @@ def test_known_finds_the_condition_which_holds_on_another_seed_and_hides_no_seco
 
 class Erratic(OneFault):
     def is_wrong(self, op):
-        return sum(op.input.data.tobytes()) % 7 == 3
+        return op.input.data is not None and sum(op.input.data.tobytes()) % 7 == 3
 
 
 def test_where_no_condition_separates_the_cases_are_listed(nnconform, in_process):
@@ -86,7 +86,7 @@ def test_init_writes_files_with_which_the_run_is_green_and_overwrites_none(nncon
         "1.2", ["SPACE_TO_DEPTH"], ["TENSOR_QUANT8_ASYMM"], ["NHWC"], False, False,
     ]  # fmt: skip
     workflow = (tmp_path / "nnapi-ci.yml").read_text()
-    assert all(option in workflow for option in ("--known=known-failures.toml", "--seed=3", "--tolerances=android"))
+    assert all(option in workflow for option in ("--known known-failures.toml", "--seed=3", "--tolerances android"))
     assert nnconform("run", *selection, "--capabilities", "capabilities.toml").status == 1
     assert (
         nnconform("run", *selection, "--capabilities", "capabilities.toml", "--known", "known-failures.toml").status

@@ -89,7 +89,7 @@ def test_every_report_says_how_many_checks_compared_values(nnconform):
     assert deep["values"] > 10
     assert shallow == {"values": 0, "shapes": deep["values"] + deep["shapes"]}
     for text in (run.out, *((run.folder / name).read_text() for name in ("report.html", "summary.md", "junit.xml"))):
-        assert f"{deep['values']} checks compared values, and {deep['shapes']} only shapes" in text
+        assert f"valid cases answered, {deep['values']} compared by value" in text
 
 
 @pytest.mark.parametrize("before", ["right", "wrong"])
@@ -204,7 +204,7 @@ def test_a_target_gets_no_credit_for_what_our_validation_refuses(nnconform, real
     made = example("ADD", a=tensor(2), b=tensor(2), activation=9)
     (tmp_path / "case.json").write_bytes(case_to_json(Case("no such activation", Hal.V1_2, made.model, made.inputs)))
     run = nnconform("run", tmp_path / "case.json", "--target", target)
-    assert "itself refused 0 of 1 invalid one. The suite's own validation refused 1" in run.out
+    assert "itself refused 0 of 1 invalid one. Validation before it refused 1" in run.out
     assert run.report["summary"][target]["1.2"] == {"pass" if target == "builtin" else "unsupported": 1}
 
 
