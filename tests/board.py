@@ -81,15 +81,16 @@ if __name__ == "__main__":
     habits = dict(word.partition("=")[::2] for word in sys.argv[1:])
     if "only-on" in habits and habits["only-on"] != habits["device"]:
         habits = {}
-    gone = Path(habits.get("reboots", os.devnull))
-    if "lost" in habits or (gone.is_file() and time.time() < gone.stat().st_mtime + 2):
+    starts = Path(habits.get("reboots", os.devnull))  # it is away for the four starts after its first
+    with starts.open("a") as file:
+        file.write(".")
+    if "lost" in habits or 1 < starts.stat().st_size <= 5:
         sys.exit("error: device offline")
     for count, request in enumerate(map(json.loads, sys.stdin)):
-        if count == 9 and not gone.exists():
-            gone.touch()
+        if count == 9 and starts.stat().st_size == 1:
             sys.exit("error: closed")
         time.sleep(float(habits.get("slow", 0)))
-        with open(habits.get("log", os.devnull), "a") as log:  # noqa: PTH123
+        with Path(habits.get("log", os.devnull)).open("a") as log:
             print(request["name"], file=log)
         is_busy = "busy" in habits and count % 20 == 5
         reply = {"status": "unavailable"} if is_busy else answer(request, habits)

@@ -190,11 +190,7 @@ class Tracer:
                 return False
             places = earlier.members | fault.members | self._unexplained(fault.manner)
             common = condition_for(self._evidence([earlier, fault], places))
-            if not (common.tests if is_shared else fault.is_told_by(common.tests)) or any(
-                self.failures.precision(common.tests, each.operators, places)
-                < NEARLY_AS_PRECISE * self._precision(each)
-                for each in (earlier, fault)
-            ):
+            if not self._explains_both(common, earlier, fault, places):
                 return False
             earlier.condition, earlier.core, earlier.spared = (
                 common,
@@ -204,6 +200,18 @@ class Tracer:
         earlier.operators = list(dict.fromkeys(earlier.operators + fault.operators))
         earlier.members |= fault.members
         return True
+
+    def _explains_both(self, common: Condition, one: Fault, other: Fault, places: set[int]) -> bool:
+        if not (other.is_told_by(common.tests) if set(one.operators).isdisjoint(other.operators) else common.tests):
+            return False
+        if one.condition.confirmed and other.condition.confirmed and not common.confirmed:
+            return False
+        # The more surely a fault's own condition fails, the less may be lost.
+        return all(
+            self.failures.precision(common.tests, each.operators, places) >= own * max(NEARLY_AS_PRECISE, 0.9 * own)
+            for each in (one, other)
+            for own in [self._precision(each)]
+        )
 
     def _settle_overlaps(self) -> None:
         """A case that meets several conditions goes to the one under which cases fail most surely."""

@@ -17,6 +17,8 @@ MOST_TESTS, BOUNDS_TRIED, LEAST_GAIN = 5, 6, 0.05
 # Of hundreds of tests, some hold of a few failures by luck. These are the bits of evidence that rule that out: for a
 # test that only the run speaks for, and for one that an experiment confirms though the fault also turns on the data.
 BITS_BY_THE_RUN, BITS_WITH_AN_EXPERIMENT = 8, 3
+LEAST_LIFT = 1.3
+"""Such a test must also make failing this many times as likely."""
 # The cases that a true test rules out fail no more often than any others. They may be this share of the way to its own.
 LEAK = 0.3
 WEIGHT_OF_AN_EXPERIMENT = 0.5
@@ -82,7 +84,7 @@ def _grown(evidence: Evidence) -> list[Test]:
         return []
     masks = np.array([everything.meeting([test]) for test in candidates])
     # The earlier features say more about a cause, and win a tie.
-    merits = np.array([0.9 if any(word in test.feature for word in COUNTING) else 1 for test in candidates])
+    merits = np.array([0.9 if _is_counting(test) else 1 for test in candidates])
     merits -= 1e-5 * np.arange(len(candidates))
 
     def best_beside(others: Sequence[int]) -> list[int]:
@@ -122,13 +124,18 @@ def _true_of_all(core: Sequence[Features], everything: Table) -> Iterator[Test]:
                     yield Test(name, relation, float(bound) if bound % 1 or abs(bound) > 2**53 else int(bound))
 
 
+def _is_counting(test: Test) -> bool:
+    return any(word in test.feature for word in COUNTING)
+
+
 def _is_confirmed(test: Test, tests: Sequence[Test], evidence: Evidence) -> bool:
     others = evidence.spared.meeting(each for each in tests if each is not test)
     return bool((others & ~evidence.spared.meeting([test])).any())
 
 
 def _is_borne_out(test: Test, tests: Sequence[Test], evidence: Evidence) -> bool:
-    if (is_confirmed := _is_confirmed(test, tests, evidence)) and not evidence.turns_on_data:
+    is_confirmed = _is_confirmed(test, tests, evidence)
+    if is_confirmed and not (evidence.turns_on_data or _is_counting(test)):
         return True
     others = [each for each in tests if each is not test]
     failing, passing = (side[side.meeting(others)] for side in (evidence.failing, evidence.passing))
@@ -140,4 +147,7 @@ def _is_borne_out(test: Test, tests: Sequence[Test], evidence: Evidence) -> bool
             precision_of([test], failing, passing) - usual
         ):
             return False
-    return bits_for([test], failing, passing) >= (BITS_WITH_AN_EXPERIMENT if is_confirmed else BITS_BY_THE_RUN)
+    is_telling = is_confirmed and precision_of([test], failing, passing) >= LEAST_LIFT * precision_of(
+        [], failing, passing
+    )
+    return bits_for([test], failing, passing) >= (BITS_WITH_AN_EXPERIMENT if is_telling else BITS_BY_THE_RUN)

@@ -14,7 +14,7 @@ from conformance.results.settings import Settings
 from conformance.run.patience import Abandoned, Patience
 from conformance.run.rows import Origin, row_of
 from conformance.runtimes.deadline import time_left
-from conformance.targets import CommandTarget, open_target, request_for
+from conformance.targets import CommandTarget, TargetUnavailable, open_target, request_for
 
 FIRST_PAUSE, LONGEST_PAUSE = 0.25, 10
 
@@ -63,9 +63,9 @@ class Asker:
 
     def attempt(self, cases: Sequence[Case], origin: Origin) -> Generator[Checked, None, list[Case]]:
         """As `check_all`, but it returns the cases that the board was away for."""
-        claims, unanswered = self.target.claims, []
+        unanswered = []
         time_left()
-        for case, answer in zip(cases, self.target.answers([request_for(claims, each) for each in cases]), strict=True):
+        for case, answer in zip(cases, self._answers(cases), strict=True):
             if answer.status is Status.UNAVAILABLE:
                 unanswered.append(case)
                 self._away_since, self._last_words = min(self._away_since, time.monotonic()), answer.message
@@ -76,6 +76,13 @@ class Asker:
             if self.patience and (reason := self.patience.note(answer, is_known=bool(checked.row.known))):
                 raise Abandoned(f"{self} {reason}")
         return unanswered
+
+    def _answers(self, cases: Sequence[Case]) -> Iterator[Answer]:
+        try:
+            yield from self.target.answers([request_for(self.target.claims, each) for each in cases])
+        except TargetUnavailable:
+            self._away_since = time.monotonic()
+            raise
 
     def pause(self) -> None:
         """Wait for the board, longer each time. Raises Abandoned once it has been away for too long."""

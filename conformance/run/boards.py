@@ -12,6 +12,7 @@ from conformance.run.asking import Asker
 from conformance.run.ordering import Question
 from conformance.run.patience import Abandoned
 from conformance.runtimes.deadline import OutOfTime, set_deadline, time_left
+from conformance.targets import TargetUnavailable
 
 # A board takes this many seconds of work at a time, so that a slow one sits on little.
 SECONDS_AT_ONCE, MOST_AT_ONCE = 0.5, 32
@@ -77,9 +78,9 @@ class Boards:
         except BaseException as failure:
             with self._changed:
                 self._askers.remove(asker)
-                is_lost = isinstance(failure, Abandoned) and asker.is_away
+                is_lost = isinstance(failure, Abandoned | TargetUnavailable) and asker.is_away
                 if is_lost and any(other.name == asker.name for other in self._askers):
-                    asker.notes.add(f"{failure}, and the other boards went on.")
+                    asker.notes.add(f"The other boards went on without {asker.device}: {failure}")
                 else:
                     self._failure = self._failure or failure
 

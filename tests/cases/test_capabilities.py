@@ -117,7 +117,7 @@ def test_a_file_as_people_type_it_is_the_same(npu, tmp_path):
     [
         ("dynamic_output = false", "dynamic_outputs"),
         ('operators = ["CONV2D"]', "CONV_2D"),
-        ("operators = []", "claims nothing"),
+        ("operators = []", "names nothing"),
         ("types = [8]", "list of names"),
         ('layouts = ["NWHC"]', "NHWC or NCHW"),
         ("empty_tensors = false", '"none", "computed" or "fed"'),

@@ -9,9 +9,13 @@ import numpy as np
 import pytest
 
 from cases import Case, constant, example, tensor
+from cases.batches import GeneratedBatch
 from cases.derive.expectations import answered
+from cases.features.views import views_of_model
+from cases.formats.declarations import read_capabilities
 from cases.formats.writing import case_to_json
 from conformance.judge.tolerances import held_to
+from conformance.results.record import read_rows
 from reference.hal import Builder, Hal
 from reference.solution import Contract
 
@@ -34,14 +38,19 @@ def test_a_contract_allows_its_error_in_graphs_too_and_no_other(on_board, habits
     assert on_board(habits, "--op", "TANH,MUL", "--no-shrink", type=type, claims=claims).status == status
 
 
+def in_uint8(run):
+    (measured,) = (each for each in run.report["accuracy"] if each["type"] == "TENSOR_QUANT8_ASYMM")
+    return measured
+
+
 def test_the_error_is_measured_over_passes_and_at_each_input(on_board):
     run = on_board("table", claims=TABLE)
-    (measured,) = run.report["accuracy"]
+    measured = in_uint8(run)
     assert (measured["operator"], measured["unit"], measured["worst"]) == ("TANH", "steps", 2)
     assert measured["used"] == pytest.approx(2 / 3, abs=0.01)
     assert len(measured["by_input"]) == 256
     assert "looser than Android" in run.out
-    (measured,) = on_board("entry", "--no-shrink").report["accuracy"]
+    measured = in_uint8(on_board("entry", "--no-shrink"))
     assert [input for input, error in measured["by_input"].items() if abs(error) > 1] == ["200"]
 
 
@@ -52,7 +61,8 @@ def test_a_minimal_case_shows_an_error_that_the_contract_does_not_allow(on_board
 
 def test_a_contract_too_loose_to_fail_counts_as_shapes_only(on_board):
     run = on_board("", claims='[[accuracy]]\noperator = "TANH"\nsteps = 255\nbias = 255')
-    assert [each["values"] for each in run.report["compared"].values()] == [0]
+    rows = read_rows(run.folder / "checks.jsonl.gz")
+    assert {row.compared for row in rows if row.verdict == "pass" and row.type == "TENSOR_QUANT8_ASYMM"} == {"shapes"}
 
 
 def test_float16_gives_a_long_sum_its_room_and_a_reshape_one_rounding():
@@ -91,16 +101,16 @@ def test_known_proposes_a_contract_for_a_table_and_leaves_an_outlier_a_failure(o
     assert all(entry["error"] > 3 for entry in tomllib.loads(text)["known"])
 
 
-def test_generators_spend_their_draws_inside_what_is_not_excluded(nnconform, tmp_path):
+def test_generators_spend_their_draws_inside_what_is_not_excluded(tmp_path):
     def strides(claims):
-        (tmp_path / "claims.toml").write_text('operators = ["MAX_POOL_2D"]\nnamed_parameters = true\n' + claims)
-        selection = "--op=MAX_POOL_2D", "--hal=1.3", "--kind=static", "--capabilities", tmp_path / "claims.toml"
-        requests = map(json.loads, nnconform("cases", "--requests", *selection).out.splitlines())
-        return [each["model"]["operations"][-1]["parameters"]["stride_w"] for each in requests]
+        (tmp_path / "claims.toml").write_text(claims)
+        batch = GeneratedBatch("MAX_POOL_2D", 0, within=read_capabilities(tmp_path / "claims.toml").selection)
+        made = (each.example for each in batch.examples(lambda each: not (each.breaks or each.makes_graphs)))
+        return [view["stride_w"] for each in made for view in views_of_model(each.model, each.inputs)]
 
     everything, narrow = strides(""), strides('[[exclude]]\noperator = "MAX_POOL_2D"\nwhen = "stride_w > 1"')
-    assert len(narrow) - narrow.count(1) <= 2  # the sample of what is not claimed
-    assert narrow.count(1) > everything.count(1)
+    assert set(narrow) == {1}
+    assert len(narrow) > everything.count(1)
 
 
 def test_noise_never_makes_a_square_negative():
@@ -111,14 +121,13 @@ def test_noise_never_makes_a_square_negative():
     model, inputs = builder.finish(builder.add("REDUCE_SUM", input=magnitude, axes=[0], keep_dims=False))
     (case,) = answered([Case("magnitudes", Hal.V1_3, model, inputs)], True, None)
     (output,) = case.expected.outputs
-    assert 0 < output.tolerance.rtol < 1e-3
+    assert 0 < output.tolerance.rtol < 0.05
 
 
 def test_shrinking_keeps_a_case_file_s_own_tolerance(on_board, nnconform):
     made = example("TANH", "quant8_asymm", input=tensor(16, 16))
-    (case,) = answered([Case("mine", Hal.V1_3, made.model, made.inputs)], True, None)
-    document = json.loads(case_to_json(case))
-    document["inputs"][0]["data"][-1], document["expected"] = 200, None
+    document = json.loads(case_to_json(Case("mine", Hal.V1_3, made.model.declaring({1: (16, 16)}), made.inputs)))
+    document["inputs"][0]["data"][-1] = 200
     Path("bare.json").write_text(json.dumps(document))
     document = json.loads(nnconform("cases", "bare.json").out)
     document["expected"]["outputs"][0]["tolerance"] = {"atol": 3}

@@ -40,7 +40,8 @@ def test_it_serves_as_a_baseline(nnconform, released, tmp_path):
     settings = read_report(released).settings
     selection = "--op", ",".join(settings.operators), "--hal", ",".join(settings.hals), "--since-last", "--no-shrink"
     run = nnconform("run", *selection, "--target", TARGET)
-    assert (run.status, run.report["format"], bool(run.report["mismatches"])) == (0, 2, True)
+    new = {change["subject"] for change in run.report["comparison"]["changes"]}
+    assert "CONCATENATION: shape_mismatch" in {group["cause"] for group in run.report["groups"]} - new
     assert len(list((run.folder / "history").iterdir())) == 2
     declining = nnconform(
         "run", *selection[:4], "--target", "py:tests.faulty_converters:declining", "--baseline", released

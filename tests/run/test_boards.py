@@ -91,11 +91,11 @@ def test_wrong_values_that_come_and_go_are_red_and_are_not_shrunk(on_board):
     )
 
 
-@pytest.mark.parametrize(("habit", "blamed"), [("reboots=gone", 1), ("busy", 0)])
-def test_an_outage_loses_no_case(on_board, habit, blamed):
+@pytest.mark.parametrize("habit", ["reboots=starts", "busy"])
+def test_an_outage_loses_no_case(on_board, habit):
     whole, run = on_board(""), on_board(habit)
     assert (run.report["incomplete"], run.report["checks"]) == ("", whole.report["checks"])
-    assert len(run.report["mismatches"]) <= blamed
+    assert run.status == 0
     assert "was away at times" in run.out
 
 
