@@ -206,11 +206,9 @@ class Tracer:
             return False
         if one.condition.confirmed and other.condition.confirmed and not common.confirmed:
             return False
-        # The more surely a fault's own condition fails, the less may be lost.
         return all(
-            self.failures.precision(common.tests, each.operators, places) >= own * max(NEARLY_AS_PRECISE, 0.9 * own)
+            self.failures.precision(common.tests, each.operators, places) >= NEARLY_AS_PRECISE * self._precision(each)
             for each in (one, other)
-            for own in [self._precision(each)]
         )
 
     def _settle_overlaps(self) -> None:

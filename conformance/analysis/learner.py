@@ -96,9 +96,10 @@ def _grown(evidence: Evidence) -> list[Test]:
     chosen: list[int] = []
     while len(chosen) < MOST_TESTS and (best := best_beside(chosen)):
         chosen += best
-    # An early choice may have stood in for several tests. Beside the later ones, another may do its part better.
+    # An early choice may have stood in for several tests. Beside the later ones, another may do clearly better.
     for early in chosen[:-1]:
         chosen.remove(early)
+        merits[early] *= 1.05
         chosen += best_beside(chosen)
     return [candidates[at] for at in chosen]
 

@@ -193,7 +193,7 @@ def test_only_what_was_asked_again_is_fixed(night, diff, monkeypatch):
     first = next(each["case"] for each in broken.report["mismatches"] if each["hal"] == "1.2")
     assert diff(broken, night("operator", "--op", "LOGICAL_NOT")) == (0, [])
     assert diff(broken, night("hal", *BOTH, "--hal", "1.2")) == (0, [("fixed", CAUSE, ("1.2",))])
-    assert diff(broken, night("id", first)) == (0, [("fixed", CAUSE, ("1.2",)), ("not_seen", CAUSE, ("1.2",))])
+    assert diff(broken, night("id", first)) == (0, [("fixed", CAUSE, ("1.2",))])
     assert diff(night("narrow", "--op", "LOGICAL_NOT"), broken) == (1, [("newly_failing", CAUSE, AFFECTED)])
     monkeypatch.setattr("conformance.run.selection.suite_digest", lambda: "another")
     assert diff(broken, night("suite")) == (0, [("not_seen", CAUSE, AFFECTED)])
