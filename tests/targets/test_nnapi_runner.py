@@ -13,6 +13,7 @@ import pytest
 from cases import Request, Status
 from cases.batches import GeneratedBatch
 from cases.formats.writing import request_to_json
+from cases.storage.store import default_store
 from conformance.targets import open_target
 from conformance.targets.nnapi import SOURCES
 from reference import Builder
@@ -75,8 +76,8 @@ def lines_answered(target, *requests):
 
 
 def generated(operator, is_wanted):
-    cases = [case for case in GeneratedBatch(operator, 0).make(False).cases if case.hal is Hal.V1_3 and is_wanted(case)]
-    return [Request(case.hal, case.model, case.inputs) for case in cases]
+    cases = GeneratedBatch(operator, 0).make(False, default_store()).cases
+    return [Request(case.hal, case.model, case.inputs) for case in cases if case.hal is Hal.V1_3 and is_wanted(case)]
 
 
 def test_android_s_vectors_pass_through_it(library, shared):
@@ -228,9 +229,9 @@ def test_an_element_that_the_driver_does_not_write_is_no_zero(library_without, m
     ],
 )
 def test_the_runtime_s_refusal_is_not_the_device_s(npu, variation, call):
-    (answer,) = lines_answered(npu, *generated("FLOOR", lambda case: f"/{variation}@" in case.name))
-    assert (answer["status"], answer["screened"]) == ("unsupported", True)
-    assert call in answer["message"]
+    answer = answer_of(npu, *generated("FLOOR", lambda case: f"/{variation}@" in case.name))
+    assert (answer.status, answer.is_screened, answer.supported) == (Status.UNSUPPORTED, True, ())
+    assert call in answer.message
 
 
 def test_nor_is_its_refusal_of_a_missing_input_or_of_a_model_too_new(npu, monkeypatch):
@@ -271,6 +272,17 @@ def test_what_the_api_would_mend_or_misread_is_not_sent(npu):
         answer = answer_of(npu, unsendable)
         assert answer.status is Status.UNSUPPORTED
         assert "the C API cannot express" in answer.message
+
+
+def test_a_valid_case_that_stops_short_of_the_device_is_not_its_failure(nnconform, npu):
+    run = nnconform("run", "--target", npu, "--op", "RELU", "--hal", "1.3", "--kind", "zero_sized")
+    assert "the C API cannot express an input that is empty" in run.out
+    assert (run.status, run.report["mismatches"]) == (0, [])
+
+
+def test_a_log_message_of_an_older_layout_is_not_read(npu, monkeypatch):
+    monkeypatch.setenv("NNAPI_TEST_FAULT", "has an older log")
+    assert answer_of(npu, request_of("FLOOR", input=IMAGE)).status is Status.OK
 
 
 def test_a_line_that_is_no_request_spoils_no_other(npu):

@@ -37,18 +37,28 @@ std::string screened(const char* status, const std::string& message) {
     return refusal(status, message) + ",\"screened\":true";
 }
 
-// The keys of an answer: those that `step` gives, or else those of its failure at this stage.
+// The keys of an answer: those that `step` gives, or else those of the device's refusal at this stage.
+template <typename Step>
+std::string askDevice(const Driver& driver, const char* stage, Step step) {
+    try {
+        return step();
+    } catch (const nn::CallFailed& error) {
+        if (error.result == nn::DEAD_OBJECT) throw DriverDied(error.what());
+        if (error.answerer == nn::Answerer::Runtime) throw;
+        driver.requireAlive();
+        return refusal(error.result == nn::BAD_DATA ? "invalid" : "error", error.what(), stage);
+    }
+}
+
+// What stops short of the device is answered without `supported`, which would read as a promise that it broke.
 template <typename Step>
 std::string attempt(const Driver& driver, const char* stage, Step step) {
     try {
-        return step();
+        return askDevice(driver, stage, step);
     } catch (const Inexpressible& error) {
         return refusal("unsupported", error.what());
     } catch (const nn::CallFailed& error) {
-        if (error.result == nn::DEAD_OBJECT) throw DriverDied(error.what());
-        if (error.answerer == nn::Answerer::Runtime) return screened("unsupported", error.what());
-        driver.requireAlive();
-        return refusal(error.result == nn::BAD_DATA ? "invalid" : "error", error.what(), stage);
+        return screened("unsupported", error.what());
     }
 }
 
@@ -65,7 +75,7 @@ std::string written(const Results& results, bool withValues) {
 
 std::string executeAll(const Driver& driver, const Executor& executor, const Request& request) {
     auto execute = [&](const Execution& execution) { return written(executor.run(execution), request.wantsValues); };
-    return attempt(driver, "execute", [&] {
+    return askDevice(driver, "execute", [&] {
         const std::string first = execute(request.executions.front());
         const std::vector<Execution> further(request.executions.begin() + 1, request.executions.end());
         auto again = [&](const Execution& each) {
@@ -89,7 +99,7 @@ void finish(const Driver& driver, nn::Compilation* compilation, const Request& r
 // The model is compiled for this one device, which leaves the runtime no CPU to fall back on.
 std::string prepareAndExecute(const Driver& driver, const BuiltModel& model, const Request& request) {
     const nn::Api& api = driver.api;
-    return attempt(driver, "prepare", [&] {
+    return askDevice(driver, "prepare", [&] {
         const auto compilation =
             nn::make(api.createCompilation, api.freeCompilation, model.get(), &driver.device.handle, 1u);
         finish(driver, compilation.get(), request);

@@ -40,6 +40,7 @@ private:
     static inline std::string failure;
 
     static void hear(const Message* message) {
+        if (message->size < sizeof *message) return;  // Debian 12's liblog predates `text`
         if (logcat) logcat(message);
         if (message->priority < ERROR_PRIORITY || !message->text) return;
         std::fprintf(stderr, "%s\n", message->text);
