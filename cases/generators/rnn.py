@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from cases.authoring.boundaries import boundaries
 from cases.authoring.examples import TensorSpec, constant, tensor
 from cases.authoring.generator import ACTIVATIONS, EITHER, Arguments, Draw, corner, generator
+from reference.hal import Activation
 
 LINKS = ("none", "cross", "parallel")
 
@@ -37,7 +38,7 @@ def cell(batches: int, size: int, units: int) -> Arguments:
     )
 
 
-@generator("RNN", activation=ACTIVATIONS)
+@generator("RNN", activation=(*ACTIVATIONS, Activation.TANH))
 def rnn(draw: Draw, activation: int) -> Arguments:
     batches, size, units = draw.shape(3)
     return dict(input=signal(batches, size), **cell(batches, size, units), activation=activation)
@@ -75,7 +76,7 @@ def wider_auxiliary_input(draw: Draw, time_major: bool) -> Arguments:
     return arguments | dict(time_major=time_major, outputs=2)
 
 
-@generator("SVDF", rank=range(1, 4), has_bias=EITHER, activation=(0, 1))
+@generator("SVDF", rank=range(1, 4), has_bias=EITHER, activation=(0, 1, Activation.TANH))
 def svdf(draw: Draw, rank: int, has_bias: bool, activation: int, extents: Sequence[int] = ()) -> Arguments:
     batches, size, units, memory = extents or draw.shape(4)
     return dict(

@@ -31,7 +31,7 @@ SAFETY_FACTOR = 3
 LARGEST_FLOAT16 = 65504
 STORED_AS_FLOAT16 = Tolerance(2**-14, 2**-10)
 # Fixed-point code rounds twice, which leans a little. Truncation leans by half a step.
-DRIFT_IN_STEPS = 0.2
+DRIFT_IN_STEPS, LEAN_OF_TRUNCATION = 0.2, 0.5
 # Android's random tests allow a float16 result this much. A longer sum in float16 really does fall behind.
 DRIFT_OF_FLOAT16, LONGEST_FAIR_SUM = 0.001, 256
 MANY_TIES = 0.1
@@ -99,6 +99,8 @@ class Rounding:
             return cls(is_half(op), 0.0)
         with np.errstate(all="ignore"):
             is_tie = np.abs(steps_of(exact, output) % 1 - 0.5) < 0.02
+        if kernel.effect is Effect.TRUNCATES:
+            return cls(is_half(op), float(is_tie.mean()) + LEAN_OF_TRUNCATION)
         ties, _ = mean_over_values(output.data, is_tie)
         return cls(is_half(op), float(is_tie.mean()), _drift_with(ties))
 

@@ -83,7 +83,7 @@ class OperandType(StrEnum):
 
 
 class Activation(IntEnum):
-    """A fused activation. Only an LSTM takes the last two."""
+    """A fused activation. Only recurrent layers take TANH, and only an LSTM takes SIGMOID."""
 
     NONE = 0
     RELU = 1

@@ -39,10 +39,11 @@ class Effect(Enum):
     CASTS = "rounds to a float, but makes an integer by a rule that leaves no choice"
     QUANTIZES = "rounds its inputs themselves, all of which may be ties"
     ROUNDS = "computes new numbers"
+    TRUNCATES = "computes new numbers, and may truncate quantized ones, as Android does where the HAL is silent"
 
     @property
     def rounds_floats(self) -> bool:
-        return self in (Effect.CASTS, Effect.QUANTIZES, Effect.ROUNDS)
+        return self in (Effect.CASTS, Effect.QUANTIZES, Effect.ROUNDS, Effect.TRUNCATES)
 
 
 class Encoding(NamedTuple):

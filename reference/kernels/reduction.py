@@ -23,7 +23,7 @@ def reduction(operator: str, function: Callable[..., Tensor], effect: Effect = E
         return at_least_1d(function(op.input, tuple(axes), keepdims=op.keep_dims > 0))
 
 
-reduction("MEAN", jnp.mean, Effect.ROUNDS)
+reduction("MEAN", jnp.mean, Effect.TRUNCATES)
 reduction("REDUCE_SUM", jnp.sum, Effect.ROUNDS)
 reduction("REDUCE_PROD", jnp.prod, Effect.ROUNDS)
 reduction("REDUCE_MAX", jnp.max)

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import jax.numpy as jnp
 
+from reference.hal import Activation
 from reference.kernels._common import activate, matmul_t
 from reference.kernels._extents import exact_quotient, require_shapes
 from reference.kernels._sequences import State, unroll_both_ways, unroll_forward
@@ -23,6 +24,7 @@ def rnn_cell(op: Op, prefix: str, x: Tensor, aux: Tensor | None) -> tuple[State,
     shapes |= {"bias": (units,), "state": (batches, units)}
     require_shapes(op, **{prefix + name: shape for name, shape in shapes.items()})
     op.accumulates(input_size + units)
+    op.optional_if(op.activation == Activation.TANH)
 
     def step(state: State, x: Tensor, aux: Tensor | None) -> State:
         total = matmul_t(x, weights) + matmul_t(state[0], recurrent_weights) + bias
@@ -58,6 +60,7 @@ def svdf(op: Op) -> list[Tensor]:
     units = exact_quotient(filters, op.rank, "the number of filters, {}, is not a multiple of the rank, {}")
     require_shapes(op, feature_weights=[filters, input_size], bias=[units], state=[batches, filters * memory_size])
     op.accumulates(input_size + memory_size * op.rank)
+    op.optional_if(op.activation == Activation.TANH)
     past = op.state.reshape(batches, filters, memory_size)[..., :-1]
     memory = jnp.concatenate([past, matmul_t(op.input, op.feature_weights)[..., None]], 2)
     output = (memory * op.time_weights).reshape(batches, units, op.rank * memory_size).sum(2)

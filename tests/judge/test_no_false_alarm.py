@@ -12,13 +12,15 @@ from cases.batches import GeneratedBatch
 from cases.derive.expectations import answered
 from cases.formats.files import read_cases
 from cases.formats.writing import case_to_json
+from cases.storage.store import default_store
 from conformance.judge.verdicts import judge
 from conformance.targets import Target
 from conformance.targets.builtin import BuiltinTarget
 from reference import Builder, quantized
-from reference.hal import SIGNATURES, Constraint, Hal, Lifetime, Operand, OperandType, Operation, plan_of
+from reference.hal import SIGNATURES, Activation, Constraint, Hal, Lifetime, Operand, OperandType, Operation, plan_of
 from reference.hal.sources import passes_android_validation
 
+CLAIMS = Target().claims
 TOUCHY = [
     "CAST",
     "DEQUANTIZE",
@@ -37,12 +39,12 @@ TOUCHY = [
 
 @pytest.fixture(scope="module", params=TOUCHY)
 def generated(request):
-    return GeneratedBatch(request.param, 1).make(False).cases
+    return GeneratedBatch(request.param, 1).make(False, default_store()).cases
 
 
 def expected(model, inputs, hal=Hal.AIDL3):
     (case,) = answered([Case("test", hal, model, inputs)], True, None)
-    assert judge(case, BuiltinTarget().answer(case.request(False)), BuiltinTarget()).verdict == "pass"
+    assert judge(case, BuiltinTarget().answer(case.request(False)), BuiltinTarget().claims).verdict == "pass"
     return case.expected
 
 
@@ -148,4 +150,28 @@ def test_a_product_that_lands_on_a_half_may_round_either_way(scale, is_tied):
     model, inputs = builder.finish(builder.add("FULLY_CONNECTED", [output], input=input, filter=filter, bias=bias))
     (case,) = answered([Case("test", Hal.V1_3, model, inputs)], True, None)
     answers = (Answer(Status.OK, (Output((100, 1), way(sums * 0.25 / scale)),)) for way in (np.floor, np.ceil))
-    assert {judge(case, answer, Target()).verdict for answer in answers} == {"pass" if is_tied else "value_mismatch"}
+    assert {judge(case, answer, CLAIMS).verdict for answer in answers} == {"pass" if is_tied else "value_mismatch"}
+
+
+@pytest.mark.parametrize("operator", ["RNN", "UNIDIRECTIONAL_SEQUENCE_RNN", "SVDF"])
+def test_a_recurrent_layer_may_compute_the_tanh_that_tflite_sends(operator):
+    half, cell = np.float32([[0.5]]), dict(bias=np.float32([0.25]), state=np.float32([[0]]), activation=Activation.TANH)
+    arguments = {
+        "RNN": dict(input=half, weights=half, recurrent_weights=half),
+        "UNIDIRECTIONAL_SEQUENCE_RNN": dict(input=half[None], weights=half, recurrent_weights=half, time_major=1),
+        "SVDF": dict(input=half, feature_weights=half, time_weights=2 * half, rank=1),
+    }
+    made = example(operator, **arguments[operator], **cell)
+    found = expected(made.model, made.inputs)
+    assert (found.status, found.optional) == ("ok", True)
+    assert found.outputs[-1].data.item() == pytest.approx(0.462117)
+
+
+def test_a_quantized_mean_may_divide_as_integers_do_but_may_not_lean_by_a_whole_step():
+    rows = np.random.default_rng(0).integers(0, 200, (400, 1)) + np.random.default_rng(1).integers(0, 50, (400, 7))
+    builder = Builder()
+    mean = builder.add("MEAN", input=quantized(rows.astype(np.uint8), 0.5, 0), axes=[1], keep_dims=0)
+    (case,) = answered([Case("test", Hal.V1_3, *builder.finish(mean))], True, None)
+    answers = (Answer(Status.OK, (Output((400,), each),)) for each in (rows.sum(1) // 7, np.rint(rows.mean(1)) - 1))
+    truncated, lower = (judge(case, answer, CLAIMS) for answer in answers)
+    assert (truncated.verdict, len(truncated.leanings), lower.verdict) == ("pass", 0, "value_mismatch")

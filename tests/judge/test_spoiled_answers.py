@@ -90,7 +90,7 @@ def test_spoiled_answers_are_caught(operator):
         spoilers = {"zeros": lambda values, operand: np.full_like(values, operand.zero_point)}
         if type is OperandType.TENSOR_FLOAT16:
             spoilers["0.4% high"] = lambda values, _: values * 1.004
-        if type.is_quantized and type.dtype.itemsize == 1:
+        if type.is_quantized and type.dtype.itemsize == 1 and operator != "MEAN":  # which Android truncates
             spoilers |= {"rounded down": rounded_down, "rounded towards zero": rounded_towards_zero}
         missed += (f"{type}: {name}" for name, spoil in spoilers.items() if not is_caught(cases, type, spoil))
         for spoil in () if type.is_float else IMPOSSIBLE:

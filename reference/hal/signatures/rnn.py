@@ -5,7 +5,6 @@ from dataclasses import replace
 from reference.hal.enums import Hal
 from reference.hal.signature import Arithmetic, Feature, Parameter
 from reference.hal.signatures._terms import (
-    ACTIVATION,
     FLOATS,
     POSITIVE,
     define,
@@ -17,6 +16,8 @@ from reference.hal.signatures._terms import (
     tensor,
 )
 
+# The text names only the fused activations. But TFLite sends tanh too, and Android computes it.
+ACTIVATION = integer("activation", one_of(0, 1, 2, 3, 4), default=0)
 OPTIONAL_ACTIVATION = replace(ACTIVATION, optional_in_the_text=True)
 PARALLEL_LINKING = Feature(
     "an auxiliary input without auxiliary weights",
