@@ -62,8 +62,7 @@ class Fault:
 
     def is_told_by(self, tests: Sequence[Test]) -> bool:
         """Whether another operator that fails in its manner under these tests is likely to have this fault."""
-        is_narrow = any(not any(word in test.feature for word in BROAD) for test in tests)
-        return is_narrow or (bool(tests) and is_specific(self.manner.symptom.message))
+        return bool(_narrow(tests) or (tests and is_specific(self.manner.symptom.message)))
 
 
 class Tracer:
@@ -202,7 +201,12 @@ class Tracer:
         return True
 
     def _explains_both(self, common: Condition, one: Fault, other: Fault, places: set[int]) -> bool:
-        if not (other.is_told_by(common.tests) if set(one.operators).isdisjoint(other.operators) else common.tests):
+        tests = common.tests
+        if set(one.operators).isdisjoint(other.operators):  # each must have turned on that by itself
+            own = [{test.feature for test in each.condition.tests} for each in (one, other) if each.condition.tests]
+            tests = [test for test in tests if all(test.feature in features for features in own)]
+            tests *= other.is_told_by(tests)
+        if not tests:
             return False
         if one.condition.confirmed and other.condition.confirmed and not common.confirmed:
             return False
@@ -268,6 +272,12 @@ class Tracer:
     def _give(self, fault: Fault, places: Iterable[int]) -> None:
         fault.members |= self.left.intersection(places)
         self.left -= fault.members
+
+
+def _narrow(tests: Sequence[Test]) -> list[Test]:
+    """Nearly any fault needs an axis with more than one element."""
+    specific = (test for test in tests if not any(word in test.feature for word in BROAD))
+    return [test for test in specific if not ("shape" in test.feature and test.relation == ">" and test.value <= 1)]
 
 
 def _without_bounds(condition: Condition) -> list[Test]:
