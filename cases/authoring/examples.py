@@ -29,6 +29,9 @@ from reference.hal import (
 from reference.hal.builder import choose_form
 from reference.hal.signature import Typing
 
+# Converters give signed weights the zero point 0, and values from -127. The farthest fifth of those drawn stay off.
+NEARLY_SYMMETRIC = 24
+
 
 class Style(Enum):
     """How an example's data and quantization are drawn."""
@@ -174,6 +177,8 @@ class ExampleBuilder:
             real = real / max(abs(values.low), abs(values.high)) * 127
         elif operand.scale:
             real = real / operand.scale + operand.zero_point
+            if _is_a_signed_filter(parameter, operand.type) and not (operand.zero_point or self.style is Style.EXTREME):
+                real = np.maximum(real, -127)
         elif parameter and parameter.name == "bias" and (channels := named["filter"].channel_quant):
             real = real / named["input"].scale / channels.scales
         elif parameter and parameter.name.endswith("bias"):
@@ -200,6 +205,8 @@ class ExampleBuilder:
         scale, zero_point = self._scale(values, type), self._zero_point(values, type)
         if self.style is Style.TIES and values.scale is None:
             scale, zero_point = self._shared_quantization.setdefault(type, (scale, zero_point))
+        if _is_a_signed_filter(parameter, type) and values.zero_point is None and abs(zero_point) <= NEARLY_SYMMETRIC:
+            zero_point = 0
         return operand.replace(scale=scale, zero_point=zero_point)
 
     def _scale(self, values: TensorSpec, type: OperandType) -> float:
@@ -221,6 +228,10 @@ class ExampleBuilder:
         if values.low < 0:
             return int((low + high) // 2 + self.random.randint(-30, 31))
         return low + self.random.randint(2, 30)
+
+
+def _is_a_signed_filter(parameter: Parameter | None, type: OperandType) -> bool:
+    return bool(parameter and parameter.name == "filter" and type is OperandType.TENSOR_QUANT8_ASYMM_SIGNED)
 
 
 def example(operator: str, type: str | None = None, relaxed: bool = False, **arguments: Any) -> Example:

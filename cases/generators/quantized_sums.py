@@ -90,6 +90,8 @@ def requantized(
     reach = SPREAD * (1 if deviation * multiplier > SPREAD / 2 else 3)
     low, high = (((output.mean + side) / multiplier - mean) * product for side in (-reach, reach))
     weights = filter.applied_to(arguments["filter"], filter_scale)
+    if not filter.mean and draw.typing.tensor.bounds[0] < 0:
+        weights = replace(weights, zero_point=128)  # symmetric, as converters make signed weights
     return arguments | dict(
         input=input.applied_to(arguments["input"], input_scale),
         filter=replace(weights, channel_scales=[filter_scale * gain for gain in gains]),

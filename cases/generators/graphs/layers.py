@@ -67,7 +67,11 @@ def weights(x: Tensor, shape: Sequence[int], terms: int, type: OperandType | Non
     """Constant factors for sums of this many elements of x."""
     reach = GAIN * math.sqrt(3 / terms)
     span = Span(0, 2 / terms) if stays_positive(x) else Span(-reach, reach * 1.05)
-    return fed(type or x.type, shape, span).as_constant()
+    factors = fed(type or x.type, shape, span).as_constant()
+    if factors.type is not SIGNED:
+        return factors
+    symmetric = factors.operand.replace(scale=float(np.float32(span.reach / 127)), zero_point=0)
+    return replace(factors, operand=symmetric)  # as converters make signed weights
 
 
 def per_channel(filter: Tensor, axis: int) -> Tensor:

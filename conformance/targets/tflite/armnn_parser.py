@@ -12,7 +12,7 @@ from conformance.runtimes.child import TargetUnavailable
 from conformance.runtimes.compiling import CannotCompile, compiled
 from conformance.targets.tflite.base import TfliteTarget
 from conformance.tflite.exporting.subgraph import BuiltinCall, Inexpressible, Subgraph, shape_of
-from conformance.tflite.exporting.versions import version_of
+from conformance.tflite.exporting.versions import version_by_form
 from reference.hal import Array, Lifetime
 
 INSTALL = "apt-get install g++ libarmnn-dev libarmnn-cpuref-backend22 libarmnntfliteparser-dev"
@@ -44,7 +44,7 @@ class ParserTarget(TfliteTarget):
             raise Inexpressible("Arm NN has no empty tensors")
         graph.nodes = [each for node in graph.nodes for each in _without_a_bias(graph, node)]
         for node in graph.nodes:
-            if (version := version_of(node, graph)) > LAST_VERSION:
+            if (version := version_by_form(node, graph)) > LAST_VERSION:
                 raise Inexpressible(f"the parser predates version {version} of {node.builtin}")
 
     def load(self) -> None:

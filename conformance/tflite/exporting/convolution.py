@@ -14,11 +14,11 @@ from conformance.tflite.exporting._common import (
 )
 from conformance.tflite.exporting._window import SAME, VALID, explicit_pads, padded, scheme_of, strides
 from conformance.tflite.exporting.subgraph import Subgraph, Tensor
-from reference.hal import Call, ChannelQuantization, Constraint, Operand, Padding, require
+from reference.hal import Call, ChannelQuantization, Constraint, Lifetime, Operand, Padding, require
 
 
 class Operands(NamedTuple):
-    """A convolution's inputs and its output's encoding, in types that TFLite takes together."""
+    """A weighted sum's inputs and its output's encoding, in types that TFLite takes together."""
 
     image: Tensor
     filter: Tensor
@@ -27,7 +27,7 @@ class Operands(NamedTuple):
 
 
 def in_tflite_types(op: Call, graph: Subgraph, image: Tensor) -> Operands:
-    """TFLite has scales per channel only with signed activations, and a filter's zero point only with unsigned."""
+    """TFLite has scales per channel only with signed activations, and a lopsided filter only with unsigned."""
     output = op.outputs[0]
     if channels := op.filter.channel_quant:
         scales = tuple(image.scale * scale for scale in channels.scales)
@@ -35,7 +35,8 @@ def in_tflite_types(op: Call, graph: Subgraph, image: Tensor) -> Operands:
         if bias.shape == (len(scales),):
             bias = graph.revise(bias, channel_quant=ChannelQuantization(0, scales))
         return Operands(converted(graph, image, SIGNED), op.filter, bias, with_sign(output, SIGNED))
-    if op.filter.type is SIGNED and op.filter.zero_point:
+    reaches_the_end = op.filter.lifetime is Lifetime.CONSTANT and (graph.values(op.filter) == -128).any()
+    if op.filter.type is SIGNED and (op.filter.zero_point or reaches_the_end):
         image, filter = (converted(graph, tensor, UNSIGNED) for tensor in (image, op.filter))
         return Operands(image, filter, op.bias, with_sign(output, UNSIGNED))
     return Operands(image, op.filter, op.bias, output)

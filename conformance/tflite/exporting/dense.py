@@ -1,15 +1,16 @@
 """Matrix products."""
 
-from conformance.tflite.exporting._common import exporter
+from conformance.tflite.exporting._common import exporter, requantized
+from conformance.tflite.exporting.convolution import in_tflite_types
 from conformance.tflite.exporting.subgraph import Subgraph, Tensor
 from reference.hal import Call, Constraint, require
 
 
 @exporter("FULLY_CONNECTED")
 def fully_connected(op: Call, graph: Subgraph) -> Tensor:
-    return graph.add(
-        "FULLY_CONNECTED", op.input, op.filter, op.bias, like=op.outputs[0], fused_activation_function=op.activation
-    )
+    rows, filter, bias, output = in_tflite_types(op, graph, op.input)
+    result = graph.add("FULLY_CONNECTED", rows, filter, bias, like=output, fused_activation_function=op.activation)
+    return requantized(graph, result, op.outputs[0])
 
 
 @exporter("BATCH_MATMUL")
