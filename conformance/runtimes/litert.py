@@ -3,16 +3,16 @@
 import sys
 import tempfile
 from collections.abc import Iterable, Mapping
-from enum import StrEnum
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import msgspec
 import numpy as np
 
-from conformance.runtimes.child import DEFAULT_TIMEOUT, Child, ChildFailed, TargetUnavailable
-from conformance.runtimes.launching import python_command
+from cases.case import Status
+from conformance.runtimes.child import DEFAULT_TIMEOUT, TargetUnavailable
+from conformance.runtimes.worker import JobFailed, Worker
 from reference.hal import Array
 
 EVERY_TENSOR_KEPT = "BUILTIN_WITHOUT_DEFAULT_DELEGATES"
@@ -26,28 +26,17 @@ def require_litert() -> None:
         raise TargetUnavailable(f"LiteRT is not installed: {INSTALL}")
 
 
-class Stage(StrEnum):
-    """Where a job ended."""
-
-    PREPARING = "preparing"
-    RUNNING = "running"
-    DIED = "died"
-    TIMED_OUT = "timed out"
-    DONE = "done"
-
-
-class Job(msgspec.Struct, tag=True):
+class Job(msgspec.Struct):
     """One file to run. Tensors are named by their places in the file."""
 
     flatbuffer: bytes
     xnnpack: bool
-    inputs: dict[int, bytes]
+    executions: list[dict[int, Array]]
+    """The inputs on which one interpreter is invoked, in turn. Only the last one's results count."""
     outputs: list[int]
-    earlier: list[dict[int, bytes]] = []
-    """The inputs on which the same interpreter is invoked first."""
 
 
-class FileJob(msgspec.Struct, tag=True):
+class FileJob(msgspec.Struct):
     """A file as an application runs it, resized to its inputs. Arrays pass through `folder`, as INDEX.npy."""
 
     path: str
@@ -61,40 +50,32 @@ class FileJob(msgspec.Struct, tag=True):
 
 
 class Outcome(msgspec.Struct):
-    """The shapes of all the file's tensors and the values of the job's outputs, or else a message."""
+    """The shapes of all the file's tensors, and the values of the job's outputs."""
 
-    stage: Stage
-    message: str = ""
-    shapes: dict[int, tuple[int, ...]] = {}
-    data: dict[int, bytes] = {}
+    shapes: dict[int, tuple[int, ...]]
+    data: dict[int, bytes]
 
 
-class LitertFailed(Exception):
-    """A job did not get to its end."""
-
-    def __init__(self, stage: Stage, message: str) -> None:
-        super().__init__(message)
-        self.stage = stage
+class LitertFailed(JobFailed):
+    """It was LiteRT that failed, and not a converter under test."""
 
 
-class Litert(Child):
-    """The worker. It first runs `warm_up`, a harmless job, so that LiteRT does not set itself up for every other."""
+class Litert(Worker):
+    """It first runs `warm_up`, a harmless job, so that LiteRT does not set itself up for every other."""
 
     def __init__(self, warm_up: Job, timeout: float = DEFAULT_TIMEOUT, memory_limit: int = 0) -> None:
-        command = python_command(
-            "conformance.runtimes.litert_worker", str(timeout), msgspec.json.encode(warm_up).decode()
-        )
-        super().__init__(command, timeout, memory_limit, loads="LiteRT")
+        loader = "conformance.runtimes.litert_worker:Jobs"
+        super().__init__(loader, warm_up, timeout=timeout, memory_limit=memory_limit, loads="LiteRT")
 
-    def run(self, job: Job | FileJob) -> Outcome:
-        """The outcome of a job that was done. Raises LitertFailed."""
+    def call(self, method: str, *arguments: object) -> Any:
         try:
-            outcome = msgspec.json.decode(self.ask(msgspec.json.encode(job)), type=Outcome)
-        except ChildFailed as failure:
-            raise LitertFailed(Stage.TIMED_OUT if failure.timed_out else Stage.DIED, str(failure)) from None
-        if outcome.stage is not Stage.DONE:
-            raise LitertFailed(outcome.stage, outcome.message)
-        return outcome
+            return super().call(method, *arguments)
+        except JobFailed as failure:
+            raise LitertFailed(failure.status, "LiteRT " * (failure.status is Status.CRASH) + str(failure)) from None
+
+    def run(self, job: Job) -> Outcome:
+        """Raises LitertFailed."""
+        return cast(Outcome, self.call("run", job))
 
     def run_file(self, path: Path, inputs: Mapping[int, Array], wanted: Iterable[int], **how: Any) -> dict[int, Array]:
         """The values of the wanted tensors, but for those that LiteRT never fills. `how` is as in FileJob."""
@@ -102,4 +83,4 @@ class Litert(Child):
             for index, array in inputs.items():
                 np.save(Path(folder, str(index)), array)
             job = FileJob(str(path.resolve()), folder, list(inputs), list(wanted), **how)
-            return {index: np.load(Path(folder, f"{index}.npy")) for index in self.run(job).shapes}
+            return {index: np.load(Path(folder, f"{index}.npy")) for index in self.call("run_file", job)}

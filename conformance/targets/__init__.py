@@ -20,12 +20,17 @@ CLASSES = {
     "armnn": "conformance.targets.armnn.target:ArmnnTarget",
     "litert": "conformance.targets.litert:LitertTarget",
     "litert-xnnpack": "conformance.targets.litert:XnnpackTarget",
+    "litert-gpu": "conformance.targets.tflite.accelerators:GpuTarget",
+    "litert-gpu:float32": "conformance.targets.tflite.accelerators:Float32GpuTarget",
     "armnn-parser": "conformance.targets.tflite.armnn_parser:ParserTarget",
     "tflite-micro": "conformance.targets.tflite.micro:MicroTarget",
     "openvino": "conformance.targets.tflite.openvino:OpenvinoTarget",
+    "vela": "conformance.targets.tflite.vela:VelaTarget",
 }
 # Each is given what follows the colon, and the two limits.
 PREFIXED = {
+    "delegate:LIBRARY[,KEY=VALUE...]": "conformance.targets.tflite.delegate:DelegateTarget.opened",
+    "litert-npu:FOLDER": "conformance.targets.tflite.accelerators:open_npu",
     "nnapi:LIBRARY": "conformance.targets.nnapi:NnapiTarget",
     "cmd:COMMAND": "conformance.targets.protocol.command:open_command",
     "py:MODULE:OBJECT": "conformance.targets.protocol.python:PythonTarget",

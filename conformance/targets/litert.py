@@ -1,6 +1,5 @@
 """LiteRT as a target: each case is written as a .tflite model, and run with the reference kernels or XNNPACK."""
 
-import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -9,11 +8,10 @@ from msgspec.structs import replace
 from cases.capabilities import UNDECLARED
 from cases.case import Answer, Original, Output, Request, Status
 from conformance.runtimes.child import TargetUnavailable
-from conformance.runtimes.litert import Litert, LitertFailed, Stage
+from conformance.runtimes.litert import Litert, LitertFailed
 from conformance.targets.base import Target, version_of
 from conformance.targets.recent import Recent
-from conformance.tflite.exporting.flatbuffer import pack
-from conformance.tflite.exporting.jobs import run_subgraph, warm_up_job
+from conformance.tflite.exporting.jobs import are_alike, run_subgraph, warm_up_job
 from conformance.tflite.writer import Export, Inexpressible, fingerprint, undeclared
 from reference.hal import (
     Builder,
@@ -29,9 +27,6 @@ from reference.hal import (
     format_shape,
     validate,
 )
-
-# Many kernels only look at their operands' types once they run, and what follows a dynamic shape is prepared then.
-DECLINES = re.compile(r"support|implemented|\btype\b|failed to prepare", re.IGNORECASE)
 
 Results = dict[int, Operand]
 """What LiteRT made of each operand that an operation writes."""
@@ -77,7 +72,7 @@ class LitertTarget(Target):
         try:
             values = self._litert.run_file(original.path, original.inputs, original.outputs, kernels=kernels)
         except LitertFailed as error:
-            return Answer(_status_of(error), message=str(error))
+            return Answer(error.status, message=str(error))
         return Answer(Status.OK, tuple(Output(each.shape or (1,), each.ravel()) for each in values.values()))
 
     def _answer(self, request: Request, history: Sequence[Inputs] = ()) -> Answer:
@@ -113,13 +108,13 @@ class LitertTarget(Target):
     ) -> Results | Answer:
         try:
             export, graphs = self._export(plan, operands), [self._export(plan, each).graph for each in earlier]
-            if any(pack(graph) != pack(export.graph) for graph in graphs):
+            if not all(are_alike(graph, export.graph, resized=True) for graph in graphs):
                 raise Inexpressible("these inputs need another .tflite file than the first ones")
             tensors = run_subgraph(self._litert, export.graph, self.xnnpack, graphs)
         except Inexpressible as error:
             return Answer(Status.UNSUPPORTED, message=str(error))
         except LitertFailed as error:
-            return Answer(_status_of(error), message=str(error))
+            return Answer(error.status, message=str(error))
         written = (index for operation in plan.graph.operations for index in operation.outputs)
         return {index: tensors[export.indices[index]] for index in written}
 
@@ -131,16 +126,6 @@ class XnnpackTarget(LitertTarget):
     """LiteRT as an application runs it."""
 
     xnnpack = True
-
-
-def _status_of(error: LitertFailed) -> Status:
-    if error.stage is Stage.DIED:
-        return Status.CRASH
-    if error.stage is Stage.TIMED_OUT:
-        return Status.TIMEOUT
-    if "XNNPack delegate failed" in str(error):  # on nodes that it chose to take
-        return Status.ERROR
-    return Status.UNSUPPORTED if error.stage is Stage.PREPARING or DECLINES.search(str(error)) else Status.ERROR
 
 
 def _check_operations(plan: Plan, operands: Sequence[Operand], hal: Hal) -> None:

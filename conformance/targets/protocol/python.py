@@ -1,7 +1,5 @@
 """A user's Python object as a target. It runs in a supervised child, since it may load a library that kills it."""
 
-import base64
-import pickle
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -11,6 +9,7 @@ from cases.case import Answer, Request
 from cases.plugins import NAMED
 from conformance.runtimes.child import Child, Process, TargetUnavailable
 from conformance.runtimes.launching import python_command
+from conformance.runtimes.worker import packed, unpacked
 from conformance.targets.protocol.command import CommandTarget
 from conformance.targets.protocol.conversation import Conversation, Fault
 
@@ -26,15 +25,6 @@ class Introduction(NamedTuple):
     """Those of Target that say what it claims."""
     works_in_bulk: bool
     supervises: bool
-
-
-def packed(message: object) -> bytes:
-    """One line between this process and its own child. Unlike JSON, it keeps all of a request and of an answer."""
-    return base64.b64encode(pickle.dumps(message))
-
-
-def unpacked(line: bytes) -> Any:
-    return pickle.loads(base64.b64decode(line))
 
 
 class PythonConversation(Conversation):

@@ -17,8 +17,9 @@ from cases.plugins import hidden_by_ours, load_plugins
 from conformance.runtimes.child import TargetUnavailable
 from conformance.runtimes.forking import take_standard_output
 from conformance.runtimes.logs import under_limit
+from conformance.runtimes.worker import packed, unpacked
 from conformance.targets.base import Target
-from conformance.targets.protocol.python import Introduction, packed, unpacked
+from conformance.targets.protocol.python import Introduction
 from conformance.targets.protocol.serve import waiting_lines
 
 

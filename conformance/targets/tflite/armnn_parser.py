@@ -10,7 +10,7 @@ import numpy as np
 
 from conformance.runtimes.child import TargetUnavailable
 from conformance.runtimes.compiling import CannotCompile, compiled
-from conformance.targets.tflite.base import TfliteTarget
+from conformance.targets.tflite.base import Prepared, TfliteTarget
 from conformance.tflite.exporting.subgraph import BuiltinCall, Inexpressible, Subgraph, shape_of
 from conformance.tflite.exporting.versions import version_by_form
 from reference.hal import Array, Lifetime
@@ -53,22 +53,30 @@ class ParserTarget(TfliteTarget):
         if not self.library.start():
             raise SystemExit(f"The CpuRef backend is missing: {INSTALL}")
 
-    def run(self, file: Path, inputs: list[Array]) -> list[Array]:
+    def prepare(self, file: Path) -> Prepared:
+        self._call(self.library.prepare, bytes(file))
+        return self._execute
+
+    def _execute(self, inputs: list[Array]) -> list[Array]:
         outputs: list[Array] = []
-        refusals: list[Exception] = []
 
         def on_output(dtype: bytes, rank: int, shape: Any, data: int, size: int) -> None:
             values = np.frombuffer(ctypes.string_at(data, size), dtype.decode())
             outputs.append(values.reshape(shape[:rank]))
 
+        addresses = (ctypes.c_void_p * len(inputs))(*(array.ctypes.data for array in inputs))
+        self._call(self.library.execute, addresses, ON_OUTPUT(on_output))
+        return outputs
+
+    def _call(self, function: Any, *arguments: Any) -> None:
+        refusals: list[Exception] = []
+
         def on_refusal(is_unsupported: bool, message: bytes) -> None:
             refusals.append((NotImplementedError if is_unsupported else RuntimeError)(message.decode(errors="replace")))
 
-        addresses = (ctypes.c_void_p * len(inputs))(*(array.ctypes.data for array in inputs))
-        self.library.parseAndRun(bytes(file), addresses, ON_OUTPUT(on_output), ON_REFUSAL(on_refusal))
+        function(*arguments, ON_REFUSAL(on_refusal))
         if refusals:
             raise refusals[0]
-        return outputs
 
 
 def _without_a_bias(graph: Subgraph, node: BuiltinCall) -> Iterator[BuiltinCall]:

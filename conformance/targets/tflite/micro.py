@@ -1,13 +1,11 @@
 """TensorFlow Lite for Microcontrollers, with its reference kernels."""
 
-from importlib.util import find_spec
 from pathlib import Path
 
 import tflite
 
-from conformance.runtimes.child import TargetUnavailable
 from conformance.targets.base import version_of
-from conformance.targets.tflite.base import TfliteTarget, declining
+from conformance.targets.tflite.base import Prepared, TfliteTarget, declining
 from reference.hal import Array
 
 ARENA_BYTES = 2**28
@@ -16,11 +14,7 @@ ARENA_BYTES = 2**28
 class MicroTarget(TfliteTarget):
     """It plans its memory from the shapes in the file, and infers none."""
 
-    def __init__(self) -> None:
-        if not find_spec("tflite_micro"):
-            raise TargetUnavailable(
-                'TFLite Micro is not installed: run `pip install ".[tflite-micro]"` in the checkout'
-            )
+    needs = "tflite_micro", "tflite-micro"
 
     def describe(self) -> str:
         return f"TFLite Micro {version_of('tflite-micro')}"
@@ -30,12 +24,17 @@ class MicroTarget(TfliteTarget):
 
         self.interpreter_of = Interpreter.from_file
 
-    def run(self, file: Path, inputs: list[Array]) -> list[Array]:
-        # Some kernels look at their operands' types only when they run, and the binding takes no uint8 array.
+    def prepare(self, file: Path) -> Prepared:
         with declining(RuntimeError, ValueError):
             interpreter = self.interpreter_of(str(file), arena_size=ARENA_BYTES)
-            for number, array in enumerate(inputs):
-                interpreter.set_input(array, number)
-            interpreter.invoke()
         count = tflite.Model.GetRootAs(file.read_bytes()).Subgraphs(0).OutputsLength()
-        return [interpreter.get_output(number) for number in range(count)]
+
+        def execute(inputs: list[Array]) -> list[Array]:
+            # Some kernels look at their operands' types only when they run, and the binding takes no uint8 array.
+            with declining(RuntimeError, ValueError):
+                for number, array in enumerate(inputs):
+                    interpreter.set_input(array, number)
+                interpreter.invoke()
+            return [interpreter.get_output(number) for number in range(count)]
+
+        return execute

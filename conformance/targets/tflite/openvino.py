@@ -2,14 +2,11 @@
 
 import os
 import sys
-from importlib.util import find_spec
 from pathlib import Path
 
-from conformance.runtimes.child import TargetUnavailable
 from conformance.targets.base import version_of
-from conformance.targets.tflite.base import TfliteTarget, declining
+from conformance.targets.tflite.base import Prepared, TfliteTarget, declining
 from conformance.tflite.exporting.subgraph import Inexpressible, Subgraph
-from reference.hal import Array
 
 # Some processors would otherwise compute in bfloat16. The suite's own workers use the other cores.
 # Its 8-bit kernels overflow on a processor without VNNI, so they are off, and a verdict holds on any machine.
@@ -24,9 +21,7 @@ OPTIONS = {
 class OpenvinoTarget(TfliteTarget):
     """Its frontend converts the file to OpenVINO's own graph, and infers that graph's shapes."""
 
-    def __init__(self) -> None:
-        if not find_spec("openvino"):
-            raise TargetUnavailable('OpenVINO is not installed: run `pip install ".[openvino]"` in the checkout')
+    needs = "openvino", "openvino"
 
     def describe(self) -> str:
         return f"OpenVINO {version_of('openvino')} on the CPU"
@@ -47,7 +42,7 @@ class OpenvinoTarget(TfliteTarget):
         self.core.get_property("CPU", "FULL_DEVICE_NAME")  # loads the plugin once, and not in every fork
         self.frontend = openvino.frontend.FrontEndManager().load_by_framework("tflite")
 
-    def run(self, file: Path, inputs: list[Array]) -> list[Array]:
+    def prepare(self, file: Path) -> Prepared:
         with declining():
             compiled = self.core.compile_model(self.frontend.convert(self.frontend.load(file)), "CPU", OPTIONS)
-        return list(compiled(inputs).to_tuple())
+        return lambda inputs: compiled(inputs, share_inputs=True).to_tuple()

@@ -1,13 +1,14 @@
 """A subgraph as a job for LiteRT, and the job's outcome as tensors."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from conformance.runtimes.litert import Job, Litert
 from conformance.tflite.exporting.flatbuffer import pack
 from conformance.tflite.exporting.subgraph import Subgraph, Tensor, shape_of
-from reference.hal import Operand, OperandType
+from reference.hal import Array, Lifetime, Operand, OperandType
 
 
 def run_subgraph(
@@ -16,11 +17,9 @@ def run_subgraph(
     """The graph's tensors with the shapes that LiteRT gives them, and its outputs with their values too.
 
     An input without values is fed zeros. The interpreter is first invoked on the inputs of the `earlier` graphs, which
-    must be the same file. Raises LitertFailed.
+    must be alike. Raises LitertFailed.
     """
-    job = _job(graph, xnnpack)
-    job.earlier = [_job(each, xnnpack).inputs for each in earlier]
-    outcome = litert.run(job)
+    outcome = litert.run(_job([*earlier, graph], xnnpack))
     places = graph.places()
     tensors = list(graph.tensors)
     for index, place in places.items():
@@ -37,16 +36,32 @@ def warm_up_job() -> Job:
     """A RELU of one element."""
     graph = Subgraph()
     graph.inputs = [graph.tensor(Operand(OperandType.TENSOR_FLOAT32), shape=(1,))]
-    graph.outputs = [graph.add("RELU", *graph.inputs)]
-    return _job(graph, xnnpack=False)
+    graph.outputs = [graph.revise(graph.add("RELU", *graph.inputs), shape=(1,))]
+    return _job([graph], xnnpack=False)
 
 
-def _job(graph: Subgraph, xnnpack: bool) -> Job:
-    places = graph.places()
-    inputs = {places[tensor.index]: _bytes_of(graph.tensors[tensor.index]) for tensor in graph.inputs}
-    return Job(pack(graph), xnnpack, inputs, [places[tensor.index] for tensor in graph.outputs])
+def are_alike(first: Subgraph, other: Subgraph, resized: bool) -> bool:
+    """Whether the first one's file serves for the other, as it is or once its inputs are resized."""
+
+    def file_of(graph: Subgraph) -> bytes:
+        is_free = [
+            resized and each.lifetime is not Lifetime.CONSTANT and not each.is_variable for each in graph.tensors
+        ]
+        tensors = [each.replace(shape=None) if is_free[each.index] else each for each in graph.tensors]
+        return pack(replace(graph, tensors=tensors))
+
+    return file_of(first) == file_of(other)
 
 
-def _bytes_of(tensor: Tensor) -> bytes:
-    data = np.zeros(shape_of(tensor), tensor.type.dtype) if tensor.data is None else tensor.data
-    return data.tobytes()
+def _job(graphs: Sequence[Subgraph], xnnpack: bool) -> Job:
+    first, places = graphs[0], graphs[0].places()
+    executions = [
+        {places[each.index]: _values_of(graph.tensors[each.index]) for each in graph.inputs} for graph in graphs
+    ]
+    return Job(pack(first), xnnpack, executions, [places[tensor.index] for tensor in first.outputs])
+
+
+def _values_of(tensor: Tensor) -> Array:
+    return (
+        np.zeros(shape_of(tensor), tensor.type.dtype) if tensor.data is None else tensor.data.reshape(shape_of(tensor))
+    )

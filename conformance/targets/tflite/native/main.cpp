@@ -46,12 +46,18 @@ static NetworkId load(const INetwork& network) {
     throw std::runtime_error(message);
 }
 
-static void run(const char* file, const void* const* given, OnOutput onOutput) {
+// A process prepares one file, and so frees nothing.
+static ITfLiteParser* parser;
+static NetworkId id;
+
+static void parse(const char* file) {
     ITfLiteParser::TfLiteParserOptions options;
     options.m_InferAndValidate = true;
-    const auto parser = ITfLiteParser::Create(Optional<ITfLiteParser::TfLiteParserOptions>(options));
-    const NetworkId id = load(*parser->CreateNetworkFromBinaryFile(file));
+    parser = ITfLiteParser::CreateRaw(Optional<ITfLiteParser::TfLiteParserOptions>(options));
+    id = load(*parser->CreateNetworkFromBinaryFile(file));
+}
 
+static void run(const void* const* given, OnOutput onOutput) {
     InputTensors inputs;
     for (const std::string& name : parser->GetSubgraphInputTensorNames(0)) {
         const auto [binding, info] = parser->GetNetworkInputBindingInfo(0, name);
@@ -73,13 +79,10 @@ static void run(const char* file, const void* const* given, OnOutput onOutput) {
     }
 }
 
-extern "C" bool start() { return runtime().GetDeviceSpec().GetSupportedBackends().count("CpuRef"); }
-
-// It is called once in a process, and so frees nothing.
-extern "C" void parseAndRun(const char* file, const void* const* inputs, OnOutput onOutput, OnRefusal onRefusal) {
-    mallopt(M_PERTURB, STALE_BYTE);  // a layer that reads what it never wrote then goes wrong on every run
+template <typename Work>
+static void reporting(OnRefusal onRefusal, Work work) {
     try {
-        run(file, inputs, onOutput);
+        work();
     } catch (const Unsupported& error) {
         onRefusal(true, error.what());
     } catch (const ParseException& error) {
@@ -87,4 +90,15 @@ extern "C" void parseAndRun(const char* file, const void* const* inputs, OnOutpu
     } catch (const std::exception& error) {
         onRefusal(false, error.what());
     }
+}
+
+extern "C" bool start() { return runtime().GetDeviceSpec().GetSupportedBackends().count("CpuRef"); }
+
+extern "C" void prepare(const char* file, OnRefusal onRefusal) {
+    mallopt(M_PERTURB, STALE_BYTE);  // a layer that reads what it never wrote then goes wrong on every run
+    reporting(onRefusal, [&] { parse(file); });
+}
+
+extern "C" void execute(const void* const* inputs, OnOutput onOutput, OnRefusal onRefusal) {
+    reporting(onRefusal, [&] { run(inputs, onOutput); });
 }
