@@ -10,13 +10,15 @@ import pytest
 
 from cases import Request, Status
 from cases.batches import GeneratedBatch
+from cases.case import FurtherExecution
 from conformance.judge.known import known_for
 from conformance.judge.verdicts import Verdict, judge
 from conformance.runtimes import litert as interpreter
-from conformance.targets import TargetUnavailable, ask, open_target
+from conformance.targets import TargetUnavailable, open_target
 from conformance.tflite.writer import Inexpressible, to_tflite
-from reference.hal import Builder, Hal, Operand, OperandType, Padding, quantized
+from reference.hal import Builder, Hal, Lifetime, Operand, OperandType, Padding, quantized
 
+pytestmark = pytest.mark.extras
 WINDOW = dict(stride_w=2, stride_h=2, filter_w=2, filter_h=2)
 
 
@@ -58,14 +60,16 @@ def run_file(content, *inputs):
 
 
 def test_a_missing_library_names_the_command_that_installs_it(monkeypatch):
+    monkeypatch.delitem(sys.modules, "ai_edge_litert", raising=False)
     monkeypatch.setattr(interpreter, "find_spec", lambda name: None)
     with pytest.raises(TargetUnavailable, match=r'pip install "\.\[litert\]"'):
         open_target("litert")
 
 
-def test_a_library_that_does_not_load_is_unavailable(litert, monkeypatch):
-    monkeypatch.setattr(interpreter, "WORKER", [sys.executable, "-c", "raise ImportError('a broken wheel')"])
-    with pytest.raises(TargetUnavailable, match=r"(?s)a broken wheel.*pip install"):
+def test_a_library_that_does_not_load_is_unavailable(litert, monkeypatch, tmp_path):
+    (tmp_path / "ai_edge_litert.py").write_text("raise ImportError('a broken wheel')")
+    monkeypatch.syspath_prepend(tmp_path)
+    with pytest.raises(TargetUnavailable, match=r"(?s)LiteRT cannot be loaded.*a broken wheel"):
         open_target("litert")
 
 
@@ -136,8 +140,8 @@ def test_a_run_is_reused_only_for_the_same_values(litert, monkeypatch):
 
 
 def test_an_abort_is_a_verdict_on_one_case(litert):
-    before, died, after = ask(
-        litert, [request("NEG", input=floats([1])), aborting(), request("NEG", input=floats([2]))]
+    before, died, after = litert.answers(
+        [request("NEG", input=floats([1])), aborting(), request("NEG", input=floats([2]))]
     )
     assert died.status is Status.CRASH and signal.strsignal(signal.SIGABRT) in died.message
     assert [values_of(before), values_of(after)] == [[[-1]], [[-2]]]
@@ -173,6 +177,46 @@ def test_a_case_that_kills_litert_can_still_be_saved(litert):
     assert to_tflite(asked.model, asked.inputs)[4:8] == b"TFL3"
 
 
+def nodes_of(asked):
+    """Each node of the file as its builtin and its version."""
+    from ai_edge_litert import schema_py_generated as schema
+
+    model = schema.ModelT.InitFromPackedBuf(to_tflite(asked.model, asked.inputs))
+    (graph,), names = model.subgraphs, {code: name for name, code in vars(schema.BuiltinOperator).items()}
+    codes = (model.operatorCodes[node.opcodeIndex] for node in graph.operators)
+    return [(names[code.builtinCode], code.version) for code in codes]
+
+
+@pytest.mark.parametrize(("zero_point", "nodes"), [(0, "FULLY_CONNECTED"), (3, "QUANTIZE FULLY_CONNECTED QUANTIZE")])
+def test_only_a_symmetric_filter_is_written_as_int8(litert, zero_point, nodes):
+    filter = quantized(np.array([[5, 7]], np.int8), 1, zero_point).replace(lifetime=Lifetime.CONSTANT)
+    bias = Operand(OperandType.TENSOR_INT32, (1,), Lifetime.CONSTANT, scale=1.0, data=np.zeros(1, np.int32))
+    asked = request("FULLY_CONNECTED", input=quantized(np.array([[1, 2]], np.int8), 1), filter=filter, bias=bias)
+    assert nodes_of(asked) == [(name, 1 if zero_point else 4) for name in nodes.split()]
+    assert values_of(litert.answer(asked)) == [[[19 - 3 * zero_point]]]
+
+
+@pytest.mark.parametrize(("dtype", "rank", "version"), [(np.uint8, 4, 1), (np.int8, 4, 2), (np.int8, 1, 2)])
+def test_a_quantized_pad_has_its_value_as_a_constant(dtype, rank, version):
+    asked = request("PAD_V2", input=quantized(np.ones([1] * rank, dtype), 1), paddings=[[0, 1]] * rank, value=9)
+    assert nodes_of(asked) == [("PADV2", version)]
+
+
+def test_most_signed_filters_are_symmetric():
+    models = (each.example.model for each in GeneratedBatch("FULLY_CONNECTED", seed=0).examples())
+    filters = [m.operands[op.inputs[1]] for m in models for op in m.operations if op.type == "FULLY_CONNECTED"]
+    is_symmetric = [not each.zero_point for each in filters if each.type is OperandType.TENSOR_QUANT8_ASYMM_SIGNED]
+    assert 0.6 < np.mean(is_symmetric) < 0.95
+
+
+def test_one_interpreter_is_resized_for_a_further_execution(litert):
+    asked = request("NEG", input=floats([1]))
+    model = asked.model.declaring({asked.model.inputs[0]: (None,)})
+    answer = litert.answer(asked.replace(model=model, then=(FurtherExecution([floats([2, 3])]),)))
+    assert [values_of(answer), values_of(answer.then[0])] == [[[-1]], [[-2, -3]]]
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "operator", "generator", "fault"),
     [
@@ -184,8 +228,8 @@ def test_generated_cases_find_the_known_faults_and_no_others(real_target, name, 
     target, known = real_target(name), known_for(name, None)
     made = GeneratedBatch(operator, seed=0).make(wants_values=not fault)  # that fault is one of shape
     cases = [case for case in made.cases if generator in case.name]
-    answers = ask(target, [case.request() for case in cases])
-    judged = [(case, judge(case, answer, target)) for case, answer in zip(cases, answers, strict=True)]
+    answers = target.answers([case.request() for case in cases])
+    judged = [(case, judge(case, answer, target.claims)) for case, answer in zip(cases, answers, strict=True)]
     reasons = {
         case.name: next((entry.reason for entry in known if entry.matches(case, judgement)), None)
         for case, judgement in judged

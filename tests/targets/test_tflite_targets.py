@@ -10,15 +10,17 @@ import pytest
 
 from cases import Case, Status
 from cases.batches import GeneratedBatch
+from cases.case import FurtherExecution
 from cases.derive.expectations import answered
 from conformance.judge.known import known_for
 from conformance.judge.verdicts import Verdict, judge
 from conformance.runtimes.compiling import CannotCompile
-from conformance.targets import TargetUnavailable, ask, open_target
-from conformance.targets.tflite import armnn_parser, micro, openvino
+from conformance.targets import TargetUnavailable, open_target
+from conformance.targets.tflite import armnn_parser, base, openvino
 from reference import Builder, quantized
 from reference.hal import ChannelQuantization, Hal, Lifetime, Operand, OperandType, Padding
 
+pytestmark = pytest.mark.extras
 INT8, INT32 = OperandType.TENSOR_QUANT8_ASYMM_SIGNED, OperandType.TENSOR_INT32
 
 
@@ -89,6 +91,29 @@ def strided_pointwise_convolution(add):
     return add("CONV_2D", input=int8([1] * 4, 1, 2, 1, 2), **weights(1, 1, 1, 2, stride=2) | quantized)
 
 
+def counting(*shape):
+    return np.arange(1, 1 + np.prod(shape), dtype=np.float32).reshape(shape)
+
+
+def an_empty_slice(add, input):
+    return add("SLICE", input=input, begin=[0] * len(input.shape), size=[0, *input.shape[1:]])[0]
+
+
+def int8_pointwise(add, operator, input, filter, **arguments):
+    bias = Operand(INT32, filter.shape[:1], Lifetime.CONSTANT, scale=1.0, data=np.zeros(filter.shape[0], np.int32))
+    return add(operator, input=input, **weights(1, 1, 1, 1) | dict(filter=constant(filter), bias=bias) | arguments)
+
+
+def pad_that_is_an_output(add):
+    padded = a_row_on_top(add, ones(1, 1, 1, 1))
+    return [padded, *add("CONV_2D", input=padded, **weights(1, 1, 1, 1))]
+
+
+def given_twice(add):
+    (twice,) = add("ABS", input=ones(1))
+    return add("SELECT", condition=np.ones(1, bool), a=twice, b=twice)
+
+
 PER_CHANNEL = Operand(
     OperandType.TENSOR_QUANT8_SYMM_PER_CHANNEL,
     (2,),
@@ -97,9 +122,13 @@ PER_CHANNEL = Operand(
     data=np.ones(2, np.int8),
 )
 FED_BIAS = Operand(INT32, (1,), Lifetime.SUBGRAPH_INPUT, 0.25, data=np.array([8], np.int32))
+ONE_ROW = dict(pad_left=0, pad_right=0, pad_top=1, pad_bottom=0)
 SHRUNK = dict(begin=[1], end=[2], strides=[1], begin_mask=0, end_mask=0, shrink_mask=1)
 FAULTS = {
     "armnn-parser": {
+        "neither SAME nor VALID": lambda add: int8_pointwise(
+            add, "CONV_2D", int8([5], 1, 1, 1, 1, zero_point=3), int8([1], 1, 1, 1, 1), padding=None, **ONE_ROW
+        ),
         "PAD pads": lambda add: add("PAD", input=int8([5], zero_point=3), paddings=[[1, 0]]),
         "SAME padding": lambda add: add(
             "TRANSPOSE_CONV_2D",
@@ -170,37 +199,105 @@ FAULTS = {
         "Transposing an empty": lambda add: add("TRANSPOSE", input=ones(0, 1), permutation=[1, 0]),
         "lose its strides": strided_pointwise_convolution,
     },
+    "vela": {
+        "empty tensor": lambda add: add("RELU", input=an_empty_slice(add, int8([1], 1, 1))),
+        "axes are not (fed)": lambda add: add("REDUCE_MAX", input=int8([1, 2], 1, 2), axes=[1], keep_dims=True),
+        "rank 5": lambda add: add("MAXIMUM", a=int8([1] * 30, 2, 3, 5, 1, 1), b=int8([1] * 20, 5, 1, 4)),
+    },
+    "litert-gpu:float32": {
+        "filter's rows": lambda add: add(
+            "FULLY_CONNECTED", input=counting(1, 2), filter=constant(ones(1, 1)), bias=constant(0 * ones(1))
+        ),
+        "rank 2 or 3": lambda add: add("MUL", a=ones(2, 2), b=constant(counting(2, 2))),
+        "not aligned": lambda add: add("MAXIMUM", a=0 * ones(2), b=constant(counting(2))),
+        "in a division": lambda add: add(
+            "DIV", a=np.int32([[7, 9]]), b=constant(Operand(INT32, (2,), data=np.int32([2, 3])))
+        ),
+        "lower rank": lambda add: add("MUL", a=int8([3] * 8, 4, 2, scale=0.5), b=int8([20, 30], scale=0.5)),
+        "negative base": lambda add: add("POW", a=floats([-2]), b=floats([2])),
+        "its strides": lambda add: int8_pointwise(
+            add, "CONV_2D", int8([10, 20, 30], 1, 1, 3, 1), int8([1], 1, 1, 1, 1), stride_w=2
+        ),
+        "its groups": lambda add: int8_pointwise(
+            add, "GROUPED_CONV_2D", int8([10, 20], 1, 1, 1, 2), int8([1, 1], 2, 1, 1, 1), groups=2
+        ),
+        "multiplier": lambda add: add(
+            "DEPTHWISE_CONV_2D",
+            input=counting(1, 1, 1, 2),
+            multiplier=2,
+            **weights(1, 1, 1, 4) | dict(filter=constant(counting(1, 1, 1, 4)), bias=constant(0 * ones(4))),
+        ),
+        "SAME padding": lambda add: add(
+            "TRANSPOSE_CONV_2D",
+            input=counting(1, 1, 2, 1),
+            output_shape=[1, 2, 3, 1],
+            **weights(1, 3, 3, 1, stride=2, padding=Padding.SAME),
+        ),
+        "batch axis": lambda add: add("PAD", input=ones(1, 1, 1, 1), paddings=[[0, 1], [0, 0], [0, 0], [0, 0]]),
+        "loses its value": lambda add: add(
+            "CONV_2D",
+            input=add("PAD_V2", input=ones(1, 1, 1, 1), paddings=[[0, 0], [1, 0], [0, 0], [0, 0]], value=5.0)[0],
+            **weights(1, 1, 1, 1),
+        ),
+        "merged into": pad_that_is_an_output,
+        "too few digits": lambda add: add(
+            "PAD_V2", input=ones(1, 1, 1), paddings=[[0, 0], [1, 0], [0, 0]], value=1.2345678
+        ),
+        "not quite 0": lambda add: add("DEQUANTIZE", input=int8([0, 1], 1, 2, scale=1000.3)),
+        "only constants": lambda add: add(
+            "ADD", a=ones(1, 1), b=add("SPLIT", 2, input=constant(ones(1, 2)), axis=1, count=2)[0]
+        ),
+        "swapped": lambda add: add(
+            "SUB", a=constant(Operand(INT32, (1, 2), data=np.int32([[5, 5]]))), b=np.int32([[1, 2]])
+        ),
+        "joined again": lambda add: add(
+            "CONCATENATION", inputs=add("SPLIT", 2, input=counting(1, 1, 1, 2), axis=3, count=2), axis=1
+        ),
+        "ARGMAX": lambda add: add("ARGMAX", input=floats([-1], 1, 1), axis=1),
+        "Reversing": lambda add: add("REVERSE", input=counting(1, 5), axes=[1]),
+        "does not search": lambda add: add("TOPK_V2", input=floats([2, 1]), k=1),
+        "rank 3 mixes": lambda add: add("PAD", input=counting(2, 1, 1), paddings=[[0, 0], [1, 0], [0, 0]]),
+        "float pool": lambda add: add("MAX_POOL_2D", input=a_row_on_top(add, -ones(1, 1, 2, 1)), **window(2)),
+        "each element alone": lambda add: add("SOFTMAX", input=int8([0, 0]), beta=1.0),
+        "int8 table": lambda add: add("EMBEDDING_LOOKUP", lookups=np.int32([1]), values=int8([10, 20], 2, 1)),
+        "short rows": lambda add: add("TOPK_V2", input=ones(1, 3), k=2),
+        "twice": given_twice,
+        "empty tensor (fed)": lambda add: add("RELU", input=an_empty_slice(add, ones(1, 1))),
+        "nothing reads": lambda add: add("RELU", input=add("SPLIT", 2, input=int8([1, 2], 1, 2), axis=1, count=2)[0]),
+    },
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", FAULTS)
 def test_each_known_fault_has_a_minimal_case(real_target, name):
     target, entries, shown = real_target(name), known_for(name, None), {}
     for words, build in FAULTS[name].items():
         case = case_of(build, is_dynamic="(dynamic)" in words, feeds_lists="(fed)" in words)
         answer = target.answer(case.request())
-        judgement = judge(case, answer, target)
+        judgement = judge(case, answer, target.claims)
         shown[words] = next((entry for entry in entries if entry.matches(case, judgement)), None)
     assert [words for words, entry in shown.items() if not entry] == []
     assert all(words.partition(" (")[0] in entry.reason for words, entry in shown.items())
     assert set(shown.values()) == set(entries)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", FAULTS)
 def test_generated_cases_find_no_unknown_fault(real_target, name):
     target, known = real_target(name), known_for(name, None)
     cases = GeneratedBatch("TRANSPOSE_CONV_2D", seed=0).make(wants_values=True).cases
     cases = [case for case in cases if case.hal is Hal.AIDL3][::2]
-    answers = ask(target, [case.request() for case in cases])
-    judged = [(case, judge(case, answer, target)) for case, answer in zip(cases, answers, strict=True)]
+    answers = target.answers([case.request() for case in cases])
+    judged = [(case, judge(case, answer, target.claims)) for case, answer in zip(cases, answers, strict=True)]
     failed = [(case, judgement) for case, judgement in judged if judgement.verdict.is_failure]
     assert [case.name for case, judgement in failed if not any(each.matches(case, judgement) for each in known)] == []
     assert sum(judgement.verdict is Verdict.PASS for _, judgement in judged) > 10
 
 
-@pytest.mark.parametrize(("name", "module"), [("tflite-micro", micro), ("openvino", openvino)])
-def test_a_missing_package_names_its_extra(monkeypatch, name, module):
-    monkeypatch.setattr(module, "find_spec", lambda name: None)
+@pytest.mark.parametrize("name", ["tflite-micro", "openvino", "vela"])
+def test_a_missing_package_names_its_extra(monkeypatch, name):
+    monkeypatch.setattr(base, "find_spec", lambda name: None)
     with pytest.raises(TargetUnavailable, match=rf'pip install "\.\[{name}\]"'):
         open_target(name)
 
@@ -250,28 +347,56 @@ def own_target(real_target, tmp_path, monkeypatch):
 
 
 def verdict_of(target, case):
-    return judge(case, target.answer(case.request()), target).verdict
+    return judge(case, target.answer(case.request()), target.claims).verdict
 
 
-def test_the_manuals_delegate_gets_no_credit_for_the_cpu(own_target):
+def twice(case, *inputs):
+    (case,) = answered([case.replace(expected=None, then=(FurtherExecution(inputs),))], True, None)
+    return case
+
+
+def test_the_manual_s_converter_runs(own_target, real_target):
+    real_target("tflite-micro")
     manual = (Path(__file__).parents[2] / "docs/tflite-targets.md").read_text()
     (source,) = re.findall(r"```python\n(.*?)```", manual, re.DOTALL)
+    with own_target(source, "Converter") as target:
+        assert verdict_of(target, twice(case_of(lambda add: add("ABS", input=-ones(2))), floats([3, -4]))) == "pass"
+        assert verdict_of(target, case_of(lambda add: add("POW", a=ones(2), b=ones(2)))) == "unsupported"
 
-    def add_of(add, a):
-        return add("ADD", a=a, b=ones(2))
 
-    def pow_of(add, a):
-        return add("POW", a=a, b=floats([2, 3]))
+@pytest.mark.parametrize("name", FAULTS)
+def test_a_prepared_model_is_run_again(real_target, name):
+    case = twice(case_of(lambda add: add("RELU", input=floats([1, -2]))), floats([-3, 4]))
+    assert verdict_of(real_target(name), case) is Verdict.PASS
 
-    # Without a delegate of its own, LiteRT applies XNNPACK, which has ADD and no POW.
-    with own_target(source.replace('load_delegate("libvendor.so")', ""), "Delegate") as target:
-        assert verdict_of(target, case_of(lambda add: add_of(add, ones(2)))) is Verdict.PASS
-        for build in (
-            lambda add: pow_of(add, ones(2)),
-            lambda add: pow_of(add, *add_of(add, ones(2))),
-            lambda add: add_of(add, *pow_of(add, ones(2))),
-        ):
-            assert verdict_of(target, case_of(build)) is Verdict.UNSUPPORTED
+
+COMPILER = """
+from ai_edge_litert import schema_py_generated as schema
+from ai_edge_litert.tools import flatbuffer_utils
+from conformance.targets.tflite import TfliteTarget
+
+class Compiler(TfliteTarget):
+    def compile(self, file):
+        model = flatbuffer_utils.read_model(str(file))
+        (graph,) = model.subgraphs
+        output = graph.tensors[graph.outputs[0]]
+        if output.shape[0] == 3:
+            return file
+        if output.shape[0] == 2:
+            output.shape = [1, 2]
+        model.operatorCodes = [schema.OperatorCodeT(deprecatedBuiltinCode=32, builtinCode=32, customCode="npu")]
+        flatbuffer_utils.write_model(model, str(file))
+        return file
+"""
+
+
+def test_a_compiler_is_judged_on_the_file_that_it_writes(own_target):
+    cases = [case_of(lambda add, size=size: add("ABS", input=ones(size))) for size in (1, 2, 3)]
+    with own_target(COMPILER, "Compiler") as target:
+        target.declare({"operators": ["ABS"], "values": True})
+        judgements = [judge(case, target.answer(case.request()), target.claims) for case in cases]
+    assert [each.verdict for each in judgements] == ["pass", "shape_mismatch", "rejected_valid"]
+    assert not judgements[0].compared_values and "leaves to the CPU: ABS" in judgements[2].detail
 
 
 MOODY = """
@@ -290,14 +415,25 @@ class Moody(TfliteTarget):
             case 4: raise KeyError(file)
             case 5: return [inputs[0] + 1]
             case 6: return [inputs[0][None]]
+            case 8: inputs[0][1] = -0.0
         return inputs
 """
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("forks", [True, False])
 def test_whatever_a_converter_does_is_one_verdict(own_target, forks):
-    expected = ["crash", "timeout", "unsupported", "rejected_valid", "value_mismatch", "shape_mismatch", "pass"]
-    cases = [case_of(lambda add, mood=mood: add("ABS", input=floats([mood, 0]))) for mood in range(1, 8)]
+    expected = [
+        "crash",
+        "timeout",
+        "unsupported",
+        "rejected_valid",
+        "value_mismatch",
+        "shape_mismatch",
+        "pass",
+        "crash",
+    ]
+    cases = [case_of(lambda add, mood=mood: add("ABS", input=floats([mood, 0]))) for mood in range(1, 9)]
     with own_target(MOODY.format(forks=forks), "Moody", timeout=3) as target:
         assert [verdict_of(target, case).value for case in cases] == expected
 

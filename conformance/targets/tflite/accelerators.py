@@ -17,11 +17,19 @@ from msgspec.structs import replace
 from conformance.runtimes.child import TargetUnavailable
 from conformance.runtimes.worker import require_intact
 from conformance.targets.base import version_of
-from conformance.targets.tflite.base import CAPABILITIES, Prepared, TfliteTarget, left_to_the_cpu, options_in
+from conformance.targets.tflite.base import (
+    CAPABILITIES,
+    NEEDS_STATIC_SHAPES,
+    Prepared,
+    TfliteTarget,
+    left_to_the_cpu,
+    options_in,
+)
 from conformance.tflite.importing.flatbuffer import unpack
 from reference.hal import Array
 
 NOT_ALL_TAKEN = "Some ops are not accelerated"
+LITERT_S_LIMITS = "Variable tensors not yet supported", NEEDS_STATIC_SHAPES
 HOST_MEMORY = 1
 NO_VULKAN = """no Vulkan driver is found. With no GPU, use Mesa's lavapipe: \
 `micromamba create -p vk -c conda-forge mesa-lavapipe libvulkan-loader`, and set \
@@ -40,6 +48,8 @@ class Accelerator(TfliteTarget):
     def prepare(self, file: Path) -> Prepared:
         model = self.compiled(file)
         sources, results = model.create_input_buffers(0), model.create_output_buffers(0)
+        if any("int16" in buffer.get_tensor_details()["dtype"] for buffer in (*sources, *results)):
+            raise NotImplementedError("LiteRT's Python buffers hold no 16-bit integers")
 
         def execute(inputs: list[Array]) -> list[Array]:
             for buffer, array in zip(sources, inputs, strict=True):
@@ -63,7 +73,10 @@ class Accelerator(TfliteTarget):
             try:
                 return self._compile(file)
             except RuntimeError as error:
-                raise self.refusal(file, str(error), log.read_text(errors="replace")) from None
+                logged = log.read_text(errors="replace")
+                if limit := next((each for each in LITERT_S_LIMITS if each in f"{error}{logged}"), None):
+                    raise NotImplementedError(f"LiteRT: {limit}") from None
+                raise self.refusal(file, str(error), logged) from None
 
     def refusal(self, file: Path, error: str, log: str) -> Exception:
         raise NotImplementedError

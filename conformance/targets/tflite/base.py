@@ -27,6 +27,8 @@ from reference.hal import Array, Inputs, InvalidModel, LimitExceeded, Model, fee
 Prepared: TypeAlias = Callable[[list[Array]], Sequence[Array]]
 """From a file's inputs to its outputs, both in the file's order."""
 CAPABILITIES = Path(__file__).with_name("capabilities")
+# LiteRT's own refusal to apply a delegate, where a shape depends on values.
+NEEDS_STATIC_SHAPES = "only supports static-sized tensors"
 
 
 @contextlib.contextmanager
@@ -187,6 +189,9 @@ class TfliteTarget(Target):
             return _not_asked(str(error))
         except LitertFailed as error:
             return _not_asked(f"LiteRT, which gives the file its shapes, fails: {error}")
+        casts = (node for node in graph.nodes if node.builtin == "CAST")
+        if any(each and each.scale for node in casts for each in node.inputs + node.outputs):
+            return _not_asked("TFLite leaves open whether a quantized CAST is of the stored values or of the real ones")
         # An attribute that is a model input has become an option of its node, and nothing reads that input.
         read = {tensor.index for node in graph.nodes for tensor in node.inputs if tensor}
         graph.inputs = [tensor for tensor in graph.inputs if tensor.index in read]

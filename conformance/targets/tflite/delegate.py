@@ -5,11 +5,15 @@ from pathlib import Path
 from typing import Any
 
 from conformance.targets.base import version_of
-from conformance.targets.tflite.base import Prepared, TfliteTarget, declining, left_to_the_cpu, options_in
+from conformance.targets.tflite.base import (
+    NEEDS_STATIC_SHAPES,
+    Prepared,
+    TfliteTarget,
+    declining,
+    left_to_the_cpu,
+    options_in,
+)
 from reference.hal import Array
-
-# LiteRT's own refusal to apply a delegate, where a shape depends on values.
-NEEDS_STATIC_SHAPES = "only supports static-sized tensors"
 
 
 class DelegateTarget(TfliteTarget):

@@ -6,7 +6,6 @@ from pathlib import Path
 
 from conformance.targets.base import version_of
 from conformance.targets.tflite.base import Prepared, TfliteTarget, declining
-from conformance.tflite.exporting.subgraph import Inexpressible, Subgraph
 
 # Some processors would otherwise compute in bfloat16. The suite's own workers use the other cores.
 # Its 8-bit kernels overflow on a processor without VNNI, so they are off, and a verdict holds on any machine.
@@ -25,11 +24,6 @@ class OpenvinoTarget(TfliteTarget):
 
     def describe(self) -> str:
         return f"OpenVINO {version_of('openvino')} on the CPU"
-
-    def rewrite(self, graph: Subgraph) -> None:
-        for node in graph.nodes:
-            if node.builtin == "CAST" and any(each and each.scale for each in node.inputs + node.outputs):
-                raise Inexpressible("to OpenVINO a quantized tensor is its real values, and CAST means the stored ones")
 
     def load(self) -> None:
         # Its AVX-512 convolution has a fault of its own, so a verdict would depend on the machine.
