@@ -62,6 +62,19 @@ def test_what_a_delegate_leaves_is_named_and_earns_no_pass(library):
             assert verdict == "unsupported" and detail.endswith(f"leaves to the CPU: {left}")
 
 
+def shaped_by_values():
+    builder = Builder()
+    (negated,) = builder.add("NEG", input=X)
+    model, inputs = builder.finish(builder.add("TILE", input=negated, multiples=builder.operand(np.int32([2]))))
+    return answered([Case("test", Hal.V1_3, model, inputs)], True, None)[0]
+
+
+def test_a_delegate_is_not_blamed_where_litert_does_not_apply_it(library):
+    with open_target(f"delegate:{library},does=negate") as target:
+        verdict, detail, *_ = judged(target, shaped_by_values())
+    assert verdict == "unsupported" and "depends on values" in detail
+
+
 @pytest.mark.parametrize(
     ("does", "then", "verdict", "words"),
     [
@@ -91,6 +104,7 @@ def test_the_gpu_claims_its_precision_and_gets_no_credit_for_the_cpu(real_target
         (output,) = target.answer(chain("ABS", input=fine).request()).outputs
         assert target.claims.precision == precision and np.array_equal(output.data, fine) == is_exact
     assert judged(target, chain("NEG", then=[X + 1, X])).verdict == "pass"
+    assert [judged(target, shaped_by_values()).verdict for _ in range(2)] == ["unsupported"] * 2
     verdict, detail, *_ = judged(target, chain("ABS", "RANK"))
     assert verdict == "unsupported" and "leaves to the CPU: RANK" in detail
 
@@ -117,3 +131,11 @@ def test_vela_is_judged_on_shapes_and_on_what_it_leaves(real_target):
     taken = judged(target, chain("RELU", input=quantized(X.astype(np.int8), 0.5)))
     assert taken.verdict == "pass" and not taken.compared_values
     assert judged(target, chain("RELU")).detail.endswith("leaves to the CPU: RELU")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("name", "operator"), [("litert-gpu", "POW"), ("vela", "SQUEEZE")])
+def test_a_slice_of_the_suite_is_green_with_the_shipped_files(nnconform, real_target, name, operator):
+    real_target(name).close()
+    done = nnconform("run", "--target", name, "--op", operator, "--hal", "1.3", "--shard", "1/6", "--no-shrink")
+    assert done.status == 0 and done.report["summary"][name]["1.3"]["pass"] > 5

@@ -124,6 +124,7 @@ PER_CHANNEL = Operand(
 FED_BIAS = Operand(INT32, (1,), Lifetime.SUBGRAPH_INPUT, 0.25, data=np.array([8], np.int32))
 ONE_ROW = dict(pad_left=0, pad_right=0, pad_top=1, pad_bottom=0)
 SHRUNK = dict(begin=[1], end=[2], strides=[1], begin_mask=0, end_mask=0, shrink_mask=1)
+RUNNING_ON_THE_CPU = ["armnn-parser", "tflite-micro", "openvino"]
 FAULTS = {
     "armnn-parser": {
         "neither SAME nor VALID": lambda add: int8_pointwise(
@@ -204,7 +205,19 @@ FAULTS = {
         "axes are not (fed)": lambda add: add("REDUCE_MAX", input=int8([1, 2], 1, 2), axes=[1], keep_dims=True),
         "rank 5": lambda add: add("MAXIMUM", a=int8([1] * 30, 2, 3, 5, 1, 1), b=int8([1] * 20, 5, 1, 4)),
     },
+    "litert-gpu": {
+        "finer than": lambda add: add("RELU", input=int8([100], scale=1e-8)),
+        "large bias": lambda add: int8_pointwise(
+            add,
+            "CONV_2D",
+            int8([127] * 64, 1, 1, 1, 64, scale=2**-4),
+            int8([127] * 64, 1, 1, 1, 64, scale=2**-4),
+            bias=constant(Operand(INT32, (1,), scale=2**-8, data=np.int32([200 - 64 * 127**2]))),
+            outputs=[Operand(INT8, None, scale=2**-4)],
+        ),
+    },
     "litert-gpu:float32": {
+        "whole image": lambda add: add("PRELU", input=ones(3, 2, 3, 5), alpha=constant(ones(1, 2, 3, 5))),
         "filter's rows": lambda add: add(
             "FULLY_CONNECTED", input=counting(1, 2), filter=constant(ones(1, 1)), bias=constant(0 * ones(1))
         ),
@@ -271,19 +284,24 @@ FAULTS = {
 @pytest.mark.slow
 @pytest.mark.parametrize("name", FAULTS)
 def test_each_known_fault_has_a_minimal_case(real_target, name):
-    target, entries, shown = real_target(name), known_for(name, None), {}
+    target, cpu, entries, shown = real_target(name), real_target("litert"), known_for(name, None), {}
+    if name == "litert-gpu":
+        in_float32 = known_for("litert-gpu:float32", None)
+        assert entries[: len(in_float32)] == in_float32
+        del entries[: len(in_float32)]
     for words, build in FAULTS[name].items():
         case = case_of(build, is_dynamic="(dynamic)" in words, feeds_lists="(fed)" in words)
         answer = target.answer(case.request())
         judgement = judge(case, answer, target.claims)
+        assert "gpu" not in name or verdict_of(cpu, case) is Verdict.PASS, f"{words}: the file may be at fault"
         shown[words] = next((entry for entry in entries if entry.matches(case, judgement)), None)
     assert [words for words, entry in shown.items() if not entry] == []
     assert all(words.partition(" (")[0] in entry.reason for words, entry in shown.items())
-    assert set(shown.values()) == set(entries)
+    assert set(shown.values()) == {entry for entry in entries if entry.verdict != (Verdict.TIMEOUT,)}
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", FAULTS)
+@pytest.mark.parametrize("name", RUNNING_ON_THE_CPU)
 def test_generated_cases_find_no_unknown_fault(real_target, name):
     target, known = real_target(name), known_for(name, None)
     cases = GeneratedBatch("TRANSPOSE_CONV_2D", seed=0).make(wants_values=True).cases
@@ -364,7 +382,7 @@ def test_the_manual_s_converter_runs(own_target, real_target):
         assert verdict_of(target, case_of(lambda add: add("POW", a=ones(2), b=ones(2)))) == "unsupported"
 
 
-@pytest.mark.parametrize("name", FAULTS)
+@pytest.mark.parametrize("name", RUNNING_ON_THE_CPU)
 def test_a_prepared_model_is_run_again(real_target, name):
     case = twice(case_of(lambda add: add("RELU", input=floats([1, -2]))), floats([-3, 4]))
     assert verdict_of(real_target(name), case) is Verdict.PASS

@@ -106,6 +106,7 @@ def test_a_spec_gives_its_expected_outputs_or_fails_as_expected(nnconform, tmp_p
     assert sum(any(spec.outputs) for spec in specs) > 30
 
 
+@pytest.mark.extras
 def test_litert_gives_a_file_s_expected_outputs(nnconform, real_target, tmp_path):
     real_target("litert")
     from ai_edge_litert.interpreter import Interpreter

@@ -29,7 +29,8 @@ from conformance.tflite.importing.flatbuffer import unpack
 from reference.hal import Array
 
 NOT_ALL_TAKEN = "Some ops are not accelerated"
-LITERT_S_LIMITS = "Variable tensors not yet supported", NEEDS_STATIC_SHAPES
+NOT_APPLIED = "Failed to modify graph with delegate"
+NO_VARIABLES = "Variable tensors not yet supported"
 HOST_MEMORY = 1
 NO_VULKAN = """no Vulkan driver is found. With no GPU, use Mesa's lavapipe: \
 `micromamba create -p vk -c conda-forge mesa-lavapipe libvulkan-loader`, and set \
@@ -74,8 +75,10 @@ class Accelerator(TfliteTarget):
                 return self._compile(file)
             except RuntimeError as error:
                 logged = log.read_text(errors="replace")
-                if limit := next((each for each in LITERT_S_LIMITS if each in f"{error}{logged}"), None):
-                    raise NotImplementedError(f"LiteRT: {limit}") from None
+                if NO_VARIABLES in str(error):
+                    raise NotImplementedError(NO_VARIABLES) from None
+                if NOT_APPLIED in str(error) and not _errors_in(logged):
+                    raise NotImplementedError(NEEDS_STATIC_SHAPES) from None
                 raise self.refusal(file, str(error), logged) from None
 
     def refusal(self, file: Path, error: str, log: str) -> Exception:

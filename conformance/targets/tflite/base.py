@@ -27,8 +27,8 @@ from reference.hal import Array, Inputs, InvalidModel, LimitExceeded, Model, fee
 Prepared: TypeAlias = Callable[[list[Array]], Sequence[Array]]
 """From a file's inputs to its outputs, both in the file's order."""
 CAPABILITIES = Path(__file__).with_name("capabilities")
-# LiteRT's own refusal to apply a delegate, where a shape depends on values.
-NEEDS_STATIC_SHAPES = "only supports static-sized tensors"
+NEEDS_STATIC_SHAPES = "LiteRT does not apply it where a shape depends on values"
+"""That refusal alone comes with no error message."""
 
 
 @contextlib.contextmanager

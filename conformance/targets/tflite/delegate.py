@@ -44,7 +44,7 @@ class DelegateTarget(TfliteTarget):
                 experimental_op_resolver_type=self.litert.OpResolverType.BUILTIN_WITHOUT_DEFAULT_DELEGATES,
             )
         except RuntimeError as error:
-            raise (NotImplementedError(str(error)) if NEEDS_STATIC_SHAPES in str(error) else error) from None
+            raise (error if str(error).strip() else NotImplementedError(NEEDS_STATIC_SHAPES)) from None
         _require_all_taken(interpreter)
         interpreter.allocate_tensors()
 
