@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from cases import Case
+from cases import Case, Request
 from cases.case import FurtherExecution
 from cases.derive.expectations import answered
 from conformance.judge.verdicts import judge
@@ -105,6 +105,9 @@ def test_the_gpu_claims_its_precision_and_gets_no_credit_for_the_cpu(real_target
         assert target.claims.precision == precision and np.array_equal(output.data, fine) == is_exact
     assert judged(target, chain("NEG", then=[X + 1, X])).verdict == "pass"
     assert [judged(target, shaped_by_values()).verdict for _ in range(2)] == ["unsupported"] * 2
+    builder, one = Builder(), np.ones((1, 1), np.float32)
+    stateful = builder.finish(builder.add("RNN", input=one, weights=one, recurrent_weights=one, bias=X[:1], state=one))
+    assert target.answer(Request(Hal.V1_3, *stateful)).status == "unsupported"
     verdict, detail, *_ = judged(target, chain("ABS", "RANK"))
     assert verdict == "unsupported" and "leaves to the CPU: RANK" in detail
 

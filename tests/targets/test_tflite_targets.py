@@ -128,7 +128,13 @@ RUNNING_ON_THE_CPU = ["armnn-parser", "tflite-micro", "openvino"]
 FAULTS = {
     "armnn-parser": {
         "neither SAME nor VALID": lambda add: int8_pointwise(
-            add, "CONV_2D", int8([5], 1, 1, 1, 1, zero_point=3), int8([1], 1, 1, 1, 1), padding=None, **ONE_ROW
+            add,
+            "DEPTHWISE_CONV_2D",
+            int8([5], 1, 1, 1, 1, zero_point=3),
+            int8([1], 1, 1, 1, 1),
+            padding=None,
+            multiplier=1,
+            **ONE_ROW,
         ),
         "PAD pads": lambda add: add("PAD", input=int8([5], zero_point=3), paddings=[[1, 0]]),
         "SAME padding": lambda add: add(
@@ -201,6 +207,15 @@ FAULTS = {
         "lose its strides": strided_pointwise_convolution,
     },
     "vela": {
+        "below its stride": lambda add: int8_pointwise(
+            add,
+            "TRANSPOSE_CONV_2D",
+            int8([1] * 4, 1, 2, 2, 1),
+            int8([1], 1, 1, 1, 1),
+            output_shape=[1, 3, 3, 1],
+            stride_w=2,
+            stride_h=2,
+        ),
         "empty tensor": lambda add: add("RELU", input=an_empty_slice(add, int8([1], 1, 1))),
         "axes are not (fed)": lambda add: add("REDUCE_MAX", input=int8([1, 2], 1, 2), axes=[1], keep_dims=True),
         "rank 5": lambda add: add("MAXIMUM", a=int8([1] * 30, 2, 3, 5, 1, 1), b=int8([1] * 20, 5, 1, 4)),
@@ -268,10 +283,10 @@ FAULTS = {
         ),
         "ARGMAX": lambda add: add("ARGMAX", input=floats([-1], 1, 1), axis=1),
         "Reversing": lambda add: add("REVERSE", input=counting(1, 5), axes=[1]),
-        "does not search": lambda add: add("TOPK_V2", input=floats([2, 1]), k=1),
+        "does not search": lambda add: add("TOPK_V2", input=floats([5, 4, 3, 2, 1]), k=1),
         "rank 3 mixes": lambda add: add("PAD", input=counting(2, 1, 1), paddings=[[0, 0], [1, 0], [0, 0]]),
         "float pool": lambda add: add("MAX_POOL_2D", input=a_row_on_top(add, -ones(1, 1, 2, 1)), **window(2)),
-        "each element alone": lambda add: add("SOFTMAX", input=int8([0, 0]), beta=1.0),
+        "each element alone": lambda add: add("SOFTMAX", input=ones(2), beta=1.0),
         "int8 table": lambda add: add("EMBEDDING_LOOKUP", lookups=np.int32([1]), values=int8([10, 20], 2, 1)),
         "short rows": lambda add: add("TOPK_V2", input=ones(1, 3), k=2),
         "twice": given_twice,

@@ -30,7 +30,6 @@ from reference.hal import Array
 
 NOT_ALL_TAKEN = "Some ops are not accelerated"
 NOT_APPLIED = "Failed to modify graph with delegate"
-NO_VARIABLES = "Variable tensors not yet supported"
 HOST_MEMORY = 1
 NO_VULKAN = """no Vulkan driver is found. With no GPU, use Mesa's lavapipe: \
 `micromamba create -p vk -c conda-forge mesa-lavapipe libvulkan-loader`, and set \
@@ -47,6 +46,8 @@ class Accelerator(TfliteTarget):
         self.litert = importlib.import_module("ai_edge_litert.compiled_model")
 
     def prepare(self, file: Path) -> Prepared:
+        if any(each.is_variable for each in unpack(file.read_bytes()).graph(0).tensors.values()):
+            raise NotImplementedError("CompiledModel has no variable tensors")
         model = self.compiled(file)
         sources, results = model.create_input_buffers(0), model.create_output_buffers(0)
         if any("int16" in buffer.get_tensor_details()["dtype"] for buffer in (*sources, *results)):
@@ -75,8 +76,6 @@ class Accelerator(TfliteTarget):
                 return self._compile(file)
             except RuntimeError as error:
                 logged = log.read_text(errors="replace")
-                if NO_VARIABLES in str(error):
-                    raise NotImplementedError(NO_VARIABLES) from None
                 if NOT_APPLIED in str(error) and not _errors_in(logged):
                     raise NotImplementedError(NEEDS_STATIC_SHAPES) from None
                 raise self.refusal(file, str(error), logged) from None
