@@ -46,8 +46,6 @@ class Accelerator(TfliteTarget):
         self.litert = importlib.import_module("ai_edge_litert.compiled_model")
 
     def prepare(self, file: Path) -> Prepared:
-        if any(each.is_variable for each in unpack(file.read_bytes()).graph(0).tensors.values()):
-            raise NotImplementedError("CompiledModel has no variable tensors")
         model = self.compiled(file)
         sources, results = model.create_input_buffers(0), model.create_output_buffers(0)
         if any("int16" in buffer.get_tensor_details()["dtype"] for buffer in (*sources, *results)):
@@ -68,6 +66,8 @@ class Accelerator(TfliteTarget):
 
     def compiled(self, file: Path) -> Any:
         """A CompiledModel that the accelerator runs whole."""
+        if any(each.is_variable for each in unpack(file.read_bytes()).graph(0).tensors.values()):
+            raise NotImplementedError("CompiledModel has no variable tensors")
         with contextlib.suppress(RuntimeError):
             return self._compile(file)
         # Only the log says why. The first attempt is not captured, so that a crash keeps its last words.
@@ -81,6 +81,7 @@ class Accelerator(TfliteTarget):
                 raise self.refusal(file, str(error), logged) from None
 
     def refusal(self, file: Path, error: str, log: str) -> Exception:
+        """Why the file was not compiled, from LiteRT's error and its log."""
         raise NotImplementedError
 
     def _compile(self, file: Path) -> Any:
