@@ -6,11 +6,12 @@ import numpy as np
 import pytest
 
 from cases import Case, Request
-from cases.case import FurtherExecution
+from cases.case import FurtherExecution, Original
 from cases.derive.expectations import answered
 from conformance.judge.verdicts import judge
 from conformance.runtimes.compiling import CannotCompile, compiled
 from conformance.targets import TargetUnavailable, open_target
+from conformance.tflite.writer import to_tflite
 from reference import Builder, quantized
 from reference.hal import Hal
 
@@ -142,3 +143,17 @@ def test_a_slice_of_the_suite_is_green_with_the_shipped_files(nnconform, real_ta
     real_target(name).close()
     done = nnconform("run", "--target", name, "--op", operator, "--hal", "1.3", "--shard", "1/6", "--no-shrink")
     assert done.status == 0 and done.report["summary"][name]["1.3"]["pass"] > 5
+
+
+@pytest.mark.slow
+def test_each_takes_a_user_s_own_file(real_target, library, tmp_path):
+    stored = np.int8([1, -2, 3])
+    for name, case, values in [
+        (f"delegate:{library},does=negate", chain("NEG"), (-X).tolist()),
+        ("litert-gpu", chain("NEG"), (-X).tolist()),
+        ("vela", chain("RELU", input=quantized(stored, 0.5)), None),
+    ]:
+        (tmp_path / "own.tflite").write_bytes(to_tflite(case.model, case.inputs))
+        original = Original(tmp_path / "own.tflite", {0: case.inputs[0]}, (1,))
+        (output,) = real_target(name).answer(chain("ABS").request().replace(original=original)).outputs
+        assert output.shape == (3,) and (None if output.data is None else output.data.tolist()) == values

@@ -132,7 +132,7 @@ def test_what_tflite_lacks_or_declines_is_unsupported(litert):
 
 def test_a_run_is_reused_only_for_the_same_values(litert, monkeypatch):
     def negated(value, declared):
-        return values_of(litert.answer(request("NEG", declared, input=floats([value]))))
+        return values_of(litert.answer(request("NEG", declared, input=floats([value])).replace(name=str(declared))))
 
     assert [negated(1, (1,)), negated(2, (1,))] == [[[-1]], [[-2]]]
     monkeypatch.delattr(interpreter.Litert, "run")
