@@ -1,10 +1,10 @@
 """The graphs of a .tflite file as plain records."""
 
-import inspect
+import contextlib
 import math
-import re
 import struct
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,9 +14,9 @@ from flatbuffers import flexbuffers
 from flatbuffers.number_types import Int32Flags
 
 from conformance.tflite.importing.sparsity import densified
+from conformance.tflite.tables import IDENTIFIER, UNIONS, names_in, table_in
 from reference.hal import Array, format_shape, limits
 
-IDENTIFIER = b"TFL3"
 OMITTED = -1
 UNKNOWN = -1
 BUILTIN_CODE_SLOT = 10
@@ -28,13 +28,8 @@ DETECTION = "TFLite_Detection_PostProcess"
 LONGEST_NAME = 1000
 # Tables may share their vectors, so a small file can hold any number of them.
 LISTED_NUMBERS = 2**24
-
-
-def _names(enumeration: type) -> dict[int, str]:
-    return {code: name for name, code in vars(enumeration).items() if not name.startswith("_")}
-
-
-BUILTINS, TYPES, OPTION_TABLES = map(_names, (tflite.BuiltinOperator, tflite.TensorType, tflite.BuiltinOptions))
+BUILTINS = names_in(tflite.BuiltinOperator, "STABLEHLO_CASE")
+TYPES = names_in(tflite.TensorType, "INT2", "UINT4", "FLOAT8_E4M3FN")
 
 
 class Unreadable(Exception):
@@ -59,6 +54,8 @@ class FileTensor:
     is_variable: bool
     data: Array | None
     name: str = ""
+    is_constant: bool = False
+    """It has bytes in the file, though they may be of a type that is not read."""
 
 
 @dataclass(frozen=True)
@@ -90,7 +87,9 @@ class FileGraph:
     def is_hybrid(self, operator: FileOperator) -> bool:
         """Whether it has quantized weights on a float input."""
         read = [self.tensors[index] for index in operator.inputs if index != OMITTED]
-        has_weights = any(tensor.type in ("INT8", "UINT8") and tensor.data is not None for tensor in read)
+        has_weights = any(
+            tensor.type in ("INT8", "UINT8", "INT4", "UINT4", "INT2") and tensor.is_constant for tensor in read
+        )
         return has_weights and any(tensor.type == "FLOAT32" and tensor.data is None for tensor in read)
 
 
@@ -103,15 +102,21 @@ class FileModel:
     """The graph that each named entry point runs."""
 
     def graph(self, number: int) -> FileGraph:
-        return self.graphs[_within(number, len(self.graphs), "subgraph")]
+        return self.graphs[within(number, len(self.graphs), "subgraph")]
 
 
 def unpack(content: bytes) -> FileModel:
     """The graphs of the file that has these bytes. Raises Damaged or LimitExceeded."""
     if content[4:8] != IDENTIFIER:
         raise Damaged(f"not a .tflite model: it lacks the identifier {IDENTIFIER.decode()}")
-    try:
+    with as_damage(content):
         return Unpacker(content).file()
+
+
+@contextlib.contextmanager
+def as_damage(content: bytes) -> Iterator[None]:
+    try:
+        yield
     except (struct.error, TypeError, ValueError, OverflowError, LookupError, AttributeError, RecursionError):
         # The generated readers check no offset, and fail in one of these ways on a wrong one.
         raise Damaged(f"truncated or damaged: it refers to data outside its {len(content):,} bytes") from None
@@ -121,7 +126,6 @@ class Unpacker:
     """Reads an untrusted file through the schema's generated readers, checking its indices and sizes."""
 
     def __init__(self, content: bytes) -> None:
-        self.content = content
         self.model = tflite.Model.GetRootAs(content)
         self._listed = self._operators = self._densified = 0
 
@@ -131,7 +135,7 @@ class Unpacker:
             raise Damaged("it has no graph")
         limits.check(count + self.model.SignatureDefsLength(), limits.OPERATIONS, "subgraphs and signatures")
         entries = map(self.model.SignatureDefs, range(self.model.SignatureDefsLength()))
-        signatures = {_text(each.SignatureKey()): _within(each.SubgraphIndex(), count, "subgraph") for each in entries}
+        signatures = {_text(each.SignatureKey()): within(each.SubgraphIndex(), count, "subgraph") for each in entries}
         return FileModel([self._graph(self.model.Subgraphs(at)) for at in range(count)], signatures)
 
     def _graph(self, graph: Any) -> FileGraph:
@@ -143,7 +147,7 @@ class Unpacker:
         for operator in operators:
             used.update(set(operator.inputs) - {OMITTED}, operator.outputs, operator.intermediates)
         count = graph.TensorsLength()
-        tensors = {at: self._tensor(at, graph.Tensors(_within(at, count, "tensor"))) for at in used}
+        tensors = {at: self._tensor(at, graph.Tensors(within(at, count, "tensor"))) for at in used}
         return FileGraph(tensors, operators, tuple(dict.fromkeys(inputs)), outputs)
 
     def _numbers(self, vector: Array | int) -> tuple[Any, ...]:
@@ -154,26 +158,16 @@ class Unpacker:
         return tuple(vector.tolist())
 
     def _operator(self, position: int, operator: Any) -> FileOperator:
-        index = _within(operator.OpcodeIndex(), self.model.OperatorCodesLength(), "operator code")
+        index = within(operator.OpcodeIndex(), self.model.OperatorCodesLength(), "operator code")
         inputs, outputs = self._numbers(operator.InputsAsNumpy()), self._numbers(operator.OutputsAsNumpy())
         builtin = _builtin(self.model.OperatorCodes(index))
         options = _custom_options(operator) if builtin == DETECTION else self._options(operator)
         return FileOperator(position, builtin, inputs, outputs, options, self._numbers(operator.IntermediatesAsNumpy()))
 
     def _options(self, operator: Any) -> dict[str, Any]:
-        """Every field of an operator's options table, found by calling each getter that the table's reader has."""
-        options: dict[str, Any] = defaultdict(int)
-        reader = getattr(tflite, OPTION_TABLES.get(operator.BuiltinOptionsType(), "NONE"), None)
-        if reader is None or (table := operator.BuiltinOptions()) is None:
-            return options
-        fields = reader()
-        fields.Init(table.Bytes, table.Pos)
-        for name, getter in vars(reader).items():
-            if inspect.isfunction(getter) and getter.__code__.co_argcount == 1:
-                snake_case = re.sub(r"\B([A-Z])", r"_\1", name.removesuffix("AsNumpy")).lower()
-                value = getter(fields)
-                options[snake_case] = self._numbers(value) if name.endswith("AsNumpy") else value
-        return options
+        kind, raw = UNIONS["builtin_options"].get(operator.BuiltinOptionsType()), operator.BuiltinOptions()
+        fields = table_in(raw, kind, with_defaults=True) if raw and kind else {}
+        return defaultdict(int, {k: self._numbers(v) if isinstance(v, np.ndarray) else v for k, v in fields.items()})
 
     def _tensor(self, index: int, tensor: Any) -> FileTensor:
         shape, signature = self._numbers(tensor.ShapeAsNumpy()), self._numbers(tensor.ShapeSignatureAsNumpy())
@@ -185,7 +179,7 @@ class Unpacker:
         shape = tuple(map(abs, shape))
         limits.check(math.prod(extent or 1 for extent in shape), limits.TENSOR_ELEMENTS, f"elements in tensor {index}")
         type = TYPES.get(tensor.Type(), f"type {tensor.Type()}")
-        quantization = tensor.Quantization()
+        quantization, raw = tensor.Quantization(), bytes_of(self.model, tensor.Buffer())
         return FileTensor(
             type,
             shape,
@@ -194,21 +188,13 @@ class Unpacker:
             zero_points=self._numbers(quantization.ZeroPointAsNumpy()) if quantization else (),
             channel_axis=quantization.QuantizedDimension() if quantization else 0,
             is_variable=tensor.IsVariable(),
-            data=self._data(index, tensor, type, shape) if type in NUMERIC_TYPES else None,
+            data=self._data(index, tensor, raw, shape) if raw is not None and type in NUMERIC_TYPES else None,
             name=_text(tensor.Name()),
+            is_constant=raw is not None,
         )
 
-    def _data(self, index: int, tensor: Any, type: str, shape: tuple[int, ...]) -> Array | None:
-        number = tensor.Buffer()
-        if not number and not self.model.BuffersLength():
-            return None
-        buffer = self.model.Buffers(_within(number, self.model.BuffersLength(), "buffer"))
-        if buffer.Offset() > 1:  # large models keep their weights after the flatbuffer
-            raw = np.frombuffer(self.content, np.uint8, buffer.Size(), buffer.Offset())
-        elif buffer.DataLength():
-            raw = buffer.DataAsNumpy()
-        else:
-            return None
+    def _data(self, index: int, tensor: Any, raw: Array, shape: tuple[int, ...]) -> Array:
+        type = TYPES[tensor.Type()]
         dtype = np.dtype(type.lower())
         if sparsity := tensor.Sparsity():
             self._densified += math.prod(shape)
@@ -220,7 +206,17 @@ class Unpacker:
         return data
 
 
-def _within(index: int, count: int, what: str) -> int:
+def bytes_of(model: Any, number: int) -> Array | None:
+    """What a buffer holds, if anything."""
+    if not number and not model.BuffersLength():
+        return None
+    buffer = model.Buffers(within(number, model.BuffersLength(), "buffer"))
+    if buffer.Offset() > 1:  # large models keep their weights after the flatbuffer
+        return np.frombuffer(model._tab.Bytes, np.uint8, buffer.Size(), buffer.Offset())
+    return buffer.DataAsNumpy() if buffer.DataLength() else None
+
+
+def within(index: int, count: int, what: str) -> int:
     if not 0 <= index < count:
         raise Damaged(f"it refers to {what} {index}, but has only {count}")
     return index
