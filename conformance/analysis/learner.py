@@ -84,7 +84,7 @@ def _grown(evidence: Evidence) -> list[Test]:
         return []
     masks = np.array([everything.meeting([test]) for test in candidates])
     # The earlier features say more about a cause, and win a tie.
-    merits = np.array([0.9 if _is_counting(test) else 1 for test in candidates])
+    merits = np.array([0.9 if _is_counting(test) else 1.0 for test in candidates])
     merits -= 1e-5 * np.arange(len(candidates))
 
     def best_beside(others: Sequence[int]) -> list[int]:
