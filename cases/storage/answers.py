@@ -27,7 +27,7 @@ def solve_stored(problems: Sequence[Problem], store: Path | None) -> list[Soluti
     digest = hashlib.sha256(code.encode())
     for problem in problems:
         digest.update(request_to_json(Request(problem.hal, problem.model, problem.inputs)))
-        digest.update(repr(problem.contract).encode())
+        digest.update(repr((problem.contract, problem.wants_values and not problem.wants_tolerances)).encode())
     packing = Packing(packed_solutions.pack_outcomes, partial(packed_solutions.unpack_outcomes, problems=problems))
     needs_values = any(problem.wants_values for problem in problems)
     return stored(store, digest.hexdigest(), needs_values, partial(solve_all, problems), packing)
