@@ -8,7 +8,7 @@ import numpy as np
 
 from reference.hal import Array, Lifetime, Operand, OperandType, is_complete
 
-INT32 = Operand(OperandType.TENSOR_INT32)
+INT32, BOOL = Operand(OperandType.TENSOR_INT32), Operand(OperandType.TENSOR_BOOL8)
 
 
 class Inexpressible(Exception):
@@ -81,9 +81,18 @@ class Subgraph:
     def variable(self, initial: Tensor, like: Tensor | None = None) -> Tensor:
         """A copy that a recurrent node may update in place. `like` has its shape, if `initial` has none yet."""
         state = self.tensor(initial, shape=self.extents(like or initial), is_variable=True)
+        initial = self._once_updated(initial) if initial.is_variable else initial
         # Other ways to copy are folded when the source is a constant, which leaves the variable read-only.
         self.nodes.append(BuiltinCall("SPLIT", (self.constant(0), initial), (state,), dict(num_splits=1)))
         return state
+
+    def _once_updated(self, state: Tensor) -> Tensor:
+        """No edge says that a node updates its variable, so a delegate's partitions may read that too early."""
+        result = next(node for node in self.nodes if any(at and at.index == state.index for at in node.inputs)).outputs[
+            0
+        ]
+        flags = self.add("CAST", self.add("RESHAPE", result, self.constant([-1])), like=BOOL)
+        return self.add("SELECT_V2", self.add("REDUCE_ANY", flags, self.constant([0])), state, state, like=state)
 
     def places(self) -> dict[int, int]:
         """Where each tensor is in the file, by its index. One that nothing uses is left out."""
