@@ -84,6 +84,8 @@ class Capabilities(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit
 
     def demands(self, case: Case) -> bool:
         """Whether the target must answer this valid case, if it lies within. No driver is asked one without inputs."""
+        if case.judge:  # what NNAPI cannot express, nobody has claimed
+            return False
         if self.complete and case.inputs is not None:
             return True
         since = dict(self.required)
@@ -92,7 +94,8 @@ class Capabilities(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit
 
     def has_operator(self, operator: str) -> bool:
         """Whether it claims the operator, under some HAL version."""
-        return SIGNATURES[operator].since <= self.hal and (self.operators is None or operator in self.operators)
+        is_in_time = operator not in SIGNATURES or SIGNATURES[operator].since <= self.hal
+        return is_in_time and (self.operators is None or operator in self.operators)
 
     def has_type(self, type: OperandType) -> bool:
         """Whether it claims tensors of this type."""

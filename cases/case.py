@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from enum import StrEnum
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, Protocol
 
 from msgspec import UNSET, UnsetType
 
@@ -12,7 +12,10 @@ from cases.ids import CaseId
 from reference.hal import Array, Constraint, Hal, Inputs, Lifetime, Model, Shape, is_complete
 from reference.hal.model import Record
 from reference.hal.sources import passes_android_validation
-from reference.solution import Tolerance
+from reference.solution import Contract, Tolerance
+
+JUDGES = {"litert": "LiteRT's reference kernels", "litert-optimized": "LiteRT's optimized kernels"}
+"""Who gives the right answer where the reference cannot. The second is for what the first refuses."""
 
 
 class Kind(StrEnum):
@@ -110,12 +113,35 @@ def needed_bytes(model: Model, shapes: Sequence[Shape]) -> tuple[int, ...]:
 
 
 class Original(Record, frozen=True):
-    """The .tflite file that a model was read from. Its tensors are named by their indices in the file."""
+    """A user's .tflite file, or a piece that is cut from it. Its tensors are named by their indices in the file."""
 
     path: Path
     inputs: dict[int, Array]
     """In the file's order, types and ranks."""
     outputs: tuple[int, ...]
+
+
+class Piece(Protocol):
+    """Some operators of a user's .tflite file, as one case asks them."""
+
+    @property
+    def positions(self) -> tuple[int, ...]: ...
+
+    @property
+    def judge(self) -> str:
+        """One of JUDGES, or nothing for the reference. With one, the case's model is only an outline."""
+
+    def under(self, contract: Contract) -> Expected | None:
+        """What LiteRT expects of a device that is this inexact."""
+
+    def narrowed(self, positions: Sequence[int]) -> "Case | None":
+        """Some of its operators, asked in the same way, if they can be."""
+
+    def with_drawn_weights(self) -> "Case | None":
+        """With none of the user's weights, inputs and names."""
+
+    def files(self) -> dict[str, bytes]:
+        """The piece, and its inputs with its right outputs, by their suffixes."""
 
 
 class Request(Record, frozen=True):
@@ -174,7 +200,8 @@ class Case(Record, frozen=True):
     """The id that `name` spells, unless the case was read from a case file."""
     then: tuple[FurtherExecution, ...] = ()
     original: Original | None = None
-    """As in Request. Only such a target is asked the case."""
+    """As in Request. Only such a target is asked the case. The inputs of `then` are the file's."""
+    piece: Piece | None = None
 
     @classmethod
     def with_id(cls, id: CaseId, model: Model, inputs: Inputs | None, expected: Expected, subject: str = "") -> "Case":
@@ -187,6 +214,11 @@ class Case(Record, frozen=True):
         if self.subject:
             return self.subject
         return self.model.operations[-1].type if self.model.operations else "NONE"
+
+    @property
+    def judge(self) -> str:
+        """Who gives the right answer, where the reference does not."""
+        return self.piece.judge if self.piece else ""
 
     @property
     def kind(self) -> Kind:

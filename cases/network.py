@@ -21,6 +21,8 @@ class Node(msgspec.Struct, frozen=True, omit_defaults=True):
     """The first HAL version that can express it."""
     reason: str = ""
     """Why none can."""
+    unchecked: str = ""
+    """Why not even LiteRT can give its results."""
 
     def __str__(self) -> str:
         return f"operator {self.position} ({self.builtin})"
@@ -41,6 +43,8 @@ class Network(msgspec.Struct, frozen=True):
 
     name: str
     nodes: list[Node]
+    folded: list[Node] = []
+    """The operators that compute with shapes alone. A driver gets constants, and only a reader of .tflite runs them."""
 
     @property
     def size(self) -> str:

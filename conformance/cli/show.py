@@ -61,6 +61,6 @@ def _save(case: Case, path: Path) -> None:
     from reference.hal import InvalidModel
 
     try:
-        path.write_bytes(to_tflite(case.model, case.inputs))
+        path.write_bytes(case.original.path.read_bytes() if case.original else to_tflite(case.model, case.inputs))
     except (Inexpressible, InvalidModel) as error:
         raise BadInput(f"TFLite cannot express {case.name}: {error}") from None

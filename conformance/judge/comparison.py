@@ -129,7 +129,9 @@ def _in_expected_order(case: Case, expected: Sequence[Output], found: list[Array
     """The HAL leaves the order of one image's boxes open, so each expected row takes the nearest row of its image."""
     last = case.model.operations[-1]
     tables = [output.data for output in expected if output.data is not None and output.data.size]
-    is_one_table = SIGNATURES[last.type].unordered_rows and last.outputs == case.model.outputs
+    is_one_table = (
+        last.type in SIGNATURES and SIGNATURES[last.type].unordered_rows and last.outputs == case.model.outputs
+    )
     if not is_one_table or len(tables) < len(expected):
         return found
     rows = len(tables[0])

@@ -32,8 +32,8 @@ def sampling_fault(logits: Operand, samples: Array) -> str | None:
 def logits_sampled_into(case: Case, index: int) -> Operand | None:
     """The logits from which this output's classes are drawn, if it is random and they are given."""
     for operation in case.model.operations:
-        signature = SIGNATURES[operation.type]
-        if index in operation.outputs and (name := signature.forms[0].outputs[0].sampled_from):
+        signature = None if case.judge else SIGNATURES[operation.type]
+        if signature and index in operation.outputs and (name := signature.forms[0].outputs[0].sampled_from):
             position = list(signature.parameters).index(name)
             logits = feed(case.model, case.inputs)[operation.inputs[position]]
             return None if logits.data is None else logits

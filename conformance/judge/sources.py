@@ -1,6 +1,6 @@
 """Who says that a case's expected answer is the right one. A vendor who disputes a failure starts here."""
 
-from cases.case import Case, Mark, Status
+from cases.case import JUDGES, Case, Mark, Status
 from conformance.judge.verdicts import Verdict
 from reference.hal import Constraint
 from reference.hal.sources import source_of_constraint, source_of_results
@@ -16,6 +16,8 @@ REACHES_A_DRIVER = "Android's validation lets this case through, so it can reach
 def rule_behind(case: Case, verdict: Verdict) -> str:
     """The source of the rule on which this verdict turns, and whether the case can reach a driver, as sentences."""
     assert case.expected is not None
+    if case.judge:
+        return f"The right answer is that of {JUDGES[case.judge]}."
     marks = [MARKS_IN_WORDS[mark] for mark in case.marks]
     if case.expected.status is Status.INVALID:
         return " ".join([_source_of_refusal(case), *(marks or [REACHES_A_DRIVER])])

@@ -49,7 +49,7 @@ def held_to(cases: Sequence[Case], chosen: ToleranceSet, contract: Contract, sto
     problems = {
         _computation(case, expected): Problem(case.model, inputs, Hal.AIDL3, True, True, contract)
         for case in cases
-        if _is_touched(case.model, contract)
+        if not case.judge and _is_touched(case.model, contract)
         for inputs, expected in _executions(case)
         if any(output.data is not None for output in expected.outputs)
     }
@@ -67,7 +67,19 @@ def held_to(cases: Sequence[Case], chosen: ToleranceSet, contract: Contract, sto
         )
         return expected.replace(outputs=outputs, then=tuple(revised(case, each) for each in expected.then))
 
-    return [case.replace(expected=revised(case, case.expected)) if case.expected else case for case in cases]
+    def held(case: Case, expected: Expected) -> Expected:
+        """Android's limits are for NNAPI's operators, and do not speak of what LiteRT judges."""
+        if not (case.piece and case.judge):
+            return revised(case, expected)
+        measured = case.piece.under(contract) if contract != NO_CONTRACT else expected
+        return measured.replace(optional=expected.optional) if measured else _without_values(expected)
+
+    return [case.replace(expected=held(case, case.expected)) if case.expected else case for case in cases]
+
+
+def _without_values(expected: Expected) -> Expected:
+    outputs = tuple(_within(each, None, is_ours=True) for each in expected.outputs)
+    return expected.replace(outputs=outputs, then=tuple(map(_without_values, expected.then)))
 
 
 def no_tighter_than(first: Case, case: Case) -> Case:

@@ -168,6 +168,10 @@ class Group(msgspec.Struct, frozen=True, kw_only=True):
     requests: list[str] = []
     differences: dict[str, Differences] = {}
     """Where the values are wrong, in the case that was `found` and in the `minimal` one."""
+    piece: str = ""
+    """Which operators of a user's model the minimal case has."""
+    files: dict[str, bytes] = {}
+    """Those operators as a .tflite file, with its inputs and right outputs, by the ends of the files' names."""
 
 
 class AtOperator(msgspec.Struct, frozen=True, array_like=True):
@@ -177,6 +181,10 @@ class AtOperator(msgspec.Struct, frozen=True, array_like=True):
     verdict: Verdict
     snr: float | None
     """The signal-to-noise ratio of its values in dB, if it gave any."""
+    compared: str = ""
+    """The most that was compared: `values`, `shapes`, or nothing."""
+    judge: str = ""
+    """Who gave the right values, if not the reference."""
 
 
 class Along(msgspec.Struct, frozen=True):
@@ -186,6 +194,7 @@ class Along(msgspec.Struct, frozen=True):
     target: str
     split: Split
     operators: list[AtOperator]
+    folded: list[AtOperator] = []
 
 
 class CheckedBatch(msgspec.Struct, frozen=True, omit_defaults=True):

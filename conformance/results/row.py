@@ -80,6 +80,7 @@ class Row(msgspec.Struct, omit_defaults=True, gc=False):
     used: float = 0
     relative: float = 0
     snr: float | None = None
+    judge: str = ""
     leanings: tuple[Leaning, ...] = ()
     by_input: dict[int, int] = {}
     detail: str = ""

@@ -81,7 +81,7 @@ class Checker(ExitStack):
             notes=list(made.notes),
             networks=list(made.networks),
         )
-        if made.networks and not made.cases:
+        if made.networks and not any(for_target(made.cases, claims) for claims in self.claims.values()):
             checked = replace(checked, refused=f"{batch}: nothing in it can be checked")
         return Prepared(checked, origin_of(batch, settings, bool(made.networks)), cases)
 

@@ -38,7 +38,7 @@ def row_of(target: str, origin: Origin, case: Case, answer: Answer, judgement: J
         compared = "values" if judgement.compared_values else "shapes"
     row = Row(case.name, target, case.hal, case.operator, kind, verdict, compared, None, origin.name, origin.digest)
     row.type, row.operations, row.seconds = type_of(case.model), len(case.model.operations), round(answer.seconds, 3)
-    row.screened, row.gave_values = answer.is_screened, judgement.gave_values
+    row.screened, row.gave_values, row.judge = answer.is_screened, judgement.gave_values, case.judge
     if kind in (Kind.INVALID, Kind.ZERO_SIZED):
         row.marks = tuple(case.marks)
     if judgement.gave_values is False:

@@ -212,7 +212,7 @@ def for_target(cases: Sequence[Case], claims: Capabilities) -> list[Case]:
 def _passes(case: Case, settings: Settings) -> bool:
     """Whether `--op`, `--hal`, `--kind` and `--leave-out` let the case through."""
     has_operator = not settings.operators or case.operator in settings.operators
-    has_hal = not settings.hals or case.hal in settings.hals
+    has_hal = not settings.hals or case.hal in settings.hals or bool(case.original)  # a file has no HAL version
     if not (has_operator and has_hal) or (settings.kinds and case.kind not in settings.kinds):
         return False
     return not settings.leave_out or set(settings.leave_out).isdisjoint(case.marks)
