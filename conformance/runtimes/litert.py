@@ -1,22 +1,16 @@
 """LiteRT in a process of its own. It is given a .tflite file and its inputs, and gives back shapes and values."""
 
 import sys
-import tempfile
-from collections.abc import Iterable, Mapping
 from importlib.util import find_spec
-from pathlib import Path
 from typing import Any, cast
 
 import msgspec
-import numpy as np
 
 from cases.case import Status
 from conformance.runtimes.child import DEFAULT_TIMEOUT, TargetUnavailable
 from conformance.runtimes.worker import JobFailed, Worker
 from reference.hal import Array
 
-EVERY_TENSOR_KEPT = "BUILTIN_WITHOUT_DEFAULT_DELEGATES"
-"""The optimized kernels. XNNPACK would keep the intermediates to itself."""
 INSTALL = 'run `pip install ".[litert]"` in the checkout, or `pip install ai-edge-litert`'
 
 
@@ -34,19 +28,8 @@ class Job(msgspec.Struct):
     executions: list[dict[int, Array]]
     """The inputs on which one interpreter is invoked, in turn. Only the last one's results count."""
     outputs: list[int]
-
-
-class FileJob(msgspec.Struct):
-    """A file as an application runs it, resized to its inputs. Arrays pass through `folder`, as INDEX.npy."""
-
-    path: str
-    folder: str
-    inputs: list[int]
-    wanted: list[int]
-    signature: str | None = None
-    """It runs this signature's graph, and not the main one."""
-    kernels: str = EVERY_TENSOR_KEPT
-    """One of LiteRT's OpResolverTypes."""
+    optimized: bool = False
+    """Without XNNPACK, it takes the optimized kernels and not the reference ones."""
 
 
 class Outcome(msgspec.Struct):
@@ -77,10 +60,11 @@ class Litert(Worker):
         """Raises LitertFailed."""
         return cast(Outcome, self.call("run", job))
 
-    def run_file(self, path: Path, inputs: Mapping[int, Array], wanted: Iterable[int], **how: Any) -> dict[int, Array]:
-        """The values of the wanted tensors, but for those that LiteRT never fills. `how` is as in FileJob."""
-        with tempfile.TemporaryDirectory(prefix="nnconform-") as folder:
-            for index, array in inputs.items():
-                np.save(Path(folder, str(index)), array)
-            job = FileJob(str(path.resolve()), folder, list(inputs), list(wanted), **how)
-            return {index: np.load(Path(folder, f"{index}.npy")) for index in self.call("run_file", job)}
+    def run_somehow(self, job: Job) -> tuple[Outcome, bool]:
+        """With the optimized kernels if the reference ones refuse it, as with blockwise weights. Says if they did."""
+        try:
+            return self.run(job), False
+        except LitertFailed as failure:
+            if job.xnnpack or failure.status is not Status.UNSUPPORTED:
+                raise
+            return self.run(msgspec.structs.replace(job, optimized=True)), True

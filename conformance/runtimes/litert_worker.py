@@ -3,17 +3,14 @@
 import contextlib
 import math
 import re
-import warnings
 from collections.abc import Iterator, Mapping
-from pathlib import Path
 from typing import Any
 
 import msgspec
-import numpy as np
 from ai_edge_litert.interpreter import Interpreter, OpResolverType
 
 from cases.case import Status
-from conformance.runtimes.litert import EVERY_TENSOR_KEPT, FileJob, Job, Outcome
+from conformance.runtimes.litert import Job, Outcome
 from conformance.runtimes.worker import JobFailed, require_intact
 from reference.hal import Array, limits
 
@@ -28,7 +25,8 @@ class Jobs:
 
     def run(self, job: Job) -> Outcome:
         with _refusals(is_preparing=True):
-            resolver = OpResolverType.BUILTIN if job.xnnpack else OpResolverType.BUILTIN_REF
+            plain = OpResolverType.BUILTIN_WITHOUT_DEFAULT_DELEGATES if job.optimized else OpResolverType.BUILTIN_REF
+            resolver = OpResolverType.BUILTIN if job.xnnpack else plain
             interpreter = Interpreter(model_content=job.flatbuffer, experimental_op_resolver_type=resolver)
         for inputs in job.executions:
             with _refusals(is_preparing=True):
@@ -40,32 +38,6 @@ class Jobs:
             shapes = _shapes_in(interpreter)
             filled = [place for place in job.outputs if min(shapes[place], default=1) > 0]
             return Outcome(shapes, {place: interpreter.get_tensor(place).tobytes() for place in filled})
-
-    def run_file(self, job: FileJob) -> list[int]:
-        """Invoke a file on the arrays in the job's folder. Gives the wanted tensors that it has saved there."""
-        inputs = {index: np.load(Path(job.folder, f"{index}.npy")) for index in job.inputs}
-        graph, saved = 0, []
-        warnings.simplefilter("ignore")  # it warns that keeping every tensor costs memory
-        with _refusals(is_preparing=True):
-            interpreter = Interpreter(
-                job.path,
-                experimental_op_resolver_type=OpResolverType[job.kernels],
-                experimental_preserve_all_tensors=job.kernels == EVERY_TENSOR_KEPT,
-            )
-            if job.signature is None:
-                allocate(interpreter, inputs)
-                with _refusals():
-                    invoke(interpreter, inputs)
-            else:
-                runner = interpreter.get_signature_runner(job.signature)
-                runner(**{name: inputs[tensor["index"]] for name, tensor in runner.get_input_details().items()})
-                graph = runner._subgraph_index
-        for index in job.wanted:
-            with contextlib.suppress(ValueError):  # it has no data, or holds objects
-                values = np.asarray(interpreter.get_tensor(index, graph))
-                np.save(Path(job.folder, str(index)), values, allow_pickle=False)
-                saved.append(index)
-        return saved
 
 
 def allocate(interpreter: Any, inputs: Mapping[int, Array]) -> None:

@@ -8,10 +8,11 @@ from msgspec.structs import replace
 from cases.capabilities import UNDECLARED
 from cases.case import Answer, Original, Output, Request, Status
 from conformance.runtimes.child import TargetUnavailable
-from conformance.runtimes.litert import Litert, LitertFailed
+from conformance.runtimes.litert import Job, Litert, LitertFailed
 from conformance.targets.base import Target, version_of
 from conformance.targets.recent import Recent
 from conformance.tflite.exporting.jobs import are_alike, run_subgraph, warm_up_job
+from conformance.tflite.importing.flatbuffer import unpack
 from conformance.tflite.writer import Export, Inexpressible, fingerprint, undeclared
 from reference.hal import (
     Builder,
@@ -53,7 +54,9 @@ class LitertTarget(Target):
 
     def answer(self, request: Request) -> Answer:
         if request.original:
-            return self._run_original(request.original)
+            original, later = request.original, [each.inputs for each in request.then]
+            first, *then = (self._run_original(original, later[:count]) for count in range(len(later) + 1))
+            return first.replace(then=tuple(then))
         first = self._answer(request)
         if first.status is not Status.OK or request.inputs is None:
             return first
@@ -67,13 +70,17 @@ class LitertTarget(Target):
                 history.append(execution.inputs)
         return first.replace(then=tuple(then))
 
-    def _run_original(self, original: Original) -> Answer:
-        kernels = "BUILTIN" if self.xnnpack else "BUILTIN_REF"
+    def _run_original(self, original: Original, later: Sequence[Inputs]) -> Answer:
+        """The last of these executions."""
+        further = ({at: a for at, a in zip(original.inputs, each, strict=True) if a is not None} for each in later)
+        job = Job(original.path.read_bytes(), self.xnnpack, [original.inputs, *further], list(original.outputs))
         try:
-            values = self._litert.run_file(original.path, original.inputs, original.outputs, kernels=kernels)
+            outcome, _ = self._litert.run_somehow(job)
         except LitertFailed as error:
             return Answer(error.status, message=str(error))
-        return Answer(Status.OK, tuple(Output(each.shape or (1,), each.ravel()) for each in values.values()))
+        tensors = unpack(job.flatbuffer).graph(0).tensors
+        arrays = {at: np.frombuffer(outcome.data.get(at, b""), tensors[at].type.lower()) for at in original.outputs}
+        return Answer(Status.OK, tuple(Output(outcome.shapes[at] or (1,), arrays[at]) for at in original.outputs))
 
     def _answer(self, request: Request, history: Sequence[Inputs] = ()) -> Answer:
         """One execution, on an interpreter that has been invoked on the inputs in `history`."""

@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 from cases.formats.reading import BadInput
-from conformance.runtimes.litert import Litert, LitertFailed
+from conformance.runtimes.litert import Job, Litert, LitertFailed
 from conformance.tflite.exporting.jobs import warm_up_job
 from conformance.tflite.importing import IMPORTERS
 from conformance.tflite.reader import read_tflite
@@ -20,6 +20,7 @@ from reference.solution import Problem, Solution
 from tests.tflite_examples import EXAMPLES, T, const, op
 from tests.tflite_files import Graph, write
 
+pytestmark = [pytest.mark.extras, pytest.mark.slow]
 SEED, VARIANTS, SHARDS = int(os.environ.get("NNCONFORM_READING_SEED", 0)), 24, 4
 TYPES = ("float32", "float16", "int8", "uint8", "int16", "int32", "int64", "bool")
 OPTIONS = {
@@ -139,7 +140,12 @@ def differences(litert, folder, graphs, random):
         inputs = {graph.index[tensor]: drawn(tensor, graph, random) for tensor in graph.inputs}
         with contextlib.suppress(BadInput, LitertFailed):
             model = read_tflite(path)
-            theirs = litert.run_file(path, inputs, [graph.index[tensor] for tensor in graph.outputs])
+            outputs = {graph.index[tensor]: tensor.type for tensor in graph.outputs}
+            outcome = litert.run(Job(path.read_bytes(), False, [inputs], list(outputs), optimized=True))
+            theirs = {
+                at: np.frombuffer(outcome.data.get(at, b""), type).reshape(outcome.shapes[at])
+                for at, type in outputs.items()
+            }
             types = (model.operands[index].type.dtype for index in model.inputs)
             arrays = [np.atleast_1d(array).astype(type) for array, type in zip(inputs.values(), types, strict=True)]
             both.append((graph, Problem(model, arrays), list(map(np.atleast_1d, theirs.values()))))

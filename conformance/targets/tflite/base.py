@@ -124,7 +124,7 @@ class TfliteTarget(Target):
 
     def answer(self, request: Request) -> Answer:
         if request.original:
-            return self._run_original(request.original)
+            return self._run_original(request.original, request.then)
         if request.inputs is None:
             return _not_asked("a .tflite converter is only asked to run a model")
         try:
@@ -142,9 +142,16 @@ class TfliteTarget(Target):
     def close(self) -> None:
         self._opened.close()
 
-    def _run_original(self, original: Original) -> Answer:
-        answer = self._ask(original.path.read_bytes(), [list(original.inputs.values())])
-        return answer.replace(outputs=tuple(each.replace(shape=each.shape or (1,)) for each in answer.outputs))
+    def _run_original(self, original: Original, then: Sequence[FurtherExecution]) -> Answer:
+        if then and type(self).prepare is TfliteTarget.prepare:
+            return _not_asked("it has no method prepare, so it keeps no state between executions")
+        later = ([array for array in each.inputs if array is not None] for each in then)
+        first = self._ask(original.path.read_bytes(), [list(original.inputs.values()), *later])
+        first, *others = (
+            answer.replace(outputs=tuple(each.replace(shape=each.shape or (1,)) for each in answer.outputs))
+            for answer in (first, *first.then)
+        )
+        return first.replace(then=tuple(others))
 
     def _write_and_run(
         self, model: Model, inputs: Inputs, then: Sequence[FurtherExecution], hides_shapes: bool
