@@ -14,7 +14,7 @@ DEFAULT = ("release", "batching", "values", "workers", "chain", "large")
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
-    parser.add_argument("names", nargs="*", help=f"{', '.join(DEFAULT)} (the default), memory, nightly or model")
+    parser.add_argument("names", nargs="*", help=f"{', '.join(DEFAULT)} (the default), memory, nightly, depth or model")
     parser.add_argument("--model", type=Path, help="the .tflite file for the benchmark `model`")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
@@ -24,7 +24,7 @@ def main() -> None:
             "model": functools.partial(models.model, options.model),
             **{
                 each.__name__: functools.partial(each, Path(folder))
-                for each in (release.release, runs.values, runs.workers, runs.nightly)
+                for each in (release.release, runs.values, runs.workers, runs.nightly, models.depth)
             },
             "large": runs.large,
             "memory": runs.memory,

@@ -4,6 +4,7 @@ import math
 import multiprocessing
 import os
 import tempfile
+import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
@@ -18,8 +19,10 @@ from conformance.models.batch import ModelBatch
 from conformance.results.settings import Settings
 from conformance.run.checking import Checker
 from conformance.targets import TargetUnavailable, open_target
+from conformance.tflite.exporting.flatbuffer import pack
+from conformance.tflite.exporting.subgraph import Subgraph
 from conformance.tflite.reader import open_tflite, read_tflite
-from reference.hal import Builder, Hal
+from reference.hal import Builder, Hal, Operand, OperandType
 
 
 def chain() -> Iterator[Figure]:
@@ -59,7 +62,7 @@ def model(path: Path) -> Iterator[Figure]:
     baseline = seconds(litert(OpResolverType.BUILTIN_REF), repeats=10) * 1000, "LiteRT's reference kernels"
     yield Figure("one inference of the reference, best", min(turns)[0] * 1000, "ms", *baseline)
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as worker:
-        peak = worker.submit(_memory_to_check, path).result()
+        _, peak = worker.submit(_cost_to_check, path).result()
     yield Figure("peak memory to check it, above the idle process's", peak, "MB", _megabytes_in(path), "its tensors")
     try:
         with open_target("armnn", timeout=600) as armnn:
@@ -70,20 +73,37 @@ def model(path: Path) -> Iterator[Figure]:
         print(error)
 
 
+def depth(folder: Path) -> Iterator[Figure]:
+    """Checking a chain of sines and cosines, of which the reference judges some pieces and LiteRT the others."""
+    taken = []
+    for length in (60, 600):
+        graph = Subgraph()
+        graph.inputs = graph.outputs = [graph.tensor(Operand(OperandType.TENSOR_FLOAT32), shape=(1, 16, 16, 32))]
+        for position in range(length):
+            result = graph.add("SIN" if position % 10 else "COS", *graph.outputs)
+            graph.outputs = [graph.revise(result, shape=graph.inputs[0].shape)]
+        (path := folder / f"chain{length}.tflite").write_bytes(pack(graph))
+        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as worker:
+            taken.append(worker.submit(_cost_to_check, path).result())
+    (short_time, short_peak), (long_time, long_peak) = taken
+    yield Figure("Checking a model of 600 operators, processor time", long_time, "s", short_time, "one of 60")
+    yield Figure("its peak memory, above the idle process's", long_peak, "MB", short_peak, "one of 60")
+
+
 def _megabytes_in(path: Path) -> float:
     tensors = open_tflite(path).graph(0).tensors.values()
     return sum(math.prod(each.shape) * np.dtype(each.type.lower()).itemsize for each in tensors) / 2**20
 
 
-def _memory_to_check(path: Path) -> float:
-    """In a fresh process, with no stored answers. The target's own process is not counted."""
+def _cost_to_check(path: Path) -> tuple[float, float]:
+    """Seconds and megabytes in a fresh process, with no stored answers. LiteRT's own processes are not counted."""
     with tempfile.TemporaryDirectory() as cache:
         os.environ["NNCONFORM_CACHE"] = cache
         with Checker(Settings(targets=("litert",))) as checker:
             reference.apply("RELU", input=np.ones(1, np.float32))
-            idle = _peak_megabytes()
+            idle, started = _peak_megabytes(), time.process_time()
             checker.check(checker.prepare(ModelBatch(path)), lambda _: None)
-            return _peak_megabytes() - idle
+            return time.process_time() - started, _peak_megabytes() - idle
 
 
 def _peak_megabytes() -> float:

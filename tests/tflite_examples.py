@@ -26,6 +26,8 @@ class T:
     name: str = ""
     variable: bool = False
     sparse_block: int = 0
+    blocks: tuple = ()
+    """For scales in blocks: their tensor, and the size of a block."""
 
 
 @dataclass

@@ -18,6 +18,7 @@ class Graph:
     def __post_init__(self):
         read, written = ([t for each in self.ops for t in getattr(each, side) if t] for side in ("inputs", "outputs"))
         inner = [t for each in self.ops for t in each.options.get("intermediates", ())]
+        inner += [t.blocks[0] for t in read if t.blocks]
         if self.inputs is None:
             self.inputs = [t for t in dict.fromkeys(read) if t.data is None and t not in written and not t.variable]
         if self.outputs is None:
@@ -46,6 +47,9 @@ def write(path, main, others=(), signatures=()):
             written.quantization = schema.QuantizationParametersT(
                 scale=scales, zeroPoint=[tensor.zero] * len(scales), quantizedDimension=tensor.axis
             )
+        if tensor.blocks:
+            details = schema.BlockwiseQuantizationT(graph.index[tensor.blocks[0]], -1, tensor.blocks[1])
+            written.quantization = schema.QuantizationParametersT(detailsType=2, details=details)
         if tensor.data is not None:
             data = tensor.data
             if tensor.sparse_block:
@@ -67,6 +71,9 @@ def write(path, main, others=(), signatures=()):
                 graphs.append(value)
         if is_custom:
             operator.customOptions = list(flexbuffers.Dumps(options))
+        elif hasattr(schema.BuiltinOptions2, op.table + "Options"):
+            operator.builtinOptions2Type = getattr(schema.BuiltinOptions2, op.table + "Options")
+            operator.builtinOptions2 = getattr(schema, op.table + "OptionsT")(**options)
         elif op.table:
             operator.builtinOptionsType = getattr(schema.BuiltinOptions, op.table + "Options")
             operator.builtinOptions = getattr(schema, op.table + "OptionsT")(**options)

@@ -13,14 +13,9 @@ def excerpt(case: Case, solution: Solution, start: int, stop: int) -> Case:
     return Case(case.name, case.hal, *part_of(case.model, solution.operands, range(start, stop)))
 
 
-def part_of(
-    model: Model, solved: Sequence[Operand], positions: Sequence[int], keeps_all_in_use: bool = False
-) -> tuple[Model, Inputs]:
-    """Some operations as a model with its inputs. `keeps_all_in_use` also gives out what other operations read."""
-    operations = [model.operations[position] for position in positions]
-    kept, within = set(model.outputs), set(positions)
-    if keeps_all_in_use:
-        kept.update(index for at, each in enumerate(model.operations) if at not in within for index in each.inputs)
+def part_of(model: Model, solved: Sequence[Operand], positions: Sequence[int]) -> tuple[Model, Inputs]:
+    """Some operations as a model with its inputs."""
+    operations, kept = [model.operations[position] for position in positions], set(model.outputs)
     read = [index for operation in operations for index in operation.inputs]
     written = [index for operation in operations for index in operation.outputs]
     number = {index: number for number, index in enumerate(dict.fromkeys(read + written))}

@@ -17,14 +17,14 @@ def disagreement(ours: Operand, theirs: Array, is_hybrid: bool) -> str | None:
     assert ours.data is not None
     theirs = np.atleast_1d(theirs).astype(np.float64)
     if ours.shape != theirs.shape:
-        return f"it would give {format_shape(ours.shape)}, where LiteRT gives {format_shape(theirs.shape)}"
+        return f"ours gives {format_shape(ours.shape)}, where LiteRT gives {format_shape(theirs.shape)}"
     agrees = np.isclose(ours.data, theirs, rtol=0, atol=_allowed(ours, theirs, is_hybrid), equal_nan=True)
     if ours.type.is_float:  # what becomes of an overflow differs even between LiteRT's kernels
         agrees |= ~(np.isfinite(ours.data) & np.isfinite(theirs))
     if agrees.all():
         return None
     first = agrees.argmin()
-    return f"it would give {ours.data.flat[first]:.6g}, where LiteRT gives {theirs.flat[first]:.6g}"
+    return f"ours gives {ours.data.flat[first]:.6g}, where LiteRT gives {theirs.flat[first]:.6g}"
 
 
 def _allowed(ours: Operand, theirs: Array, is_hybrid: bool) -> float:

@@ -1,6 +1,5 @@
 """The cases of a .tflite file: those of its main graph, and of each other signature's."""
 
-import contextlib
 import hashlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -10,17 +9,14 @@ from cases.batches import Made
 from cases.case import Case
 from cases.formats.reading import BadInput
 from cases.network import Network
-from conformance.models.feeding import Entry, FedGraph
+from conformance.models.feeding import Entry, FedGraph, entries_of
 from conformance.models.inputs import DEFAULT_SIZE, inputs_of, read_inputs, seeded_for
 from conformance.models.notes import on_the_reading, on_the_split
-from conformance.models.pieces import Pieces
-from conformance.runtimes.child import TargetUnavailable
-from conformance.runtimes.litert import Litert
-from conformance.tflite.exporting.jobs import warm_up_job
-from conformance.tflite.reader import open_tflite, refusing
-from reference.hal import Array, Hal, limits
-
-LITERT_BYTES = 8 * limits.TOTAL_ELEMENTS
+from conformance.models.pieces import Piece
+from conformance.models.selection import Selection
+from conformance.models.workshop import Workshop
+from conformance.tflite.reader import refusing
+from reference.hal import Array, Hal
 
 
 @dataclass(frozen=True)
@@ -39,12 +35,11 @@ class ModelBatch:
         return repr([self.path.name, self.seed, *(hashlib.sha256(file.read_bytes()).hexdigest() for file in files)])
 
     def make(self, wants_values: bool, store: Path | None = None) -> Made:
-        with refusing(self.path), _litert_if_installed() as litert:
-            file = open_tflite(self.path)
-            signatures = {0: None} | {number: name for name, number in file.signatures.items() if number}
-            entries = [Entry(self.path, file, number, name, litert, store) for number, name in signatures.items()]
+        with refusing(self.path):
+            entries = entries_of(self.path, workshop := Workshop(store))
             given = self._given_inputs(entries)
-            graphs = [self._make_graph(entry, given.get(entry.number), wants_values) for entry in entries]
+            graphs = [self._make_graph(entry, given.get(entry.wiring.number), wants_values) for entry in entries]
+        workshop.rest()
         return Made(
             sorted((case for each in graphs for case in each.cases), key=lambda case: case.name),
             sum(each.computations for each in graphs),
@@ -58,7 +53,7 @@ class ModelBatch:
         for entry in entries if self.inputs else ():
             assert self.inputs is not None
             try:
-                given[entry.number] = read_inputs(self.inputs, inputs_of(entry.graph))
+                given[entry.wiring.number] = read_inputs(self.inputs, inputs_of(entry.wiring.graph))
             except BadInput as refusal:
                 refusals.append(refusal)
         if refusals and not given:
@@ -66,39 +61,22 @@ class ModelBatch:
         return given
 
     def _make_graph(self, entry: Entry, given: list[Array] | None, wants_values: bool) -> Made:
-        name = f"{self.path}, signature {entry.signature}" if entry.number else str(self.path)
-        candidates = seeded_for(entry.graph, self.seed) if given is None else [given]
+        name = f"{self.path}, signature {entry.signature}" if entry.signature else str(self.path)
+        candidates = seeded_for(entry.wiring.graph, self.seed) if given is None else [given]
         fed = FedGraph(entry, candidates, self.seed, is_our_choice=given is None)
-        pieces = Pieces(fed, wants_values)
-        cases = list(pieces.operator_cases())
-        network = pieces.network(name)
-        cases += [
-            *pieces.graph_cases(network),
-            *pieces.conversion_time_cases(),
-            *self._original_case(fed, wants_values),
-        ]
-        notes = [*_lowest_hal(cases, network), *on_the_split(network), *on_the_reading(fed), *_unchecked(pieces)]
-        return Made(cases, pieces.computations, [f"{name}: {note}" for note in notes], [network])
+        chosen = Selection(fed, name, wants_values)
+        cases = chosen.cases + self._as_stated(fed, wants_values)
+        notes = [*_lowest_hal(cases, chosen.network), *on_the_split(chosen.network), *on_the_reading(fed)]
+        notes += _undefined(chosen.undefined)
+        return Made(cases, chosen.computations, [f"{name}: {note}" for note in notes], [chosen.network])
 
-    def _original_case(self, fed: FedGraph, wants_values: bool) -> Iterator[Case]:
-        """A converter that reads the file runs its main graph, on inputs of the size that the file states."""
-        entry = fed.entry
-        if entry.number or fed.imported.left_out or not fed.imported.origins or not wants_values:
-            return
-        if any(array.shape != entry.graph.tensors[index].shape for index, array in fed.trial.given.items()):
-            fed = FedGraph(entry, seeded_for(entry.graph, self.seed, [DEFAULT_SIZE]), self.seed, is_our_choice=True)
-        yield from Pieces(fed, wants_values).original_case()
-
-
-@contextlib.contextmanager
-def _litert_if_installed() -> Iterator[Litert | None]:
-    try:
-        litert = Litert(warm_up_job(), memory_limit=LITERT_BYTES)
-    except TargetUnavailable:
-        yield None
-    else:
-        with contextlib.closing(litert):
-            yield litert
+    def _as_stated(self, fed: FedGraph, wants_values: bool) -> list[Case]:
+        """The file itself, where the other cases are of another size than it states."""
+        if fed.is_as_stated or fed.wiring.number:
+            return []
+        stated = FedGraph(fed.entry, seeded_for(fed.graph, self.seed, [DEFAULT_SIZE]), self.seed, is_our_choice=True)
+        stated.disputes |= fed.disputes
+        return list(Piece(stated, fed.id_of("whole"), None, wants_values).as_files())
 
 
 def _lowest_hal(cases: Sequence[Case], network: Network) -> Iterator[str]:
@@ -109,8 +87,8 @@ def _lowest_hal(cases: Sequence[Case], network: Network) -> Iterator[str]:
         yield f"the lowest HAL version that can express it is {since}" + f", for {cause}" * (since is not Hal.V1_0)
 
 
-def _unchecked(pieces: Pieces) -> Iterator[str]:
-    if pieces.unchecked:
-        first, *later = pieces.unchecked
+def _undefined(operators: Sequence[str]) -> Iterator[str]:
+    if operators:
+        first, *later = operators
         others = f" and {len(later)} later ones" if later else ""
-        yield f"the HAL defines no values on these inputs for {first}{others}: only shapes are checked"
+        yield f"the HAL defines no values for {first}{others}, even on positive inputs: only shapes are checked"

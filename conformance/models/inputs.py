@@ -3,13 +3,14 @@
 import math
 import zipfile
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from tokenize import TokenError
 
 import numpy as np
 
 from cases.formats.reading import BadInput
+from conformance.models.steering import steered
 from conformance.tflite.importing.flatbuffer import NUMERIC_TYPES, FileGraph, FileTensor, Unreadable
 from conformance.tflite.importing.tensors import operand_of
 from conformance.tflite.reader import ModelInput
@@ -33,33 +34,53 @@ DAMAGE = (ValueError, EOFError, MemoryError, NotImplementedError, TokenError, zi
 
 
 def inputs_of(graph: FileGraph) -> list[ModelInput]:
-    """A graph's inputs. One of a type that NNAPI lacks is drawn or read as the nearest type that it has."""
-    inputs = []
-    for tensor in (graph.tensors[index] for index in graph.inputs):
-        try:
-            operand = operand_of(tensor, Lifetime.SUBGRAPH_INPUT)
-        except (Unreadable, InvalidModel):
-            nearest = OperandType.TENSOR_FLOAT32 if "FLOAT" in tensor.type else OperandType.TENSOR_INT32
-            operand = Operand(nearest, declarable(tensor.signature or (1,)))
-        inputs.append(ModelInput(tensor.name, operand, tensor.shape or (1,)))
-    return inputs
+    tensors = (graph.tensors[index] for index in graph.inputs)
+    return [ModelInput(each.name, nearest_operand(each), each.shape or (1,)) for each in tensors]
+
+
+def nearest_operand(tensor: FileTensor) -> Operand:
+    """A tensor of a type that NNAPI lacks is drawn, read and compared as the nearest type that it has."""
+    try:
+        return operand_of(tensor, Lifetime.SUBGRAPH_INPUT)
+    except (Unreadable, InvalidModel):
+        nearest = OperandType.TENSOR_FLOAT32 if "FLOAT" in tensor.type else OperandType.TENSOR_INT32
+        return Operand(nearest, declarable(tensor.signature or (1,)))
 
 
 def as_in_the_file(array: Array, tensor: FileTensor) -> Array:
     """An input in its tensor's type, and of rank 0 if that is a scalar."""
     array = array.astype(tensor.type.lower(), copy=False) if tensor.type in NUMERIC_TYPES else array
-    return array if tensor.shape else array.reshape(())
+    return array if tensor.shape or array.size != 1 else array.reshape(())
 
 
 def seeded_for(graph: FileGraph, seed: int, sizes: Sequence[tuple[int, int]] = SIZES) -> Iterator[list[Array]]:
-    """As `seeded_inputs`, but an input that is a RESHAPE's new shape holds the one that the file declares."""
-    reshapes = (each for each in graph.operators if each.builtin == "RESHAPE" and each.inputs[1:] and each.outputs)
-    shapes = {each.inputs[1]: graph.tensors[each.outputs[0]].shape for each in reshapes}
+    """As `seeded_inputs`, but a shape, an axis or an index suits the operator that it steers."""
     for arrays in seeded_inputs(inputs_of(graph), seed, sizes):
-        for index, array in zip(graph.inputs, arrays, strict=True):
-            if index in shapes and array.shape == (len(shapes[index]),):
-                array[:] = shapes[index]
-        yield arrays
+        values, random = dict(zip(graph.inputs, arrays, strict=True)), np.random.default_rng(seed % 2**64)
+        for operator in reversed(graph.operators):
+            for number, index in enumerate(operator.inputs):
+                if index in values and graph.tensors[index].type in ("INT32", "INT64"):
+                    values[index] = steered(graph, operator, number, values[index], random)
+        yield list(values.values())
+
+
+def drawn_for(tensor: FileTensor, shape: tuple[int, ...], random: np.random.Generator) -> Array:
+    return as_in_the_file(drawn(nearest_operand(tensor), shape, random), tensor)
+
+
+def redrawn(
+    values: Mapping[int, Array], graph: FileGraph, random: np.random.Generator, is_positive: bool = False
+) -> dict[int, Array]:
+    """Other values for these tensors. Plain integers may steer an operator, and stay."""
+    others = dict(values)
+    for index, array in values.items():
+        if array.dtype.kind == "f":
+            others[index] = np.asarray(random.uniform(0.1 if is_positive else -1, 1, array.shape), array.dtype)
+        elif graph.tensors[index].scales and array.dtype.kind in "iu" and array.itemsize <= 2:
+            info, (zero, *_) = np.iinfo(array.dtype), graph.tensors[index].zero_points or (0,)
+            low = np.clip(zero + 1, info.min, info.max) if is_positive else info.min
+            others[index] = np.asarray(random.integers(low, info.max, array.shape, endpoint=True), array.dtype)
+    return others
 
 
 def seeded_inputs(
@@ -125,6 +146,8 @@ def _arrays_in(path: Path) -> dict[str, Array]:
 
 def _in_order(arrays: dict[str, Array], inputs: Sequence[ModelInput]) -> list[Array]:
     names = [each.name for each in inputs]
+    if "input_0" in arrays and ("output_0" in arrays or "input_0" not in names):  # as a failure's are saved
+        arrays = {name.replace("input", "arr"): each for name, each in arrays.items() if name.startswith("input_")}
     unnamed = [f"arr_{number}" for number in range(len(arrays))]  # as np.savez calls them
     is_positional = set(arrays) == set(unnamed) and set(arrays) != set(names)
     if is_positional:

@@ -21,6 +21,11 @@ def on_the_split(network: Network) -> Iterator[str]:
         yield f"outside NNAPI: {first}{more}: {first.reason}"
     if left_out[REASONS_NAMED:]:
         yield f"outside NNAPI: {sum(map(len, left_out[REASONS_NAMED:])):,} more operators, which the report lists"
+    unchecked = [node for node in network.nodes if node.unchecked]
+    for builtin in list(dict.fromkeys(node.builtin for node in unchecked))[:REASONS_NAMED]:
+        first, *others = (node for node in unchecked if node.builtin == builtin)
+        more = f" and {len(others):,} more like it" if others else ""
+        yield f"unchecked: {first}{more}: {first.unchecked[:LONGEST_FAILURE]}"
 
 
 def _span(hals: list[Hal]) -> str:
@@ -31,12 +36,19 @@ def _span(hals: list[Hal]) -> str:
 
 def on_the_reading(fed: FedGraph) -> Iterator[str]:
     """Whether the reading was compared with LiteRT's, and where it departs from what the file declares."""
-    if fed.trial.litert and fed.imported.origins:
-        yield "the reading agrees with LiteRT on the file itself, operator by operator"
-    elif failure := fed.trial.litert_failure:
-        yield f"the reading is not compared with LiteRT, which cannot run the file: {failure[:LONGEST_FAILURE]}"
-    elif not fed.trial.litert:
+    unrun = [fed.origins[at] for at in fed.trial.failures if at in fed.origins]
+    if not fed.oracle:
         yield "the reading is not compared with LiteRT, which is not installed"
+    elif unrun:
+        more, reason = (
+            f" and {len(unrun) - 1:,} more" * bool(unrun[1:]),
+            fed.trial.failures[unrun[0].position][:LONGEST_FAILURE],
+        )
+        yield f"the reading is not compared with LiteRT for {unrun[0]}{more}, which it cannot run: {reason}"
+    elif fed.origins and not fed.disputes:
+        yield "the reading agrees with LiteRT, operator by operator"
+    for position, fault in sorted(fed.disputes.items())[:REASONS_NAMED]:
+        yield f"LiteRT's reference kernels differ from ours on {fed.graph.operators[position]}: {fault}"
     if fed.has_fixed_sizes:
         yield f"it computes with its inputs' sizes, so it is read for {input_shapes(fed)} alone"
     if contradiction := next(_contradictions(fed), None):
@@ -49,7 +61,7 @@ def input_shapes(fed: FedGraph) -> str:
 
 def _contradictions(fed: FedGraph) -> Iterator[str]:
     """A file whose inputs may be resized declares what follows from their first size, which is no contradiction."""
-    graph, model = fed.entry.graph, fed.imported.model
+    graph, model = fed.graph, fed.imported.model
     if any(array.shape != graph.tensors[index].shape for index, array in fed.trial.given.items()):
         return
     for origin in fed.imported.origins:

@@ -1,206 +1,316 @@
-"""The cases of one graph: each operator alone, short stretches, and the whole or its parts."""
+"""Some operators of a graph with their inputs, as HAL cases and as a file of their own."""
 
+import contextlib
+import hashlib
+import io
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass
+from functools import cached_property
+from importlib import metadata
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import msgspec
+import numpy as np
 
 from cases.authoring.examples import Example
-from cases.case import Case, Original
-from cases.derive.excerpts import part_of
+from cases.case import Case, Expected, FurtherExecution, Original, Output, Status
 from cases.derive.expectations import expectation
 from cases.ids import CaseId, ExampleId
-from cases.network import Network, Node
-from cases.storage.answers import solve_stored
-from conformance.models.feeding import FedGraph
-from conformance.models.notes import input_shapes
-from reference.hal import Call, Hal, Inputs, Model, Operand, declarable, hidden, is_complete, plan_of
-from reference.hal.structure import COMPUTED
-from reference.solution import Problem, Solution
+from cases.storage.store import Packing, code_digest, stored
+from conformance.judge.comparison import compare_values
+from conformance.models import hal_cases
+from conformance.models.allowances import Allowances, hal_name
+from conformance.models.feeding import FedGraph, entries_of
+from conformance.models.inputs import nearest_operand, redrawn
+from conformance.models.oracle import Cut, Values
+from conformance.runtimes.litert import LitertFailed
+from reference.hal import (
+    Array,
+    Hal,
+    InvalidModel,
+    Lifetime,
+    LimitExceeded,
+    Model,
+    Operand,
+    OperandType,
+    Operation,
+    declarable,
+)
+from reference.solution import NO_CONTRACT, Contract, Refusal, Solution, Tolerance
 
-STRETCH = 6
-"""How many operators follow each other in a stretch. Rounding spreads little in so few."""
-# An operator that becomes several operations is counted under the one that is none of these.
-AUXILIARY_OPERATORS = ("DEQUANTIZE", "QUANTIZE", "RESHAPE", "SQUEEZE", "EXPAND_DIMS", "SPLIT", "TILE", "GATHER", "PAD")
+RUNS = 4
+"""Of a piece that keeps state."""
+ORIGINAL, REPEATED = "original", "repeated"
+Limits = list[list[Tolerance | None]]
+STORED_LIMITS = Packing[Limits](msgspec.json.encode, msgspec.json.Decoder(Limits).decode)
 
 
-class Pieces:
-    """Makes the cases of a fed graph. The reference is told none of the shapes that it is to compute."""
+class Solved(NamedTuple):
+    """A piece as a HAL model, with the reference's answer. `inputs` and `outputs` are tensors of the file."""
 
-    def __init__(self, fed: FedGraph, wants_values: bool) -> None:
-        self.fed, self.wants_values = fed, wants_values
-        self.computations = 0
-        self.since: dict[int, Hal] = {}
-        """The first HAL version of the operator at each position."""
-        self.unchecked: list[str] = []
-        """The operators for which the HAL defines no values."""
+    values: Values
+    example: Example
+    solution: Solution | Refusal
+    inputs: list[int]
+    outputs: list[int]
 
-    def id_of(self, name: str) -> ExampleId:
-        entry = self.fed.entry
-        return ExampleId(str(entry.path), f"subgraph{entry.number}-{name}" if entry.number else name)
 
-    def operator_id(self, position: int) -> ExampleId:
-        """The ids of a model's operators sort in execution order, and before those of its larger pieces."""
-        return self.id_of(f"op{self._numeral(position)}-{self.fed.entry.graph.operators[position].builtin}")
+class Piece:
+    """Without positions it is the whole graph. The reference judges it if it can, and else LiteRT."""
 
-    def operator_cases(self) -> Iterator[Case]:
-        """Each operator alone, so that no error is passed on to it."""
-        for origin in self.fed.imported.origins:
-            part = self.fed.piece([origin.position])
-            solution = self._solve(part)
-            self.since[origin.position] = _since(_declared(part.model, solution), solution)
-            if self.wants_values and max(Hal) not in solution.defined_under:
-                self.unchecked.append(str(origin))
-            ways = ("declared", "unknown-extents")
-            yield from _cases(self.operator_id(origin.position), ways, part, solution, _main_operator(part.model))
+    def __init__(self, fed: FedGraph, id: ExampleId, positions: Sequence[int] | None, wants_values: bool) -> None:
+        self.fed, self.id, self.wants_values, self.is_whole = fed, id, wants_values, positions is None
+        graph, wiring = fed.graph, fed.wiring
+        if positions is None:
+            unpackers = set(wiring.unpackers.values())
+            positions = [at for at in range(len(graph.operators)) if at in fed.origins or at not in unpackers]
+        self.positions = tuple(positions)
+        self.closed = tuple(range(len(graph.operators))) if self.is_whole else wiring.closed(positions)
+        whole = list(graph.inputs), list(filter(wiring.holds_numbers, graph.outputs))
+        self.inputs, self.outputs = whole if self.is_whole else wiring.ends(self.closed)
+        is_an_operator = len(self.positions) == 1 and not self.is_whole
+        self.assignments = [
+            at for at in self.closed if is_an_operator and graph.operators[at].builtin == "ASSIGN_VARIABLE"
+        ]
 
-    def network(self, name: str) -> Network:
-        """The graph's outline. Ask for it after the operators' cases."""
-        left_out, writers, nodes = self.fed.imported.left_out, dict[int, int](), []
-        for operator in self.fed.entry.graph.operators:
-            position, after = operator.position, tuple(sorted({writers[at] for at in operator.inputs if at in writers}))
-            if position in self.since:
-                nodes.append(
-                    Node(position, operator.builtin, after, self.operator_id(position).name, self.since[position])
-                )
-            elif position in left_out:
-                nodes.append(Node(position, operator.builtin, after, reason=self._reason(position)))
-            else:  # it gives a constant
-                continue
-            writers.update(dict.fromkeys(operator.outputs, position))
-        return Network(name, nodes)
+    def __str__(self) -> str:
+        named = [f"{at} ({self.fed.graph.operators[at].builtin})" for at in self.positions]
+        listed = ", ".join(named) if len(named) <= 6 else f"{named[0]} to {named[-1]}"
+        return f"operator{'s' * (len(named) > 1)} {listed}"
 
-    def graph_cases(self, network: Network) -> Iterator[Case]:
-        """The whole model, or else each part that a driver would be given, and the stretches of the longer ones."""
-        parts, examples = network.parts(self.since), {}
-        for number, part in enumerate(parts, start=1):
-            if not self.fed.imported.left_out:
-                examples["whole"] = Example(self.fed.imported.model, self.fed.inputs)
-            elif len(part) > 1:
-                examples[f"part{number}"] = self.fed.piece(part)
-            for stretch in _stretches(part):
-                examples[f"stretch{self._numeral(stretch[0])}-{self._numeral(stretch[-1])}"] = self.fed.piece(stretch)
-        for name, example in examples.items():
-            ways = ["declared"] if name.startswith("stretch") else ["declared", "unknown-extents", "unknown-ranks"]
-            yield from _cases(self.id_of(name), ways, example, self._solve(example))
+    @property
+    def can_be_fed(self) -> bool:
+        return all(self.fed.wiring.holds_numbers(index) and index in self.fed.values for index in self.inputs)
 
-    def conversion_time_cases(self) -> Iterator[Case]:
-        """If an input has -1: what is known of the shapes before there are any inputs."""
-        imported, store = self.fed.imported, self.fed.entry.store
-        whole = _without_ranks(imported.model)
-        models = {
-            self.operator_id(origin.position): part_of(whole, imported.model.operands, origin.operations)[0]
-            for origin in imported.origins
-        }
-        if not imported.left_out:
-            models[self.id_of("whole")] = whole
-        models = {name: model for name, model in models.items() if _has_unknown_input(model)}
-        outcomes = solve_stored([Problem(model, None, wants_values=False) for model in models.values()], store)
-        for (name, model), solved in zip(models.items(), outcomes, strict=True):
-            if isinstance(solved, Solution) and solved.is_conclusive:
-                subject = "" if model is whole else _main_operator(model)
-                yield from _under_each_hal(name, "conversion-time", model, None, solved, subject)
+    @cached_property
+    def solved(self) -> Solved | None:
+        """None unless NNAPI can express it."""
+        fed, attempts = self.fed, []
+        if not fed.origins or (fed.imported.left_out if self.is_whole else set(self.positions) - fed.origins.keys()):
+            return None
+        is_alone, store = len(self.positions) == 1, fed.entry.workshop.store
+        for values in self._feedings():
+            example, *ends = fed.in_the_hal(None if self.is_whole else self.positions, values)
+            needs_values = self.wants_values or (is_alone and bool(fed.oracle))
+            solution = hal_cases.solved(example, needs_values, self.wants_values, store)
+            attempts.append(Solved(values, example, solution, *ends))
+            if isinstance(solution, Solution) and (not needs_values or _is_telling(solution, is_alone)):
+                return attempts[-1]
+        return attempts[0]
 
-    def original_case(self) -> Iterator[Case]:
-        """The file itself, if the HAL model stands for all of it. A hybrid layer's rounding is its runtime's affair."""
-        fed, graph, model = self.fed, self.fed.entry.graph, self.fed.imported.model
-        if fed.imported.left_out or tuple(fed.imported.tensors[index] for index in model.outputs) != graph.outputs:
-            return
-        solution = self._solve(Example(model, fed.inputs))
-        if any(map(graph.is_hybrid, graph.operators)):
-            solution = replace(solution, defined_under=frozenset())
-        id, original = (
-            CaseId(self.id_of("whole"), "original", max(Hal)),
-            Original(fed.entry.path, fed.trial.given, graph.outputs),
+    @property
+    def solution(self) -> Solution | None:
+        return self.solved.solution if self.solved and isinstance(self.solved.solution, Solution) else None
+
+    def in_the_hal(self, ways: Sequence[str]) -> Iterator[Case]:
+        if self.solved and self.solution:
+            for case in hal_cases.cases_of(self.id, ways, self.solved.example, self.solution, self._subject):
+                assert case.id is not None
+                yield case.replace(piece=Asked(self, case.id.variation, case.hal, self.positions))
+
+    def as_files(self) -> Iterator[Case]:
+        ways = (ORIGINAL, REPEATED) if self.wants_values and self.fed.wiring.keeps_state(self.closed) else (ORIGINAL,)
+        return filter(None, map(self.as_a_file, ways))
+
+    def as_a_file(self, way: str = ORIGINAL) -> Case | None:
+        """None if it cannot be fed, or if nothing can tell its results. The whole is asked even so."""
+        id, solved = CaseId(self.id, way, max(Hal)), self.solved
+        if not self.can_be_fed:
+            return None
+        if way == ORIGINAL and solved and self.solution and self._is_as_in_the_hal(solved):
+            model = hal_cases.as_declared(solved.example.model, self.solution)
+            case = Case.with_id(id, model, solved.example.inputs, expectation(self.solution, id.hal), self._subject)
+            original = self._original(self._cut(solved.outputs), solved.values)
+            return case.replace(original=original, piece=Asked(self, way, id.hal, self.positions))
+        if not (found := self._in_litert(way)):
+            return None
+        runs, expected = found
+        first, *later = ([run[index] for index in self.inputs] for run in runs)
+        return Case.with_id(id, self._outline(runs[0], expected), first, expected).replace(
+            then=tuple(map(FurtherExecution, later)),
+            original=self._original(self._cut(self.outputs), runs[0]),
+            piece=Asked(self, way, id.hal, self.positions, self._judge, runs),
         )
-        expected = expectation(solution, id.hal)
-        yield Case.with_id(id, _declared(model, solution), fed.inputs, expected).replace(original=original)
 
-    def _reason(self, position: int) -> str:
-        reason, depends_on_inputs = self.fed.imported.left_out[position]
-        if depends_on_inputs and self.fed.is_our_choice:
-            return f"on the inputs that the suite chose, {input_shapes(self.fed)}, {reason}; --inputs gives it others"
-        return reason
-
-    def _numeral(self, position: int) -> str:
-        return str(position).zfill(max(3, len(str(len(self.fed.entry.graph.operators) - 1))))
-
-    def _solve(self, example: Example) -> Solution:
-        """One at a time, so that no two pieces' intermediates are in memory together."""
-        problem = Problem(
-            _without_ranks(example.model), example.inputs, Hal.AIDL3, self.wants_values, self.wants_values
+    def expected_of(self, runs: Sequence[Values], contract: Contract) -> Expected:
+        """What LiteRT computes in these runs. Raises LitertFailed."""
+        oracle, cut, results = self.fed.oracle, self._cut(self.outputs), self._results
+        assert oracle is not None
+        arrays = [[run[index] for index in self.inputs] for run in runs]
+        given = [oracle.run(cut, results, arrays[: number + 1]) for number in range(len(runs))]
+        first, *later = (
+            Expected(Status.OK, tuple(map(_output, some, limits)))
+            for some, limits in zip(given, self._limits(cut[0], runs, contract), strict=True)
         )
-        (outcome,) = solve_stored([problem], self.fed.entry.store)
-        if not isinstance(outcome, Solution):
-            raise outcome
-        self.computations += 1
-        return _as_the_file_means_it(outcome)
+        return first.replace(then=tuple(later))
+
+    def with_drawn_weights(self) -> "Piece":
+        fed, random = self.fed, self.fed.random_for(*self.positions)
+        path = fed.entry.workshop.saved(self._cut(self.outputs, random)[0])
+        inputs = list(redrawn(next(self._feedings()), fed.graph, random).values())
+        drawn = FedGraph(entries_of(path, fed.entry.workshop)[0], [inputs], fed.seed, is_our_choice=True)
+        return Piece(drawn, self.id, None, self.wants_values)
+
+    @property
+    def _results(self) -> list[int]:
+        """The outputs, and for each variable that is read back, the tensor that was assigned to it."""
+        return self.outputs + [self.fed.graph.operators[position].inputs[-1] for position in self.assignments]
+
+    @property
+    def _judge(self) -> str:
+        written = (index for at in self.closed for index in self.fed.graph.operators[at].outputs)
+        has_none = self.fed.oracle and not self.fed.oracle.without_reference.isdisjoint(written)
+        return "litert-optimized" if has_none else "litert"
+
+    @property
+    def _subject(self) -> str:
+        is_alone = len(self.positions) == 1 and not self.is_whole
+        return hal_cases.main_operator(self.solved.example.model) if self.solved and is_alone else ""
+
+    def _feedings(self) -> Iterator[Values]:
+        """A user's own inputs are never replaced for the whole."""
+        feedings = self.fed.feedings([index for index in self.inputs if index in self.fed.values])
+        return iter([next(feedings)]) if self.is_whole and not self.fed.is_our_choice else feedings
+
+    def _is_as_in_the_hal(self, solved: Solved) -> bool:
+        """The HAL model of a dynamic-range layer has float weights, and lacks the rounding of its input."""
+        graph, wiring = self.fed.graph, self.fed.wiring
+        nested = (each for at in self.closed for each in wiring.nested(graph.operators[at]))
+        is_hybrid = any(wiring.file.graph(number).is_hybrid(operator) for number, operator in nested)
+        has_the_outputs = (
+            solved.outputs == self.outputs if self.is_whole else sorted(solved.outputs) == sorted(self.outputs)
+        )
+        return has_the_outputs and not is_hybrid and set(solved.inputs) <= {*self.inputs, *wiring.unpackers}
+
+    def _in_litert(self, way: str) -> tuple[list[Values], Expected] | None:
+        fed, attempts = self.fed, []
+        is_runnable = fed.oracle and self._results and fed.trial.failures.keys().isdisjoint(self.closed)
+        for values in self._feedings() if is_runnable else ():
+            others = (redrawn(values, fed.graph, fed.random_for(run)) for run in range(RUNS - 1))
+            runs = [values, *(others if way == REPEATED else ())]
+            with contextlib.suppress(LitertFailed):
+                attempts.append((runs, expected := self.expected_of(runs, NO_CONTRACT)))
+                case = Case("", max(Hal), self._outline(values, expected))
+                is_defined = all(each.data is not None for each in expected.outputs)
+                if not self.wants_values or (is_defined and (self.positions[1:] or _tells(case, expected))):
+                    return attempts[-1]
+        is_declared = all(fed.graph.tensors[index].shape for index in self.outputs) and fed.is_as_stated
+        # The target may know a custom operator. Its shapes alone do not make a model one that was checked.
+        has_more = fed.oracle and len(fed.trial.failures) < len(self.closed)
+        if self.is_whole and way == ORIGINAL and is_declared and has_more and not attempts:
+            outputs = tuple(Output(shape := fed.trial.shapes[index], inferable=shape) for index in self.outputs)
+            return [next(self._feedings())], Expected(Status.OK, outputs, optional=True)
+        return attempts[0] if attempts else None
+
+    def _limits(self, content: bytes, runs: Sequence[Values], contract: Contract) -> Limits:
+        """A target that is right where LiteRT differs from the reference must not be held to LiteRT's values."""
+        fed, store = self.fed, self.fed.entry.workshop.store
+        if not self.wants_values or any(at in fed.disputes and at in fed.origins for at in self.closed):
+            return [[None] * len(self._results)] * len(runs)
+
+        def measured() -> Limits:
+            assert fed.oracle is not None
+            return Allowances(fed.oracle, contract).of(self.closed, self._results, runs)
+
+        digest = hashlib.sha256(content + repr((contract, metadata.version("ai-edge-litert"))).encode())
+        digest.update(b"".join(array.tobytes() for run in runs for array in run.values()))
+        key = f"{digest.hexdigest()} {code_digest(Path(__file__).parent)}"
+        return stored(store, key, True, measured, STORED_LIMITS) if store else measured()
+
+    def _cut(self, outputs: Sequence[int], random: np.random.Generator | None = None) -> Cut:
+        fed, graph, wiring = self.fed, self.fed.graph, self.fed.wiring
+        if self.is_whole and fed.is_as_stated and tuple(outputs) == graph.outputs and not random:
+            return wiring.file.content, self.inputs, list(outputs)
+        tensors = (index for at in self.closed for index in graph.operators[at].outputs)
+        shapes = {index: fed.values[index].shape for index in (*self.inputs, *tensors) if index in fed.values}
+        return wiring.cutter.cut(wiring.number, self.closed, (self.inputs, outputs), shapes, self.assignments, random)
+
+    def _original(self, cut: Cut, values: Values) -> Original:
+        (content, inputs, outputs), entry = cut, self.fed.entry
+        path = entry.path if content is self.fed.wiring.file.content else entry.workshop.saved(content)
+        return Original(path, dict(zip(inputs, (values[index] for index in self.inputs), strict=True)), tuple(outputs))
+
+    def _outline(self, values: Values, expected: Expected) -> Model:
+        """Stands in for a HAL model: the operators' names, and the types of the ends."""
+        graph, operands = self.fed.graph, list[Operand]()
+        for index in self.inputs:
+            operands.append(
+                nearest_operand(graph.tensors[index]).replace(shape=declarable(values[index].shape or (1,)))
+            )
+        for index, output in zip(self._results, expected.outputs, strict=True):
+            operand = nearest_operand(graph.tensors[index])
+            if operand.type is OperandType.TENSOR_INT32 and output.data is not None and _is_wide(output.data):
+                operand = Operand(OperandType.TENSOR_FLOAT32)
+            operands.append(operand.replace(shape=declarable(output.shape), lifetime=Lifetime.SUBGRAPH_OUTPUT))
+        ends = tuple(range(len(self.inputs))), tuple(range(len(self.inputs), len(operands)))
+        *earlier, last = [hal_name(graph.operators[position].builtin) for position in self.positions] or ["NONE"]
+        return Model(tuple(operands), (*(Operation(name, (), ()) for name in earlier), Operation(last, *ends)), *ends)
 
 
-def _as_the_file_means_it(solution: Solution) -> Solution:
-    """Android's integer LSTM departs from the HAL's text in some forms. A file means what the text says."""
-    is_integer = not any(each.type.is_float and each.type.is_tensor for each in solution.operands)
-    has_lstm = any(operation.type == "QUANTIZED_LSTM" for operation in solution.model.operations)
-    return replace(solution, defined_under=frozenset(Hal)) if has_lstm and is_integer else solution
+@dataclass(frozen=True)
+class Asked:
+    """A piece as one case asks it. See cases.case.Piece."""
+
+    whole: Piece
+    way: str
+    hal: Hal
+    positions: tuple[int, ...]
+    judge: str = ""
+    runs: Sequence[Values] = ()
+
+    def __str__(self) -> str:
+        return str(self.whole)
+
+    def under(self, contract: Contract) -> Expected | None:
+        with contextlib.suppress(LitertFailed):
+            return self.whole.expected_of(self.runs, contract) if self.whole.fed.oracle else None
+        return None
+
+    def narrowed(self, positions: Sequence[int]) -> Case | None:
+        return self._alike(Piece(self.whole.fed, self.whole.id, positions, self.whole.wants_values))
+
+    def with_drawn_weights(self) -> Case | None:
+        with contextlib.suppress(InvalidModel, LimitExceeded):  # the reference may refuse the drawn values
+            return self._alike(self.whole.with_drawn_weights()) if self.whole.can_be_fed else None
+        return None
+
+    def files(self) -> dict[str, bytes]:
+        piece = self.whole if self.whole.wants_values else Piece(self.whole.fed, self.whole.id, self.positions, True)
+        if not ((case := piece.as_a_file()) and case.original and case.expected):
+            return {}
+        arrays: dict[str, Any] = {f"input_{number}": each for number, each in enumerate(case.original.inputs.values())}
+        for number, output in enumerate(case.expected.outputs):
+            if output.data is not None and output.tolerance:
+                arrays[f"output_{number}"] = output.data
+                arrays[f"tolerance_{number}"] = np.array([output.tolerance.atol, output.tolerance.rtol])
+        np.savez_compressed(packed := io.BytesIO(), **arrays)
+        return {".tflite": case.original.path.read_bytes(), ".npz": packed.getvalue()}
+
+    def _alike(self, piece: Piece) -> Case | None:
+        if self.way in (ORIGINAL, REPEATED):
+            return piece.as_a_file(self.way)
+        return next((case for case in piece.in_the_hal([self.way]) if case.hal is self.hal), None)
 
 
-def _stretches(part: Sequence[int]) -> list[Sequence[int]]:
-    """The last may overlap the one before it, so that all are of one length."""
-    starts = sorted({min(start, len(part) - STRETCH) for start in range(0, len(part), STRETCH)})
-    return [part[start : start + STRETCH] for start in starts] if len(part) > STRETCH else []
+def _output(values: Array, tolerance: Tolerance | None) -> Output:
+    values = np.atleast_1d(values)
+    data = values.astype(np.float32) if _is_wide(values) else values
+    return Output(values.shape, data if tolerance else None, tolerance, inferable=values.shape)
 
 
-def _computed(model: Model) -> dict[int, Operand]:
-    return {at: operand for at, operand in enumerate(model.operands) if operand.lifetime in COMPUTED}
+def _is_wide(values: Array) -> bool:
+    return bool(np.abs(values.astype(np.float64)).max(initial=0) > 2**31 - 1) and values.dtype != np.int32
 
 
-def _has_unknown_input(model: Model) -> bool:
-    return not all(is_complete(model.operands[index].shape) for index in model.inputs)
+def _is_telling(solution: Solution, is_alone: bool) -> bool:
+    """Whether the values are defined, and for one operator, whether a constant answer would fail."""
+    if max(Hal) not in solution.defined_under:
+        return False
+    return not (is_alone and solution.tolerances) or _tells(
+        Case("", max(Hal), solution.model), expectation(solution, max(Hal))
+    )
 
 
-def _inferred(model: Model) -> list[int]:
-    """The operands whose shapes a target may be left to infer. Those around control flow must be declared."""
-    flows = [each for each in model.operations if each.type in ("IF", "WHILE")]
-    fixed = {index for operation in flows for index in operation.inputs + operation.outputs}
-    return [index for index in _computed(model) if index not in fixed]
-
-
-def _without_ranks(model: Model) -> Model:
-    return model.declaring(dict.fromkeys(_inferred(model)))
-
-
-def _declared(model: Model, solution: Solution) -> Model:
-    """With the shapes that it declares, and where it has none, those that can be inferred."""
-    open_shapes = (at for at, operand in _computed(model).items() if operand.shape is None)
-    return model.declaring({at: declarable(solution.inferable[at]) for at in open_shapes})
-
-
-def _main_operator(model: Model) -> str:
-    operators = [operation.type for operation in model.operations]
-    return next((operator for operator in operators if operator not in AUXILIARY_OPERATORS), operators[0])
-
-
-def _since(model: Model, solution: Solution) -> Hal:
-    plan = plan_of(model)
-    return max(plan.since, *(Call(step, solution.operands).since for step in plan.steps))
-
-
-def _cases(
-    name: ExampleId, ways: Sequence[str], example: Example, solution: Solution, subject: str = ""
-) -> Iterator[Case]:
-    """One computation, with its shapes declared in each of these ways."""
-    declared = _declared(example.model, solution)
-    models = {
-        "declared": declared,
-        "unknown-extents": declared.declaring({at: hidden(declared.operands[at].shape) for at in _inferred(declared)}),
-        "unknown-ranks": _without_ranks(declared),
-    }
-    for way in ways:
-        yield from _under_each_hal(name, way, models[way], example.inputs, solution, subject)
-
-
-def _under_each_hal(
-    name: ExampleId, way: str, model: Model, inputs: Inputs | None, solution: Solution, subject: str
-) -> Iterator[Case]:
-    since = _since(model, solution)
-    for hal in Hal:
-        if hal >= since:
-            yield Case.with_id(CaseId(name, way, hal), model, inputs, expectation(solution, hal, since), subject)
+def _tells(case: Case, expected: Expected) -> bool:
+    return compare_values(case, expected.outputs, expected.outputs).is_telling

@@ -1,7 +1,10 @@
 """A model's split between driver and CPU, what its parts are fed, and checks of its depth that can fail."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
+from msgspec.structs import replace
 
 import reference
 from cases import Answer, Output, Status
@@ -19,7 +22,7 @@ from tests.models.test_tflite_models import check, litert, save, verdicts  # noq
 from tests.tflite_examples import VALID, const, conv, f, flatten, i8, op, small_network, weights
 from tests.tflite_files import Graph, write
 
-pytestmark = pytest.mark.usefixtures("litert")
+pytestmark = [pytest.mark.extras, pytest.mark.usefixtures("litert")]
 
 
 @pytest.fixture
@@ -64,17 +67,22 @@ def test_a_part_is_fed_what_litert_computes_before_it(made):
 
 def test_without_litert_a_part_is_fed_seeded_data(made, monkeypatch):
     monkeypatch.setattr(interpreter, "find_spec", lambda name: None)
+    monkeypatch.setattr(interpreter, "sys", SimpleNamespace(modules={}))
     result = made(chain("NEG", "COS", "NEG", "NEG", shape=(-1, 3)))
     fed = case_of(result, "part2/declared").inputs[0]
     assert fed.shape == (2, 3) and len(np.unique(fed)) == 6
     assert any("not compared with LiteRT, which is not installed" in note for note in result.notes)
 
 
-def test_an_operator_that_we_would_misread_is_left_out(made, monkeypatch):
+def test_where_litert_differs_the_operator_stays_and_litert_judges_nothing_that_has_it(made, monkeypatch):
     monkeypatch.setitem(IMPORTERS, "NEG", lambda node: node.add("ABS", input=node.input()))
-    nodes = made(chain("TANH", "NEG", "TANH")).networks[0].nodes
-    assert [bool(node.reason) for node in nodes] == [False, True, False]
-    assert "where LiteRT gives" in nodes[1].reason
+    result = made(chain("TANH", "NEG", "COS"))
+    assert [bool(node.reason) for node in result.networks[0].nodes] == [False, False, True]
+    notes = " ".join(result.notes)
+    assert "differ from ours on operator 1 (NEG)" in notes and "agrees" not in notes
+    alone, whole = case_of(result, "op001-NEG/original"), case_of(result, "whole/original")
+    assert not alone.judge and (alone.expected.outputs[0].data >= 0).all()
+    assert whole.judge and whole.expected.outputs[0].data is None
 
 
 class DeclinesTanh(ReferenceTarget):
@@ -87,10 +95,12 @@ class DeclinesTanh(ReferenceTarget):
         ]
 
 
-def test_the_split_on_a_target_is_what_it_does_not_decline(save):  # noqa: F811
-    result = check(ModelBatch(save(*chain("RELU", "TANH", "RELU", "RELU"))), "reference", DeclinesTanh())
-    assert result.batch.along[0].split == Split(3, 2)
-    assert result.batch.notes[-1].endswith("takes 3 in 2 parts, and declines 1, the first being operator 1 (TANH)")
+def test_the_split_on_a_target_is_what_it_does_not_decline(save, nnconform):  # noqa: F811
+    path = save(*chain("RELU", "TANH", "RELU", "RELU"))
+    run = nnconform("run", path, "--target", "py:tests.models.test_model_parts:DeclinesTanh")
+    assert run.report["along"][0]["split"] == dict(operators=3, parts=2)
+    assert run.report["notes"][-1].endswith("takes 3 in 2 parts, and declines 1, the first being operator 1 (TANH)")
+    assert run.out.rstrip().endswith("3 of 4 operators checked, 3 by value")
 
 
 def test_every_signature_is_checked(made, tmp_path):
@@ -139,7 +149,7 @@ def test_a_damaged_file_does_not_keep_the_others_from_being_checked(save, nnconf
 
 
 class KnowsOnlyItsOwnFiles(ReferenceTarget):
-    reads_tflite = True
+    by_nature = replace(ReferenceTarget.by_nature, tflite_files=True)
 
     def answer_all(self, requests):
         answers = zip(requests, super().answer_all(requests), strict=True)
@@ -148,8 +158,9 @@ class KnowsOnlyItsOwnFiles(ReferenceTarget):
 
 def test_a_target_that_reads_files_is_also_given_the_original(save):  # noqa: F811
     path = save(*small_network(batches=-1))
-    (failure,) = check(ModelBatch(path), "reference", KnowsOnlyItsOwnFiles()).mismatches
-    assert failure.case == f"{path}/whole/original@aidl3" and failure.detail.endswith(str(path))
+    failures = check(ModelBatch(path), "reference", KnowsOnlyItsOwnFiles()).mismatches
+    assert [each.case for each in failures if each.detail.endswith(str(path))] == [f"{path}/whole/original@aidl3"]
+    assert len(failures) == 6  # with each operator, and the whole at the size of the other cases
     assert verdicts(check(ModelBatch(path), "reference")) == {"pass"}
 
 
@@ -160,7 +171,7 @@ def test_real_converters_run_the_original(save, real_target, target):  # noqa: F
     )
     case = case_of(ModelBatch(save(layer)).make(wants_values=True), "whole/original")
     opened = real_target(target)
-    assert judge(case, opened.answer(case.request()), opened)[::2][:2] == (Verdict.PASS, True)
+    assert judge(case, opened.answer(case.request()), opened.claims)[::2][:2] == (Verdict.PASS, True)
 
 
 def test_rounding_is_allowed_for_beside_an_attention_mask(made):
@@ -171,32 +182,36 @@ def test_rounding_is_allowed_for_beside_an_attention_mask(made):
     assert 0 < output.tolerance.atol < 1e-3
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["pretrainedResnet_quant", "mobilenet_v1_0.25_128_quant", "trained_lstm_int8"])
 def test_a_constant_or_shuffled_answer_fails_on_every_stretch(shared, name):
     cases = ModelBatch(shared / "models" / f"{name}.tflite").make(wants_values=True).cases
-    deep = [case for case in cases if case.hal is Hal.AIDL3 and case.inputs and len(case.model.operations) > 5]
+    deep = [case for case in cases if case.hal is Hal.AIDL3 and case.inputs and len(case.model.operations) > 1]
     random = np.random.default_rng(0)
     for wrong in (lambda data: np.full_like(data, np.median(data)), random.permutation):
         passed = []
         for case in deep:
             outputs = tuple(Output(each.shape, wrong(each.data.ravel())) for each in case.expected.outputs)
-            if judge(case, Answer(Status.OK, outputs), Target()).verdict is Verdict.PASS:
+            if judge(case, Answer(Status.OK, outputs), Target().claims).verdict is Verdict.PASS:
                 passed.append(case.id.example.name)
         assert set(passed) <= {"whole"} and len(passed) < len(deep)
 
 
+@pytest.mark.slow
 def test_noise_within_each_elements_limit_fails_by_its_ratio_to_the_signal(shared):
     made = ModelBatch(shared / "models" / "pretrainedResnet_quant.tflite").make(wants_values=True)
-    case = case_of(made, "stretch000-005/declared")
+    stretches = [case for case in made.cases if case.id.stem.startswith("stretch")]
+    assert max(output.tolerance.atol for case in stretches for output in case.expected.outputs) <= 12
+    case = case_of(made, "whole/declared").piece.narrowed(range(6))
     outputs = [each.data.ravel().astype(int) + int(each.tolerance.atol) for each in case.expected.outputs]
     answer = tuple(Output(e.shape, data.clip(max=127)) for e, data in zip(case.expected.outputs, outputs, strict=True))
-    assert "signal-to-noise ratio" in judge(case, Answer(Status.OK, answer), Target()).detail
+    assert "signal-to-noise ratio" in judge(case, Answer(Status.OK, answer), Target().claims).detail
 
 
 def test_the_page_shows_the_split_and_marks_the_first_operator_that_diverges(save, nnconform):  # noqa: F811
     path = save(*small_network(), op("<b>", [f(2)], f(2)))
     run = nnconform("run", path, "--target", "py:tests.models.test_tflite_models:PoolsTooHigh", "--no-shrink")
-    ratios = {position: snr for position, _, snr in run.report["batches"][0]["along"][0]["operators"]}
+    ratios = {position: snr for position, _, snr, *_ in run.report["along"][0]["operators"]}
     assert ratios[2] < 60 < min(ratios[1], ratios[3], ratios[4])
     page = (run.folder / "report.html").read_text()
     assert "It first diverges at operator 2 (MAX_POOL_2D)" in page and page.count('<rect class="first"') == 1

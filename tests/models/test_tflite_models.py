@@ -1,10 +1,10 @@
 """Reading .tflite files, and checking targets on them. LiteRT, running the original file, is the oracle."""
 
 import re
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from conformance.run.settings import Settings
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
@@ -12,9 +12,11 @@ import reference
 from cases.formats.reading import BadInput
 from conformance.models.batch import ModelBatch
 from conformance.models.inputs import seeded_inputs
+from conformance.results.settings import Settings
 from conformance.run.checking import Checker
 from conformance.targets.jax_reference import ReferenceTarget
-from conformance.tflite.reader import import_tflite, read_tflite
+from conformance.tflite.cutting import Cutter
+from conformance.tflite.reader import import_tflite, open_tflite, read_tflite, refusing
 from reference.hal import Hal, minimum_hal
 from tests.tflite_examples import (
     DILATED,
@@ -29,6 +31,8 @@ from tests.tflite_examples import (
     weights,
 )
 from tests.tflite_files import write
+
+pytestmark = pytest.mark.extras
 
 
 @pytest.fixture
@@ -55,14 +59,18 @@ def run_original(litert, path, inputs):
 
 def check(batch, target="builtin", stand_in=None):
     with Checker(Settings(targets=(target,))) as checker:
-        checker.targets[target] = stand_in or checker.targets[target]
-        return checker.check(batch)
+        if stand_in:
+            checker.askers[target, ""].target, checker.claims[target] = stand_in, stand_in.claims
+        prepared, rows = checker.prepare(batch), []
+        checker.check(prepared, rows.append)
+        return SimpleNamespace(batch=prepared.batch, rows=rows, mismatches=[row for row in rows if row.symptom])
 
 
 def verdicts(result):
-    return {count.verdict for count in result.counts}
+    return {row.verdict for row in result.rows}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("shard", range(2))
 def test_every_example_is_checked_whole_and_passes_on_the_builtin_converter(litert, tmp_path, shard):
     for graph in EXAMPLES[shard::2]:
@@ -143,12 +151,13 @@ class PoolsTooHigh(ReferenceTarget):
         ]
 
 
-def test_a_fault_is_named_at_its_operator(save):
+@pytest.mark.slow
+def test_a_fault_is_named_at_its_operator(save, nnconform):
     batch = ModelBatch(save(*small_network()))
     assert verdicts(check(batch, "reference")) == {"pass"}
-    result = check(batch, "reference", PoolsTooHigh())
-    assert {mismatch.case.split("/")[-2] for mismatch in result.mismatches} == {"op002-MAX_POOL_2D", "whole"}
-    assert "reference first diverges at operator 2 (MAX_POOL_2D): value_mismatch" in result.batch.notes[-1]
+    run = nnconform("run", batch, "--target", "py:tests.models.test_tflite_models:PoolsTooHigh", "--no-shrink")
+    assert {mismatch["case"].split("/")[-2] for mismatch in run.report["mismatches"]} == {"op002-MAX_POOL_2D", "whole"}
+    assert "PoolsTooHigh first diverges at operator 2 (MAX_POOL_2D): value_mismatch" in run.report["notes"][-1]
 
 
 def test_the_run_prints_and_reports_the_lowest_hal(save, nnconform):
@@ -164,7 +173,8 @@ def test_inputs_come_by_name_or_in_order(save, tmp_path):
     np.savez(tmp_path / "named.npz", b=[1.0], a=[5.0, 6.0, 7.0])
     np.savez(tmp_path / "ordered.npz", [5.0, 6.0, 7.0], [1.0])
     for file in ("named.npz", "ordered.npz"):
-        case = ModelBatch(path, 0, tmp_path / file).make(wants_values=True).cases[-1]
+        cases = ModelBatch(path, 0, tmp_path / file).make(wants_values=True).cases
+        case = next(case for case in cases if case.id.stem == "whole/declared")
         assert case.expected.outputs[0].data.tolist() == [4, 5, 6]
 
 
@@ -215,7 +225,7 @@ def test_a_damaged_model_is_refused_with_the_cause(save, ops, message):
 def test_an_operator_outside_nnapi_is_listed_and_the_rest_is_checked(save, ops, reason):
     made = ModelBatch(save(*ops)).make(wants_values=False)
     relu, other = made.networks[0].nodes
-    assert (relu.reason, {case.operator for case in made.cases}) == ("", {"RELU"})
+    assert (relu.reason, {case.operator for case in made.cases if not case.original}) == ("", {"RELU"})
     assert reason in other.reason
     assert any(note.endswith(f"outside NNAPI: {other}: {other.reason}") for note in made.notes)
 
@@ -237,6 +247,7 @@ def test_foreign_and_truncated_files_are_refused(save):
             read_tflite(path)
 
 
+@pytest.mark.slow
 def test_a_damaged_file_gives_a_model_or_bad_input(save, tmp_path):
     originals = [write(tmp_path / "each", each).read_bytes() for each in (small_network(), *EXAMPLES)]
     path = save(*small_network())
@@ -249,6 +260,10 @@ def test_a_damaged_file_gives_a_model_or_bad_input(save, tmp_path):
             content[random.randrange(len(content))] = random.choice([0, 1, 2, 3, 9, 255, random.randrange(256)])
         path.write_bytes(content)
         try:
+            with refusing(path):
+                file = open_tflite(path)
+                graph = file.graph(0)
+                Cutter(file.content).cut(0, range(len(graph.operators)), (graph.inputs, graph.outputs), {})
             assert read_tflite(path).operations
         except BadInput as error:
             assert str(error).startswith(f"{path}: ")
@@ -259,6 +274,7 @@ def test_a_damaged_file_gives_a_model_or_bad_input(save, tmp_path):
 MODELS = {"face_detection_short_range": Hal.V1_1, "hand_landmark_lite": Hal.V1_1, "hand_recrop": Hal.V1_2}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("name", "hal"), MODELS.items())
 def test_real_models_pass_on_the_builtin_converter(shared, name, hal):
     result = check(ModelBatch(shared / "models" / f"{name}.tflite"))
@@ -271,6 +287,7 @@ def test_a_model_passes_on_litert(save, litert):
     assert verdicts(check(ModelBatch(save(*small_network())), "litert")) == {"pass"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", MODELS)
 def test_real_models_as_one_program_agree_with_litert(shared, litert, name):
     imported = import_tflite(path := shared / "models" / f"{name}.tflite")

@@ -29,7 +29,7 @@ LONGEST_NAME = 1000
 # Tables may share their vectors, so a small file can hold any number of them.
 LISTED_NUMBERS = 2**24
 BUILTINS = names_in(tflite.BuiltinOperator, "STABLEHLO_CASE")
-TYPES = names_in(tflite.TensorType, "INT2", "UINT4", "FLOAT8_E4M3FN")
+TYPES = names_in(tflite.TensorType, "INT2", "UINT4", "FLOAT8_E4M3FN", "FLOAT8_E5M2")
 
 
 class Unreadable(Exception):
@@ -100,6 +100,7 @@ class FileModel:
     graphs: list[FileGraph]
     signatures: dict[str, int]
     """The graph that each named entry point runs."""
+    content: bytes
 
     def graph(self, number: int) -> FileGraph:
         return self.graphs[within(number, len(self.graphs), "subgraph")]
@@ -126,6 +127,7 @@ class Unpacker:
     """Reads an untrusted file through the schema's generated readers, checking its indices and sizes."""
 
     def __init__(self, content: bytes) -> None:
+        self.content = content
         self.model = tflite.Model.GetRootAs(content)
         self._listed = self._operators = self._densified = 0
 
@@ -136,7 +138,7 @@ class Unpacker:
         limits.check(count + self.model.SignatureDefsLength(), limits.OPERATIONS, "subgraphs and signatures")
         entries = map(self.model.SignatureDefs, range(self.model.SignatureDefsLength()))
         signatures = {_text(each.SignatureKey()): within(each.SubgraphIndex(), count, "subgraph") for each in entries}
-        return FileModel([self._graph(self.model.Subgraphs(at)) for at in range(count)], signatures)
+        return FileModel([self._graph(self.model.Subgraphs(at)) for at in range(count)], signatures, self.content)
 
     def _graph(self, graph: Any) -> FileGraph:
         self._operators += graph.OperatorsLength()
