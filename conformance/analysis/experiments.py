@@ -29,6 +29,8 @@ class Experiments:
     minimal: Checked
     failing: list[Features] = field(default_factory=list)
     passing: list[Features] = field(default_factory=list)
+    files: dict[str, bytes] = field(default_factory=dict)
+    """As in Group."""
 
     def shrink(self, strays: Callable[[Case], bool]) -> None:
         """Find the smallest case that fails in the same way, and that does not stray to another fault."""
@@ -37,16 +39,16 @@ class Experiments:
         def still_fails(candidate: Case) -> bool:
             if strays(candidate):
                 return False
-            checked = self._ask(candidate)
+            checked = self.ask(candidate)
             if self._has_passed(checked):
                 passed.append(candidate)
-            if not (self._fails_alike(checked) and self._fails_alike(self._ask(candidate))):
+            if not (self._fails_alike(checked) and self._fails_alike(self.ask(candidate))):
                 return False
             self.minimal = checked
             passed.clear()
             return True
 
-        shrink(self.found.case, still_fails, self._wants_values, Effort())
+        shrink(self.minimal.case, still_fails, self._wants_values, Effort())
         self.passing += (subject_of(case) for case in passed if case.operator == self.minimal.case.operator)
 
     def vary(self) -> None:
@@ -55,10 +57,10 @@ class Experiments:
         for number, neighbour in enumerate(answered_neighbours(self.minimal.case, self._wants_values)):
             if number == MOST_NEIGHBOURS or time.monotonic() > deadline:
                 return
-            checked = self._ask(neighbour)
+            checked = self.ask(neighbour)
             if self._has_passed(checked):
                 self.passing.append(subject_of(neighbour))
-            elif self._fails_alike(checked) and self._fails_alike(self._ask(neighbour)):
+            elif self._fails_alike(checked) and self._fails_alike(self.ask(neighbour)):
                 self.failing.append(subject_of(neighbour))
 
     @property
@@ -74,7 +76,7 @@ class Experiments:
     def _wants_values(self) -> bool:
         return self.asker.target.claims.values is not False
 
-    def _ask(self, case: Case) -> Checked:
+    def ask(self, case: Case) -> Checked:
         (held,) = self.checker.held(self.asker.name, [case.replace(id=self.found.case.id)], stores=False)
         return self.asker.check(held if self.found.case.id else no_tighter_than(self.found.case, held), self.origin)
 

@@ -15,6 +15,7 @@ import numpy as np
 from cases.case import Case
 from cases.features.terms import Features, features_of
 from cases.features.views import views_of
+from conformance.analysis.bisecting import bisect
 from conformance.analysis.experiments import Experiments, fails_alike
 from conformance.analysis.failures import Failures, Manner, has_a_condition
 from conformance.analysis.learner import Condition, Evidence, bits_for, condition_for, precision_of
@@ -110,9 +111,10 @@ class Tracer:
                 fault.device = asker.device * (
                     {each.check(case, origin).row.verdict for each in others} == {Verdict.PASS}
                 )
+                bisect(fault.experiments)
                 if not case.original:
                     fault.experiments.shrink(lambda candidate: self._strays(candidate, case, manner))
-                if varies and has_a_condition(row):
+                if varies and has_a_condition(row) and not case.original:
                     fault.experiments.vary()
         except (OutOfTime, Abandoned, TargetUnavailable):
             self._asks_until = 0

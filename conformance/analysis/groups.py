@@ -120,6 +120,8 @@ def _group(fault: Fault) -> Group:
         unconfirmed=list(fault.condition.unconfirmed),
         device=fault.device,
         differences={name: each.judgement.differences for name, each in pictures.items() if each.judgement.differences},
+        piece=str(case.piece or ""),
+        files=(tried and tried.files) or (case.piece.files() if case.piece and not found.known else {}),
     )
 
 

@@ -41,7 +41,9 @@ def write_report(report: Report, record: Path, folder: Path, home: Path) -> None
     trend = history.earlier_points(report, past)
     if is_a_point:
         trend.append(history.point_of(report))
-    cases = {home / file: text for finding in findings_of(report, home) for file, text in finding.files.items()}
+    findings = findings_of(report, home)
+    cases: dict[Path, str | bytes] = {home / file: text for each in findings for file, text in each.files.items()}
+    cases |= {home / file: content for each in findings for file, content in each.pieces.items()}
     write_all(
         {
             **cases,

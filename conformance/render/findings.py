@@ -10,6 +10,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from cases.case import Kind
 from conformance.judge.verdicts import Verdict
 from conformance.render.commands import to_run_a_case, to_run_a_file, to_run_among_others
@@ -18,7 +20,7 @@ from conformance.results.row import Row, Showing
 from reference.hal import Hal
 
 FAILURES = "failures"
-CASE_FILE = re.compile(r"\w+-[a-z_]+-(?P<digest>[0-9a-f]{8})\.(json|requests)")
+CASE_FILE = re.compile(r"\w+-[a-z_]+-(?P<digest>[0-9a-f]{8})(-drawn)?\.(json|requests|tflite|npz)")
 OPERATORS_NAMED = 6
 SETTINGS = ("static models", "dynamic shapes", "empty tensors", "invalid models", "cannot reach a driver")
 """Where a fault shows, from what every driver meets to what none does."""
@@ -55,6 +57,11 @@ class Finding:
     minimal_command: str
     saved_command: str
     """As `minimal_command`, for a copy of the file in the current folder. Empty if no file shows the failure."""
+
+    @property
+    def pieces(self) -> dict[str, bytes]:
+        """As `files`, for the failing piece of a user's model."""
+        return _pieces_of(self.group)
 
     @property
     def title(self) -> str:
@@ -94,6 +101,7 @@ class Finding:
         group, operator = self.group, self.group.operator if len(self.operators) == 1 else ""
         confirmed, unconfirmed = (in_words(tests, operator) for tests in (group.confirmed, group.unconfirmed))
         sentences = [
+            group.piece and f"It fails on {group.piece}.",
             confirmed not in self.title and f"It fails only with {confirmed}.",
             unconfirmed and f"Unconfirmed: its cases also have {unconfirmed}.",
             group.rate is not None and f"It is intermittent, in {group.rate:.1%} of the answers.",
@@ -122,8 +130,13 @@ def findings_of(report: Report, folder: Path) -> list[Finding]:
             command = to_run_a_case(settings, group.target, group.found)
         else:
             command = to_run_among_others(settings, group.target, group.found, [group.operator])
-        minimal, saved, file = command, "", Path(list(files)[-1])
-        if group.requests or is_alone:
+        minimal, saved, file = command, "", Path(next(reversed(files), ""))
+        if is_alone and group.files and not files:
+            model, inputs, *_ = (str(folder / name) for name in _pieces_of(group))
+            minimal = to_run_a_case(
+                replace(settings, model_inputs=inputs), group.target, replace(group.found, batch=model)
+            )
+        elif files and (group.requests or is_alone):
             minimal, saved = (
                 to_run_a_file(settings, group.target, group.found, at) for at in (folder / file, Path(file.name))
             )
@@ -159,13 +172,19 @@ def _distinct(failures: Iterable[Row]) -> list[FailingCase]:
 
 
 def _files_of(group: Group) -> dict[str, str]:
+    """No case file can say what a failure on a .tflite file needs."""
+    case = "" if group.symptom.place == "on the original file" else json.dumps(group.case) + "\n"
+    texts = {".json": case, ".requests": "".join(f"{line}\n" for line in group.requests)}
+    return {_name_of(group, text.encode(), end): text for end, text in texts.items() if text}
+
+
+def _pieces_of(group: Group) -> dict[str, bytes]:
+    return {_name_of(group, content, end): content for end, content in group.files.items()}
+
+
+def _name_of(group: Group, content: bytes, end: str) -> str:
     operator = re.sub(r"\W", "_", group.operator.lower(), flags=re.ASCII)[:60]
-    texts = {"json": json.dumps(group.case) + "\n", "requests": "".join(f"{line}\n" for line in group.requests)}
-    return {
-        f"{FAILURES}/{operator}-{group.verdict}-{_digest(text.encode())}.{suffix}": text
-        for suffix, text in texts.items()
-        if text
-    }
+    return f"{FAILURES}/{operator}-{group.verdict}-{_digest(content)}{end}"
 
 
 def _digest(content: bytes) -> str:

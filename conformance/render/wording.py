@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from conformance.judge.known import Entry
 from conformance.judge.tolerances import past_android_s_limits
 from conformance.render.tally import cases_in, tallies
+from conformance.results.networks import operators_checked
 from conformance.results.report import Change, ChangeKind, Comparison, Report, Tally
 from conformance.results.row import Outcome
 from reference.solution import Accuracy
@@ -39,7 +40,10 @@ def headline(report: Report, with_proof: bool = True) -> str:
     if report.settings.budget and report.checks < report.selected:
         parts.append(f"The budget allowed {report.checks / report.selected:.1%} of the selection")
     names = list(report.targets) if report.checks and with_proof else []
-    return ". ".join([*parts, *(f"{name}: " * (len(names) > 1) + proof(report, name) for name in names)])
+    for name in names:
+        parts.append(f"{name}: " * (len(names) > 1) + proof(report, name))
+        parts += filter(None, [operators_checked(report, name)])
+    return ". ".join(parts)
 
 
 def standing(report: Report, target: str) -> tuple[bool, str]:
