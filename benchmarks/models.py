@@ -76,7 +76,7 @@ def model(path: Path) -> Iterator[Figure]:
 def depth(folder: Path) -> Iterator[Figure]:
     """Checking a chain of sines and cosines, of which the reference judges some pieces and LiteRT the others."""
     taken = []
-    for length in (60, 600):
+    for length in (30, 300):
         graph = Subgraph()
         graph.inputs = graph.outputs = [graph.tensor(Operand(OperandType.TENSOR_FLOAT32), shape=(1, 16, 16, 32))]
         for position in range(length):
@@ -86,8 +86,8 @@ def depth(folder: Path) -> Iterator[Figure]:
         with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as worker:
             taken.append(worker.submit(_cost_to_check, path).result())
     (short_time, short_peak), (long_time, long_peak) = taken
-    yield Figure("Checking a model of 600 operators, processor time", long_time, "s", short_time, "one of 60")
-    yield Figure("its peak memory, above the idle process's", long_peak, "MB", short_peak, "one of 60")
+    yield Figure("Checking a model of 300 operators, processor time", long_time, "s", short_time, "one of 30")
+    yield Figure("its peak memory, above the idle process's", long_peak, "MB", short_peak, "one of 30")
 
 
 def _megabytes_in(path: Path) -> float:
