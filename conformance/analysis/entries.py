@@ -22,6 +22,7 @@ from conformance.judge.messages import HAVE_MESSAGES, is_specific
 from conformance.judge.verdicts import Judgement, Verdict
 from conformance.results.report import Group, Report, Test, in_words
 from conformance.results.row import Row, Showing
+from reference.hal import SIGNATURES
 
 LONGEST_REASON, SHORTEST_PHRASE, MOST_CONDITIONS, CASES_NAMED = 160, 6, 4, 10
 FEW_PASSING, PASSING_PER_FAILING = 3, 0.25
@@ -71,7 +72,8 @@ class _Proposer:
             members.sort(key=lambda member: member[0].order)
             for attempt in range(MOST_CONDITIONS + 1):
                 left = [member for member in members if not any(_covers(entry, *member) for entry in earlier)]
-                if left and attempt < MOST_CONDITIONS and (entry := self._by_condition(operator, left, not attempt)):
+                is_tried = attempt < MOST_CONDITIONS and operator in SIGNATURES  # a file's own has no parameters
+                if left and is_tried and (entry := self._by_condition(operator, left, not attempt)):
                     yield entry
                 elif left:
                     yield self._entry(operator, left, cases=tuple(sorted({row.distinct_case for row, _ in left})))
@@ -111,10 +113,11 @@ class _Proposer:
     def _entry(self, operator: str, members: Sequence[tuple[Row, Case]], when: str = "True", **more: Any) -> Entry:
         group, errors = self.group, [row.error for row, _ in members if row.error]
         reason = f"{group.cause}: {group.detail}" if group.detail[:20] not in group.cause else group.cause
+        operators = (operator,) if operator in SIGNATURES else ()
         return Entry(
-            operator=(operator,),
+            operator=operators,
             verdict=(group.verdict,),
-            when=checked_condition(when, [operator]),
+            when=checked_condition(when, operators),
             error=min(ROOM_FOR_ERRORS * max(errors), LARGEST) if errors else None,
             reason=reason.partition("\n")[0][:LONGEST_REASON],
             **more,

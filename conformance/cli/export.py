@@ -34,7 +34,8 @@ def execute(options: argparse.Namespace) -> int:
     settings, stems, total = settings_from(options), set[str](), 0
     with _writer(options.format) as files_of:
         for batch in select_batches(settings):
-            cases = selected(batch, batch.make(True, settings.store).cases, settings)
+            made = [case for case in batch.make(True, settings.store).cases if not case.original]
+            cases = selected(batch, made, settings)
             for case in held_to(cases, "derived", (settings.capabilities or UNDECLARED).contract, settings.store):
                 total += 1
                 try:
