@@ -61,7 +61,7 @@ class Finding:
     @property
     def pieces(self) -> dict[str, bytes]:
         """As `files`, for the failing piece of a user's model."""
-        return _pieces_of(self.group)
+        return {_name_of(self.group, content, end): content for end, content in self.group.files.items()}
 
     @property
     def title(self) -> str:
@@ -132,7 +132,7 @@ def findings_of(report: Report, folder: Path) -> list[Finding]:
             command = to_run_among_others(settings, group.target, group.found, [group.operator])
         minimal, saved, file = command, "", Path(next(reversed(files), ""))
         if is_alone and group.files and not files:
-            model, inputs, *_ = (str(folder / name) for name in _pieces_of(group))
+            model, inputs = (str(folder / _name_of(group, group.files[end], end)) for end in (".tflite", ".npz"))
             minimal = to_run_a_case(
                 replace(settings, model_inputs=inputs), group.target, replace(group.found, batch=model)
             )
@@ -176,10 +176,6 @@ def _files_of(group: Group) -> dict[str, str]:
     case = "" if group.symptom.place == "on the original file" else json.dumps(group.case) + "\n"
     texts = {".json": case, ".requests": "".join(f"{line}\n" for line in group.requests)}
     return {_name_of(group, text.encode(), end): text for end, text in texts.items() if text}
-
-
-def _pieces_of(group: Group) -> dict[str, bytes]:
-    return {_name_of(group, content, end): content for end, content in group.files.items()}
 
 
 def _name_of(group: Group, content: bytes, end: str) -> str:
