@@ -54,7 +54,10 @@ def invoke(interpreter: Any, inputs: Mapping[int, Array]) -> None:
     for index, array in filled.items():
         interpreter.set_tensor(index, array)
     interpreter.invoke()
-    left = [interpreter.get_tensor(index) if index in filled else array for index, array in inputs.items()]
+    # By design, the basic LSTM kernel keeps its state in two of its five inputs.
+    cells = (node["inputs"] for node in interpreter._get_ops_details() if node["op_name"] == "LSTM")
+    watched = filled.keys() - {cell[at] for cell in cells if len(cell) == 5 for at in (1, 4)}
+    left = [interpreter.get_tensor(index) if index in watched else array for index, array in inputs.items()]
     require_intact(list(inputs.values()), left)
 
 
