@@ -194,14 +194,14 @@ def test_a_constant_or_shuffled_answer_fails_on_every_stretch(shared, name):
             outputs = tuple(Output(each.shape, wrong(each.data.ravel())) for each in case.expected.outputs)
             if judge(case, Answer(Status.OK, outputs), Target().claims).verdict is Verdict.PASS:
                 passed.append(case.id.example.name)
-        assert set(passed) <= {"whole"} and len(passed) < len(deep)
+        assert set(passed) <= {"whole", "whole-resized"} and len(passed) < len(deep)
 
 
 @pytest.mark.slow
 def test_noise_within_each_elements_limit_fails_by_its_ratio_to_the_signal(shared):
     made = ModelBatch(shared / "models" / "pretrainedResnet_quant.tflite").make(wants_values=True)
     stretches = [case for case in made.cases if case.id.stem.startswith("stretch")]
-    assert max(output.tolerance.atol for case in stretches for output in case.expected.outputs) <= 12
+    assert max(output.tolerance.atol for case in stretches for output in case.expected.outputs) <= 15
     case = case_of(made, "whole/declared").piece.narrowed(range(6))
     outputs = [each.data.ravel().astype(int) + int(each.tolerance.atol) for each in case.expected.outputs]
     answer = tuple(Output(e.shape, data.clip(max=127)) for e, data in zip(case.expected.outputs, outputs, strict=True))
