@@ -1,6 +1,5 @@
 """LiteRT as a target: each case is written as a .tflite model, and run with the reference kernels or XNNPACK."""
 
-import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -9,11 +8,11 @@ from msgspec.structs import replace
 from cases.capabilities import UNDECLARED
 from cases.case import Answer, Original, Output, Request, Status
 from conformance.runtimes.child import TargetUnavailable
-from conformance.runtimes.litert import Litert, LitertFailed, Stage
+from conformance.runtimes.litert import Job, Litert, LitertFailed
 from conformance.targets.base import Target, version_of
 from conformance.targets.recent import Recent
-from conformance.tflite.exporting.flatbuffer import pack
-from conformance.tflite.exporting.jobs import run_subgraph, warm_up_job
+from conformance.tflite.exporting.jobs import are_alike, run_subgraph, warm_up_job
+from conformance.tflite.importing.flatbuffer import unpack
 from conformance.tflite.writer import Export, Inexpressible, fingerprint, undeclared
 from reference.hal import (
     Builder,
@@ -29,9 +28,6 @@ from reference.hal import (
     format_shape,
     validate,
 )
-
-# Many kernels only look at their operands' types once they run, and what follows a dynamic shape is prepared then.
-DECLINES = re.compile(r"support|implemented|\btype\b|failed to prepare", re.IGNORECASE)
 
 Results = dict[int, Operand]
 """What LiteRT made of each operand that an operation writes."""
@@ -58,7 +54,9 @@ class LitertTarget(Target):
 
     def answer(self, request: Request) -> Answer:
         if request.original:
-            return self._run_original(request.original)
+            original, later = request.original, [each.inputs for each in request.then]
+            first, *then = (self._run_original(original, later[:count]) for count in range(len(later) + 1))
+            return first.replace(then=tuple(then))
         first = self._answer(request)
         if first.status is not Status.OK or request.inputs is None:
             return first
@@ -72,13 +70,17 @@ class LitertTarget(Target):
                 history.append(execution.inputs)
         return first.replace(then=tuple(then))
 
-    def _run_original(self, original: Original) -> Answer:
-        kernels = "BUILTIN" if self.xnnpack else "BUILTIN_REF"
+    def _run_original(self, original: Original, later: Sequence[Inputs]) -> Answer:
+        """The last of these executions."""
+        further = ({at: a for at, a in zip(original.inputs, each, strict=True) if a is not None} for each in later)
+        job = Job(original.path.read_bytes(), self.xnnpack, [original.inputs, *further], list(original.outputs))
         try:
-            values = self._litert.run_file(original.path, original.inputs, original.outputs, kernels=kernels)
+            outcome, _ = self._litert.run_somehow(job)
         except LitertFailed as error:
-            return Answer(_status_of(error), message=str(error))
-        return Answer(Status.OK, tuple(Output(each.shape or (1,), each.ravel()) for each in values.values()))
+            return Answer(error.status, message=str(error))
+        tensors = unpack(job.flatbuffer).graph(0).tensors
+        arrays = {at: np.frombuffer(outcome.data.get(at, b""), tensors[at].type.lower()) for at in original.outputs}
+        return Answer(Status.OK, tuple(Output(outcome.shapes[at] or (1,), arrays[at]) for at in original.outputs))
 
     def _answer(self, request: Request, history: Sequence[Inputs] = ()) -> Answer:
         """One execution, on an interpreter that has been invoked on the inputs in `history`."""
@@ -113,13 +115,13 @@ class LitertTarget(Target):
     ) -> Results | Answer:
         try:
             export, graphs = self._export(plan, operands), [self._export(plan, each).graph for each in earlier]
-            if any(pack(graph) != pack(export.graph) for graph in graphs):
+            if not all(are_alike(graph, export.graph, resized=True) for graph in graphs):
                 raise Inexpressible("these inputs need another .tflite file than the first ones")
             tensors = run_subgraph(self._litert, export.graph, self.xnnpack, graphs)
         except Inexpressible as error:
             return Answer(Status.UNSUPPORTED, message=str(error))
         except LitertFailed as error:
-            return Answer(_status_of(error), message=str(error))
+            return Answer(error.status, message=str(error))
         written = (index for operation in plan.graph.operations for index in operation.outputs)
         return {index: tensors[export.indices[index]] for index in written}
 
@@ -131,16 +133,6 @@ class XnnpackTarget(LitertTarget):
     """LiteRT as an application runs it."""
 
     xnnpack = True
-
-
-def _status_of(error: LitertFailed) -> Status:
-    if error.stage is Stage.DIED:
-        return Status.CRASH
-    if error.stage is Stage.TIMED_OUT:
-        return Status.TIMEOUT
-    if "XNNPack delegate failed" in str(error):  # on nodes that it chose to take
-        return Status.ERROR
-    return Status.UNSUPPORTED if error.stage is Stage.PREPARING or DECLINES.search(str(error)) else Status.ERROR
 
 
 def _check_operations(plan: Plan, operands: Sequence[Operand], hal: Hal) -> None:
