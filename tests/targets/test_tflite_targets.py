@@ -222,6 +222,8 @@ FAULTS = {
     },
     "litert-gpu": {
         "finer than": lambda add: add("RELU", input=int8([100], scale=1e-8)),
+        "ends at": lambda add: add("RELU", input=int8([100], scale=1000.0)),
+        "logits": lambda add: add("SOFTMAX", input=int8([112, 113], 1, 2, scale=0.7), beta=1.0),
         "large bias": lambda add: int8_pointwise(
             add,
             "CONV_2D",
