@@ -189,7 +189,7 @@ def tolerance(output: Operand, noisy: Sequence[Operand], rounding: Rounding | No
     if output.type.is_float:
         if (np.isnan(others) & ~np.isnan(values)).any():
             return None
-        if relaxed and not rounding and np.array_equal(others, [narrowed(output).data] * len(noisy), equal_nan=True):
+        if relaxed and not rounding and np.array_equal(others, np.array([narrowed(output).data] * len(noisy)), True):
             return STORED_AS_FLOAT16
         largest = float(np.finfo(output.type.dtype).max)
         moved = np.abs(others.clip(-largest, largest) - values.clip(-largest, largest))
