@@ -26,17 +26,13 @@ from reference.solution import Problem
 
 CHECKOUT = Path(__file__).parents[1]
 LARGE_ROW = 21_000
-WANTS_VALUES, ALSO_WANTS_VALUES = "py:benchmarks.runs:WantsValues", "py:benchmarks.runs:AlsoWantsValues"
+WANTS_VALUES = "py:benchmarks.runs:WantsValues"
 
 
 class WantsValues(BuiltinTarget):
     """Has the suite compute every value and tolerance, at no more cost of its own than `builtin`."""
 
     by_nature = replace(BuiltinTarget.by_nature, values=None)
-
-
-class AlsoWantsValues(WantsValues):
-    """Another target, for a repeated run."""
 
 
 class Run(NamedTuple):
@@ -71,6 +67,10 @@ def workers(folder: Path) -> Iterator[Figure]:
 def nightly(folder: Path) -> Iterator[Figure]:
     run = timed_run(folder, "--no-cache", "--profile=nightly")
     yield Figure(f"The nightly profile, cold: {run.size}", run.seconds, "s")
+    report = str(folder / "report")
+    subprocess.run([sys.executable, "-m", "conformance", "diff", report, report], capture_output=True, check=True)
+    peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024
+    yield Figure("the peak memory of any process of it, or of its `diff`", peak, "MB")
 
 
 def _must_pass(row: Row) -> None:
