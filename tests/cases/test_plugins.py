@@ -10,7 +10,7 @@ import pytest
 
 PLUGIN = re.search(r"```python\n(.*?)```", (Path(__file__).parents[2] / "docs/plugins.md").read_text(), re.DOTALL)[1]
 NEVER_LEAKS = """
-from cases import Answer, Output, Status
+from cases import Output, Status
 from conformance.targets.jax_reference import ReferenceTarget
 
 class Device(ReferenceTarget):
@@ -21,7 +21,7 @@ class Device(ReferenceTarget):
         if answer.status is not Status.OK or request.want != "values":
             return answer
         zero = request.model.operands[request.model.outputs[0]].zero_point
-        return Answer(Status.OK, (Output(answer.outputs[0].shape, answer.outputs[0].data.clip(zero, None)),))
+        return answer.replace(outputs=(Output(answer.outputs[0].shape, answer.outputs[0].data.clip(zero, None)),))
 """
 
 

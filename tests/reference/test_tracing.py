@@ -71,7 +71,7 @@ def test_a_shape_that_no_size_fits_is_refused():
 
 @pytest.fixture
 def floor_defined_as(monkeypatch):
-    monkeypatch.setitem(KERNELS, "FLOOR", KERNELS["FLOOR"])
+    monkeypatch.delitem(KERNELS, "FLOOR")
     programs.release_memory()
     yield kernel("FLOOR")
     programs.release_memory()

@@ -67,13 +67,13 @@ def test_a_target_that_gives_values_is_held_to_that(nnconform):
 def test_the_last_line_says_how_much_was_proved(nnconform):
     cases = [json.loads(line) for line in nnconform("cases", *FLOOR[1:5]).out.splitlines()]
     valid = sum(case["expected"]["status"] == "ok" for case in cases)
-    run = nnconform(*FLOOR, "--target", "reference")
-    values = run.report["compared"]["reference"]["values"]
+    run = nnconform(*FLOOR, "--target", "py:flawed:right")
+    values = run.report["compared"]["py:flawed:right"]["values"]
     assert f"{valid} of {valid} valid cases answered, {values} compared by value" in run.out.splitlines()[-1]
 
 
 def test_a_selection_of_nothing_is_not_green(nnconform):
-    assert nnconform("run", "--op", "FLOOR", "--hal", "1.0", "--kind", "dynamic_output").status == 2
+    assert nnconform("run", "--op", "FLOOR", "--hal", "1.0", "--kind", "zero_sized").status == 2
 
 
 def test_a_shard_leaves_that_to_the_merge(tmp_path):
