@@ -152,6 +152,7 @@ def test_a_family_has_one_name_everywhere(package):
     assert families(reference.hal.signatures) - families(package) <= {"control"}
 
 
+@pytest.mark.slow
 def test_each_constraint_has_a_case_that_breaks_it():
     operators = "DIV IF L2_POOL_2D TRANSPOSE SQUEEZE SPLIT TOPK_V2 LSTM ROI_POOLING RESIZE_BILINEAR"
     made = (case for name in operators.split() for case in GeneratedBatch(name, 0).make(False).cases)

@@ -19,6 +19,7 @@ def blocks(page):
     return CODE.findall((ROOT / "docs" / page).read_text())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("page", ["converters.md", "adding.md", "plugins.md", "tutorial.md"])
 def test_a_walk_through(page, tmp_path):
     """A block of Python is added to the file that its first line names, and each command is run."""

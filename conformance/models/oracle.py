@@ -34,10 +34,7 @@ class Oracle:
         self.without_reference.update(outputs if is_optimized else ())
         types = (self.graph.tensors[index].type.lower() for index in outputs)
         try:
-            return [
-                np.frombuffer(outcome.data.get(at, b""), type).reshape(outcome.shapes[at])
-                for at, type in zip(given, types, strict=True)
-            ]
+            return [outcome.values(at, type).reshape(outcome.shapes[at]) for at, type in zip(given, types, strict=True)]
         except ValueError:
             raise LitertFailed(Status.ERROR, "its results are not of the types that the file declares") from None
 

@@ -5,6 +5,8 @@ from importlib.util import find_spec
 from typing import Any, cast
 
 import msgspec
+import numpy as np
+from numpy.typing import DTypeLike
 
 from cases.case import Status
 from conformance.runtimes.child import DEFAULT_TIMEOUT, TargetUnavailable
@@ -36,7 +38,12 @@ class Outcome(msgspec.Struct):
     """The shapes of all the file's tensors, and the values of the job's outputs."""
 
     shapes: dict[int, tuple[int, ...]]
-    data: dict[int, bytes]
+    arrays: dict[int, Array]
+    """In LiteRT's types, which a few kernels choose whatever the file says. An empty one is left out."""
+
+    def values(self, place: int, type: DTypeLike) -> Array:
+        """An output's bytes, as a flat array of the type that the file declares."""
+        return np.frombuffer(self.arrays[place].tobytes() if place in self.arrays else b"", type)
 
 
 class LitertFailed(JobFailed):

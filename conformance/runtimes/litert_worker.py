@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 import msgspec
+import numpy as np
 from ai_edge_litert.interpreter import Interpreter, OpResolverType
 
 from cases.case import Status
@@ -37,7 +38,7 @@ class Jobs:
         with _refusals():
             shapes = _shapes_in(interpreter)
             filled = [place for place in job.outputs if min(shapes[place], default=1) > 0]
-            return Outcome(shapes, {place: interpreter.get_tensor(place).tobytes() for place in filled})
+            return Outcome(shapes, {place: np.asarray(interpreter.get_tensor(place)) for place in filled})
 
 
 def allocate(interpreter: Any, inputs: Mapping[int, Array]) -> None:

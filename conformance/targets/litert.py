@@ -79,7 +79,7 @@ class LitertTarget(Target):
         except LitertFailed as error:
             return Answer(error.status, message=str(error))
         tensors = unpack(job.flatbuffer).graph(0).tensors
-        arrays = {at: np.frombuffer(outcome.data.get(at, b""), tensors[at].type.lower()) for at in original.outputs}
+        arrays = {at: outcome.values(at, tensors[at].type.lower()) for at in original.outputs}
         return Answer(Status.OK, tuple(Output(outcome.shapes[at] or (1,), arrays[at]) for at in original.outputs))
 
     def _answer(self, request: Request, history: Sequence[Inputs] = ()) -> Answer:

@@ -161,7 +161,8 @@ class Noise:
             if accuracy:
                 error = 2 * reach * self._signs(values) + self.lean * (accuracy.bias or 0) * size
             # Rounding takes no value across zero, where the root of a square would fail.
-            moved = np.where(values < 0, -1, 1) * np.abs(size + error).clip(0, np.finfo(result.type.dtype).max)
+            with np.errstate(over="ignore"):
+                moved = np.where(values < 0, -1, 1) * np.abs(size + error).clip(0, np.finfo(result.type.dtype).max)
             # An attention mask is infinite or the lowest float, and rounding leaves it so.
             values = np.where(np.isfinite(values), moved, values)
         with np.errstate(all="ignore"):

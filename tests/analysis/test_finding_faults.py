@@ -5,6 +5,8 @@ import subprocess
 
 import pytest
 
+pytestmark = pytest.mark.slow
+
 WRONG_CONCAT, WRONG_SCRATCH = "py:tests.faulty_converters:wrong_concat", "py:tests.faulty_converters:wrong_scratch"
 SINCE_1_2 = {"1.2", "1.3", "aidl2", "aidl3"}
 

@@ -2,9 +2,13 @@
 
 import tomllib
 
+import pytest
+
 from cases import Answer, Output, Status
 from conformance.targets.builtin import BuiltinTarget
 from reference.hal import Call, InvalidModel, feed, plan_of
+
+pytestmark = pytest.mark.slow
 
 
 class OneFault(BuiltinTarget):

@@ -9,6 +9,8 @@ from cases.batches import GeneratedBatch, suite_batches
 from cases.formats.declarations import read_capabilities
 from conformance.targets.builtin import BuiltinTarget
 
+pytestmark = pytest.mark.slow
+
 NPU = """
 format = 1
 hal = "1.2"

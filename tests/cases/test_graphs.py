@@ -13,6 +13,8 @@ from reference.api import solve_all
 from reference.hal import SIGNATURES, Hal, Lifetime, plan_of, validate
 from reference.solution import Problem, Solution
 
+pytestmark = pytest.mark.slow
+
 SEEDS = (0, 1)
 WEIGHTED = ("CONV_2D", "DEPTHWISE_CONV_2D", "TRANSPOSE_CONV_2D", "FULLY_CONNECTED")
 WINDOWS = ("CONV_2D", "DEPTHWISE_CONV_2D", "AVERAGE_POOL_2D", "MAX_POOL_2D")

@@ -11,6 +11,8 @@ from conformance.results.settings import Settings
 from conformance.run.selection import batch_named
 from reference.hal import SIGNATURES, Hal
 
+pytestmark = pytest.mark.slow
+
 
 def cases_of(operator, seed=0):
     return GeneratedBatch(operator, seed).make(False).cases

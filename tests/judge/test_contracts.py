@@ -19,6 +19,8 @@ from conformance.results.record import read_rows
 from reference.hal import Builder, Hal
 from reference.solution import Contract
 
+pytestmark = pytest.mark.slow
+
 TABLE = '[[accuracy]]\noperator = "tanh"\nsteps = 3\nbias = 2\n'
 
 
@@ -79,12 +81,11 @@ def test_float16_gives_a_long_sum_its_room_and_a_reshape_one_rounding():
     assert limits(example("RESHAPE", input=tensor(given=[1e6]), shape=[1])).data is None
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(
     ("habit", "type", "fault"), [("table", "quant8_asymm", "entry"), ("float16", "float32", "high")]
 )
 def test_init_writes_a_contract_that_holds_on_another_seed(on_board, nnconform, habit, type, fault):
-    written = on_board(habit, "--op", "TANH,MUL", "--jobs", 1, type=type, command="init")
+    written = on_board(habit, "--jobs", 1, type=type, command="init")
     assert "known" not in tomllib.loads(Path("known-failures.toml").read_text())
     _, *command = shlex.split(written.out.splitlines()[-1])
     assert nnconform(*command, "--seed", 1).status == 0

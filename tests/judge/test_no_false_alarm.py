@@ -20,6 +20,8 @@ from reference import Builder, quantized
 from reference.hal import SIGNATURES, Activation, Constraint, Hal, Lifetime, Operand, OperandType, Operation, plan_of
 from reference.hal.sources import passes_android_validation
 
+pytestmark = pytest.mark.slow
+
 CLAIMS = Target().claims
 TOUCHY = [
     "CAST",

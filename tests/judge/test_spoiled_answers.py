@@ -16,6 +16,8 @@ from conformance.targets import Target
 from reference.hal import SIGNATURES, Hal, OperandType
 from reference.solution import Tolerance
 
+pytestmark = pytest.mark.slow
+
 
 @lru_cache(maxsize=1)
 def cases_by_output_type(operator):

@@ -23,7 +23,7 @@ from tests.tflite_examples import T, const, conv, f, op, weights
 from tests.tflite_files import Graph, write
 
 # ruff: noqa: F811
-pytestmark = [pytest.mark.extras, pytest.mark.usefixtures("litert")]
+pytestmark = [pytest.mark.slow, pytest.mark.extras, pytest.mark.usefixtures("litert")]
 
 
 class Optimized(TfliteTarget):
@@ -109,7 +109,6 @@ def verdict_on(case, change):
     return judge(case.replace(then=()), Answer(Status.OK, outputs), UNDECLARED).verdict
 
 
-@pytest.mark.slow
 def test_what_nnapi_lacks_is_judged_by_litert_whose_optimized_kernels_pass(save):
     batch = ModelBatch(save(*outside_nnapi()))
     result = check(batch, "litert-xnnpack")
@@ -148,7 +147,6 @@ def test_a_contract_also_holds_where_litert_judges(made):
         assert verdicts == [Verdict.VALUE_MISMATCH, Verdict.PASS, Verdict.VALUE_MISMATCH]
 
 
-@pytest.mark.slow
 def test_state_is_compared_in_each_run(save):
     batch = ModelBatch(save(*running_sum()))
     cases = [case for case in batch.make(wants_values=True).cases if case.original]
@@ -167,7 +165,6 @@ def test_state_is_compared_in_each_run(save):
     assert assignment.expected.outputs[-1].data.tolist() == assignment.inputs[0].tolist()
 
 
-@pytest.mark.slow
 def test_a_wrong_fusion_is_narrowed_to_its_pair_and_saved_with_other_weights_too(save, nnconform):
     before, after, secret = (
         chain("NEG", "GELU", "NEG", "COS"),

@@ -22,7 +22,7 @@ from tests.models.test_tflite_models import check, litert, save, verdicts  # noq
 from tests.tflite_examples import VALID, const, conv, f, flatten, i8, op, small_network, weights
 from tests.tflite_files import Graph, write
 
-pytestmark = [pytest.mark.extras, pytest.mark.usefixtures("litert")]
+pytestmark = [pytest.mark.slow, pytest.mark.extras, pytest.mark.usefixtures("litert")]
 
 
 @pytest.fixture
@@ -182,7 +182,6 @@ def test_rounding_is_allowed_for_beside_an_attention_mask(made):
     assert 0 < output.tolerance.atol < 1e-3
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("name", ["pretrainedResnet_quant", "mobilenet_v1_0.25_128_quant", "trained_lstm_int8"])
 def test_a_constant_or_shuffled_answer_fails_on_every_stretch(shared, name):
     cases = ModelBatch(shared / "models" / f"{name}.tflite").make(wants_values=True).cases
@@ -197,7 +196,6 @@ def test_a_constant_or_shuffled_answer_fails_on_every_stretch(shared, name):
         assert set(passed) <= {"whole", "whole-resized"} and len(passed) < len(deep)
 
 
-@pytest.mark.slow
 def test_noise_within_each_elements_limit_fails_by_its_ratio_to_the_signal(shared):
     made = ModelBatch(shared / "models" / "pretrainedResnet_quant.tflite").make(wants_values=True)
     stretches = [case for case in made.cases if case.id.stem.startswith("stretch")]

@@ -32,7 +32,7 @@ from tests.tflite_examples import (
 )
 from tests.tflite_files import write
 
-pytestmark = pytest.mark.extras
+pytestmark = [pytest.mark.slow, pytest.mark.extras]
 
 
 @pytest.fixture
@@ -70,7 +70,6 @@ def verdicts(result):
     return {row.verdict for row in result.rows}
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("shard", range(2))
 def test_every_example_is_checked_whole_and_passes_on_the_builtin_converter(litert, tmp_path, shard):
     for graph in EXAMPLES[shard::2]:
@@ -151,7 +150,6 @@ class PoolsTooHigh(ReferenceTarget):
         ]
 
 
-@pytest.mark.slow
 def test_a_fault_is_named_at_its_operator(save, nnconform):
     batch = ModelBatch(save(*small_network()))
     assert verdicts(check(batch, "reference")) == {"pass"}
@@ -247,7 +245,6 @@ def test_foreign_and_truncated_files_are_refused(save):
             read_tflite(path)
 
 
-@pytest.mark.slow
 def test_a_damaged_file_gives_a_model_or_bad_input(save, tmp_path):
     originals = [write(tmp_path / "each", each).read_bytes() for each in (small_network(), *EXAMPLES)]
     path = save(*small_network())
@@ -274,7 +271,6 @@ def test_a_damaged_file_gives_a_model_or_bad_input(save, tmp_path):
 MODELS = {"face_detection_short_range": Hal.V1_1, "hand_landmark_lite": Hal.V1_1, "hand_recrop": Hal.V1_2}
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(("name", "hal"), MODELS.items())
 def test_real_models_pass_on_the_builtin_converter(shared, name, hal):
     result = check(ModelBatch(shared / "models" / f"{name}.tflite"))
@@ -287,7 +283,6 @@ def test_a_model_passes_on_litert(save, litert):
     assert verdicts(check(ModelBatch(save(*small_network())), "litert")) == {"pass"}
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("name", MODELS)
 def test_real_models_as_one_program_agree_with_litert(shared, litert, name):
     imported = import_tflite(path := shared / "models" / f"{name}.tflite")

@@ -19,6 +19,8 @@ from reference.hal import Call, Constraint, Hal, feed, plan_of
 from reference.kernels import KERNELS
 from reference.solution import Problem
 
+pytestmark = pytest.mark.slow
+
 
 def problem_of(made):
     return Problem(made.model, made.inputs, wants_tolerances=True)

@@ -4,6 +4,8 @@ import subprocess
 
 import pytest
 
+pytestmark = pytest.mark.slow
+
 
 def score(shared, folder, target, *options):
     command = ["python", shared / "tools/score_vectors.py", shared / folder, *options]

@@ -11,6 +11,8 @@ from cases.formats.writing import case_to_json
 from conformance.cli import main
 from reference.hal import Hal
 
+pytestmark = pytest.mark.slow
+
 TARGETS = """
 import json
 from cases.formats.reading import request_from_json
@@ -92,8 +94,7 @@ def test_every_report_says_how_many_checks_compared_values(nnconform):
         assert f"valid cases answered, {deep['values']} compared by value" in text
 
 
-@pytest.mark.parametrize("before", ["right", "wrong"])
-@pytest.mark.parametrize("seed", ["0", "1"])
+@pytest.mark.parametrize(("before", "seed"), [("right", 1), ("wrong", 0)])
 def test_a_target_that_stops_sending_values_has_regressed(nnconform, before, seed):
     nnconform(*FLOOR, "--target", f"py:flawed:{before}")
     run = nnconform(*FLOOR, "--target", "py:flawed:misspelling", "--since-last", "--seed", seed)

@@ -19,6 +19,8 @@ from conformance.results.record import RECORD
 from conformance.results.stored import read_report
 from conformance.targets.builtin import BuiltinTarget
 
+pytestmark = pytest.mark.slow
+
 HOSTILE = "\"'></pre></script><img src=x onerror=\"document.title='taken'\"> [/red] [a](b) | ``` \x1b[2J\x00 ]]>"
 INVALID = ("invalid", "unreachable")
 FILES = ("report.json", "report.html", "summary.md", "junit.xml")

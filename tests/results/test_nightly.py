@@ -209,6 +209,7 @@ def test_case_files_are_compared_by_name(night, diff, call, tmp_path):
     assert diff(clean, night("declines", file, fault="declines")) == (1, [("newly_unsupported", "FLOOR", AFFECTED)])
 
 
+@pytest.mark.slow
 def test_merged_shards_equal_one_run(night, call, tmp_path):
     selection = "--op", "FLOOR", "--op", "LOGICAL_NOT", "--profile", "nightly", "--hal", "1.2"
     whole = night("whole", *selection, fault="shape", shrinks=True)
@@ -262,6 +263,7 @@ def test_an_interrupted_run_spares_the_last_report(night, call, fault):
     assert not (complete.folder / "incomplete").exists()
 
 
+@pytest.mark.slow
 def test_a_lost_worker_leaves_an_incomplete_report(night):
     ran = night("out", *BOTH, "--jobs", 2, fault="SIGKILL", target=f"py:{__name__}:Tonight")
     assert ran.status == 1

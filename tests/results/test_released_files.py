@@ -9,6 +9,8 @@ import pytest
 from conformance.results.history import earlier_points
 from conformance.results.stored import read_report, read_results
 
+pytestmark = pytest.mark.slow
+
 TARGET = "py:tests.faulty_converters:wrong_concat"
 
 

@@ -20,6 +20,8 @@ from conformance.targets import TargetUnavailable, open_target
 from conformance.targets.armnn import compiler
 from reference.hal import Builder, Hal, OperandType, Padding
 
+pytestmark = pytest.mark.slow
+
 VALID = dict(padding=Padding.VALID, stride_w=1, stride_h=1)
 
 
@@ -192,7 +194,7 @@ def test_processes_that_start_at_once_compile_once(tmp_path):
     """)
     stand_in.chmod(0o755)
     environment = os.environ | dict(PATH=f"{tmp_path}:{os.environ['PATH']}", NNCONFORM_CACHE=str(tmp_path / "cache"))
-    program = "from conformance.targets.armnn import compiled_worker; print(compiled_worker().read_text())"
+    program = "from conformance.targets.armnn.compiler import compiled_worker; print(compiled_worker().read_text())"
     options = dict(env=environment, cwd=Path(__file__).parents[2], stdout=subprocess.PIPE, text=True)
     started = [subprocess.Popen([sys.executable, "-c", program], **options) for _ in range(3)]
     assert [process.communicate()[0].strip() for process in started] == ["whole"] * 3

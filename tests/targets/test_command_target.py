@@ -14,6 +14,8 @@ from cases import Request, example, tensor
 from conformance.targets import TargetUnavailable, open_target
 from reference.hal import Hal, limits
 
+pytestmark = pytest.mark.slow
+
 PROGRAM = """
 import json, os, subprocess, sys, time
 for line in sys.stdin:

@@ -15,7 +15,7 @@ from conformance.tflite.writer import to_tflite
 from reference import Builder, quantized
 from reference.hal import Hal
 
-pytestmark = pytest.mark.extras
+pytestmark = [pytest.mark.slow, pytest.mark.extras]
 X = np.array([1, -2, 3], np.float32)
 
 
@@ -44,7 +44,6 @@ def judged(target, case):
     return judge(case, target.answer(case.request()), target.claims)
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(("does", "verdict"), [("nothing", "unsupported"), ("copy", "value_mismatch")])
 def test_only_a_right_delegate_gets_a_green_run(nnconform, library, does, verdict):
     target = f"delegate:{library},does={does}"
@@ -97,7 +96,6 @@ def test_a_delegate_that_does_not_load_says_why(library, rest, words):
         open_target(f"delegate:{library}{rest}")
 
 
-@pytest.mark.slow
 def test_the_gpu_claims_its_precision_and_gets_no_credit_for_the_cpu(real_target):
     fine = np.array([1.0001, 3.0001], np.float32)
     for name, precision, is_exact in [("litert-gpu", "float16", False), ("litert-gpu:float32", "float32", True)]:
@@ -137,7 +135,6 @@ def test_vela_is_judged_on_shapes_and_on_what_it_leaves(real_target):
     assert judged(target, chain("RELU")).detail.endswith("leaves to the CPU: RELU")
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(("name", "operator"), [("litert-gpu", "POW"), ("vela", "SQUEEZE")])
 def test_a_slice_of_the_suite_is_green_with_the_shipped_files(nnconform, real_target, name, operator):
     real_target(name).close()
@@ -145,7 +142,6 @@ def test_a_slice_of_the_suite_is_green_with_the_shipped_files(nnconform, real_ta
     assert done.status == 0 and done.report["summary"][name]["1.3"]["pass"] > 5
 
 
-@pytest.mark.slow
 def test_each_takes_a_user_s_own_file(real_target, library, tmp_path):
     stored = np.int8([1, -2, 3])
     for name, case, values in [

@@ -11,6 +11,8 @@ from conformance.targets import Target
 from conformance.targets.jax_reference import ReferenceTarget
 from reference.hal import Hal
 
+pytestmark = pytest.mark.slow
+
 
 class Faulty(ReferenceTarget):
     def answer_all(self, requests):
@@ -68,14 +70,14 @@ class ClaimsNothing(Target):
 @pytest.mark.parametrize(
     ("target", "verdict", "variations"),
     [
-        ("KeepsShapes", "shape_mismatch", {"then-other-shapes", "then-a-full-batch"}),
-        ("KeepsInputs", "value_mismatch", {"then-other-inputs"}),
-        ("IgnoresBuffers", "accepted_invalid", {"then-short-buffer-0"}),
-        ("WantsASpareByte", "rejected_valid", {"then-short-buffer-0"}),
+        (KeepsShapes, "shape_mismatch", {"then-other-shapes", "then-a-full-batch"}),
+        (KeepsInputs, "value_mismatch", {"then-other-inputs"}),
+        (IgnoresBuffers, "accepted_invalid", {"then-short-buffer-0"}),
+        (WantsASpareByte, "rejected_valid", {"then-short-buffer-0"}),
     ],
 )
-def test_a_fault_of_a_later_execution_is_caught_and_replays(nnconform, target, verdict, variations):
-    name = f"py:tests.targets.test_executions:{target}"
+def test_a_fault_of_a_later_execution_is_caught_and_replays(nnconform, in_process, target, verdict, variations):
+    name = in_process(target)
     run = nnconform("run", "--op", "RELU", "--hal", "1.3", "--target", name)
     found = {(each["verdict"], each["case"].split("/")[-1].partition("@")[0]) for each in run.report["mismatches"]}
     assert found == {(verdict, each) for each in variations}

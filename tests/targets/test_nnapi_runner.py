@@ -19,6 +19,8 @@ from conformance.targets.nnapi import SOURCES
 from reference import Builder
 from reference.hal import Hal, Lifetime, OperandType
 
+pytestmark = pytest.mark.slow
+
 LIBRARY = Path(__file__).with_name("nnapi_library")
 IMAGE = np.arange(6, dtype=np.float32).reshape(2, 3) / 4
 SINCE_ANDROID_11 = ("__android_log_set_logger", "ANeuralNetworksDevice_wait", "*_setOperandValueFromModel")
@@ -80,7 +82,6 @@ def generated(operator, is_wanted):
     return [Request(case.hal, case.model, case.inputs) for case in cases if case.hal is Hal.V1_3 and is_wanted(case)]
 
 
-@pytest.mark.slow
 def test_android_s_vectors_pass_through_it(library, shared):
     """A sample, because the library's reference must compile each vector by itself."""
     scorer = ["python", shared / "tools/score_vectors.py", shared / "cts", "--match", r"^[^/]*/[^_]*(_[^_]*){0,2}$"]
@@ -93,7 +94,6 @@ def test_android_s_vectors_pass_through_it(library, shared):
     ("device", "operators", "compared"),
     [("nnapi-reference", "FLOOR,IF,WHILE,DEQUANTIZE", 500), ("npu", "IF,WHILE", 30)],
 )
-@pytest.mark.slow
 def test_generated_cases_raise_no_false_alarm(nnconform, library, device, operators, compared):
     target = f"nnapi:{library}#{device}"
     run = nnconform("run", "--target", target, "--op", operators)
@@ -112,7 +112,6 @@ def declared(target, folder):
     return folder / "device.toml"
 
 
-@pytest.mark.slow
 def test_as_a_command_with_its_printed_capabilities_it_is_judged_alike(nnconform, npu, tmp_path, monkeypatch):
     monkeypatch.setenv("NNAPI_TEST_FAULT", "lacks FLOOR")
     with open_target(npu) as opened:
@@ -277,7 +276,6 @@ def test_what_the_api_would_mend_or_misread_is_not_sent(npu):
         assert "the C API cannot express" in answer.message
 
 
-@pytest.mark.slow
 def test_a_valid_case_that_stops_short_of_the_device_is_not_its_failure(nnconform, npu):
     run = nnconform("run", "--target", npu, "--op", "RELU", "--hal", "1.3", "--kind", "zero_sized")
     assert "the C API cannot express an input that is empty" in run.out
@@ -299,7 +297,6 @@ def test_a_line_that_is_no_request_spoils_no_other(npu):
     assert answers[-1]["name"] == 'a "name" \\ é'
 
 
-@pytest.mark.slow
 def test_the_decoder_stands_alone_with_the_api_s_codes_and_rounds_float16_as_numpy_does(library, tmp_path):
     (tmp_path / "host_test.cpp").write_text("""
         #include <iostream>

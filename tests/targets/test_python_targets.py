@@ -10,6 +10,8 @@ import pytest
 from conformance.runtimes.launching import PINNED
 from tests.targets.test_command_target import is_gone, wait_until
 
+pytestmark = pytest.mark.slow
+
 TARGET = """
 import ctypes, os, sys, time
 def answer(request):
@@ -54,7 +56,6 @@ def test_a_library_that_exits_as_it_loads_is_no_success(nnconform, target, tmp_p
     assert (run.status, "leaving:answer" in run.err) == (2, True)
 
 
-@pytest.mark.slow
 def test_an_exit_under_pytest_is_a_failure(target, tmp_path):
     options = "--nnapi-target", target("ctypes.CDLL(None).exit(0)"), "--nnapi-op", "FLOOR", "--nnapi-hal", "1.0"
     assert subprocess.run(["pytest", *options], capture_output=True).returncode == 1

@@ -12,6 +12,8 @@ from conformance.runtimes.child import Process
 from conformance.targets import Target, open_target
 from reference.hal import Hal
 
+pytestmark = pytest.mark.slow
+
 PROGRAM = """
 import json, os, sys, time
 def say(name, **more):

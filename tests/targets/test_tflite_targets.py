@@ -20,7 +20,7 @@ from conformance.targets.tflite import armnn_parser, base, openvino
 from reference import Builder, quantized
 from reference.hal import ChannelQuantization, Hal, Lifetime, Operand, OperandType, Padding
 
-pytestmark = pytest.mark.extras
+pytestmark = [pytest.mark.slow, pytest.mark.extras]
 INT8, INT32 = OperandType.TENSOR_QUANT8_ASYMM_SIGNED, OperandType.TENSOR_INT32
 
 
@@ -298,7 +298,6 @@ FAULTS = {
 }
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("name", FAULTS)
 def test_each_known_fault_has_a_minimal_case(real_target, name):
     target, cpu, entries, shown = real_target(name), real_target("litert"), known_for(name, None), {}
@@ -317,7 +316,6 @@ def test_each_known_fault_has_a_minimal_case(real_target, name):
     assert set(shown.values()) == {entry for entry in entries if entry.verdict != (Verdict.TIMEOUT,)}
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("name", RUNNING_ON_THE_CPU)
 def test_generated_cases_find_no_unknown_fault(real_target, name):
     target, known = real_target(name), known_for(name, None)
@@ -455,7 +453,6 @@ class Moody(TfliteTarget):
 """
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("forks", [True, False])
 def test_whatever_a_converter_does_is_one_verdict(own_target, forks):
     expected = [

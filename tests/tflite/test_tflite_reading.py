@@ -143,7 +143,7 @@ def differences(litert, folder, graphs, random):
             outputs = {graph.index[tensor]: tensor.type for tensor in graph.outputs}
             outcome = litert.run(Job(path.read_bytes(), False, [inputs], list(outputs), optimized=True))
             theirs = {
-                at: np.frombuffer(outcome.data.get(at, b""), type).reshape(outcome.shapes[at])
+                at: outcome.arrays.get(at, np.zeros(0, type)).reshape(outcome.shapes[at])
                 for at, type in outputs.items()
             }
             types = (model.operands[index].type.dtype for index in model.inputs)

@@ -27,7 +27,7 @@ def run_subgraph(
     for output in graph.outputs:
         tensor = tensors[output.index]
         if min(shape_of(tensor), default=0) >= 0:
-            data = np.frombuffer(outcome.data.get(places[output.index], b""), tensor.type.dtype)
+            data = outcome.values(places[output.index], tensor.type.dtype)
             tensors[output.index] = tensor.holding(data.reshape(shape_of(tensor)))
     return tensors
 
