@@ -27,7 +27,7 @@ class Faults:
         sys.path.insert(0, str(tools))
         self._all: dict[str, Any] = {}
         self._tools = importlib.import_module("known_faults")
-        for path in sorted(tools.glob("*_faults.py"), key=lambda path: path.stem == "missed_faults"):
+        for path in sorted(tools.glob("*_faults.py"), key=lambda path: (path.stem == "missed_faults", path)):
             self._all |= importlib.import_module(path.stem).FAULTS  # each script empties the table that they share
 
     def reached_by(self, case: Case) -> frozenset[str]:
