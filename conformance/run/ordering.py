@@ -23,6 +23,8 @@ from reference.hal import Hal
 PIVOTS = ("input.is_quantized", "kind", "input.rank")
 BY_SIGN = ("zero_point", "scale", "values")
 INVALID_WEIGHT = 0.25
+WEIGHT_OF_A_GENERATOR = 100
+"""Each was written for a purpose that features may not show, so its first case counts as this many of them."""
 
 
 class Question(NamedTuple):
@@ -76,7 +78,8 @@ def most_telling_first(
         for batch in some:
             prepared = prepare(batch)
             found = coverage.telling(prepared)
-            telling += found
+            # The suite has most cases where drivers most often break.
+            telling += ((gain * prepared.batch.selected, question) for gain, question in found)
             yield new([] if number else _first_of_each_type([question for _, question in found]))
         yield new([question for _, question in sorted(telling, key=lambda each: -each[0])])
     for is_wanted in (_is_new_and_valid, _can_reach_a_driver, *[lambda *_: True] * (not only_reachable)):
@@ -122,6 +125,9 @@ def _marks_of(case: Case) -> Iterator[Hashable]:
     views = views_of(case, solves=False)
     operators = [view["operator"] for view in views]
     yield from itertools.pairwise(operators)
+    if case.id and case.kind is not Kind.INVALID:
+        generator = case.id.example.name.partition("-")[0]
+        yield from ((case.operator, generator, copy) for copy in range(WEIGHT_OF_A_GENERATOR))
     for view in [view for view in views if view["operator"] == case.operator][-1:]:
         classes = _classes(features_of(view))
         if case.kind is Kind.INVALID:
