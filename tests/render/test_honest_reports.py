@@ -199,7 +199,7 @@ def test_a_case_counts_once_however_many_versions_ask_it(nnconform):
         assert f"It passed {len(valid)} of {len(valid)} valid cases" in text
 
 
-@pytest.mark.parametrize("target", ["builtin", "armnn", "litert"])
+@pytest.mark.parametrize("target", ["builtin", "armnn", pytest.param("litert", marks=pytest.mark.extras)])
 def test_a_target_gets_no_credit_for_what_our_validation_refuses(nnconform, real_target, tmp_path, target):
     real_target(target)
     made = example("ADD", a=tensor(2), b=tensor(2), activation=9)
