@@ -74,7 +74,7 @@ def most_telling_first(
 
     rounds = [list(some) for _, some in itertools.groupby(sorted(batches, key=_round_of), _round_of)]
     for number, some in enumerate(rounds):
-        telling = []
+        telling: list[tuple[float, Question]] = []
         for batch in some:
             prepared = prepare(batch)
             found = coverage.telling(prepared)
