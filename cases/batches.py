@@ -14,6 +14,7 @@ from typing import Literal, NamedTuple, Protocol
 import reference
 from cases.authoring.examples import Example
 from cases.authoring.generator import GENERATORS, SWEEPS, Generator, typings_of
+from cases.authoring.steering import FREE_GENERATORS, Coverage, filling
 from cases.capabilities import Capabilities
 from cases.case import Case, Kind, Status
 from cases.derive.expansion import Expansion, GeneratorFault
@@ -69,7 +70,7 @@ class Batch(Protocol):
 
 
 class GeneratedBatch(GeneratedId, frozen=True):
-    """One round of an operator's generators, or one stretch of its sweeps."""
+    """One round of an operator's generators, one stretch of its sweeps, or combinations of more traits than a round has."""
 
     within: Capabilities | None = None
     """It makes cases only of the examples that lie within these, and in round 0 of one for each thing they lack."""
@@ -91,7 +92,7 @@ class GeneratedBatch(GeneratedId, frozen=True):
     def examples(self, is_wanted: Callable[[Generator], bool] = lambda _: True) -> Iterator[Generated]:
         """The examples from which its cases derive, or those of the wanted generators."""
         load_generators()
-        return self._of_a_sweep(is_wanted) if self.part == "sweep" else self._of_a_round(is_wanted)
+        return {"round": self._of_a_round, "sweep": self._of_a_sweep, "gaps": self._of_the_gaps}[self.part](is_wanted)
 
     def _generate(self, wants_values: bool) -> Made:
         expansion = Expansion(str(self), wants_values)
@@ -121,8 +122,21 @@ class GeneratedBatch(GeneratedId, frozen=True):
         def is_excluded(example: Example) -> bool:
             return bool(self.within and self.within.excludes(example.model, example.inputs))
 
+        coverage, fills = Coverage(self.operator), not self.number and self.operator in FREE_GENERATORS
         for generator in filter(is_wanted, GENERATORS[self.operator]):
+            counts = fills and _is_ours(generator) and not (generator.breaks or generator.makes_graphs)
             for number, example in enumerate(generator.examples(str(self), is_excluded)):
+                if counts and not (self.within and self.within.lacks_for_example(example.model, example.inputs)):
+                    coverage.credit(example)
+                yield Generated(generator, self._example_id(generator, number), example)
+        yield from self._filling(coverage, is_wanted) if fills else ()
+
+    def _of_the_gaps(self, is_wanted: Callable[[Generator], bool]) -> Iterator[Generated]:
+        return self._filling(Coverage(self.operator, deeper=1), is_wanted)
+
+    def _filling(self, coverage: Coverage, is_wanted: Callable[[Generator], bool]) -> Iterator[Generated]:
+        for generator in filter(is_wanted, FREE_GENERATORS[self.operator]):
+            for number, example in enumerate(filling(generator, str(self), coverage, self.within)):
                 yield Generated(generator, self._example_id(generator, number), example)
 
     def _of_a_sweep(self, is_wanted: Callable[[Generator], bool]) -> Iterator[Generated]:
@@ -146,7 +160,11 @@ def code_of_the_cases() -> str:
 def has_a_plugin_s_generator(operators: Iterable[str]) -> bool:
     """Such a generator may read any module or file, so what it makes is never stored."""
     generators = (each for name in operators for table in (GENERATORS, SWEEPS) for each in table.get(name, ()))
-    return any(not Path(inspect.getfile(inspect.unwrap(each.function))).is_relative_to(PACKAGE) for each in generators)
+    return not all(map(_is_ours, generators))
+
+
+def _is_ours(generator: Generator) -> bool:
+    return Path(inspect.getfile(inspect.unwrap(generator.function))).is_relative_to(PACKAGE)
 
 
 def _swept(operator: str) -> Iterator[tuple[Generator, Sequence[object]]]:
@@ -264,6 +282,7 @@ def suite_batches(
     for operator in claimed if profile == "nightly" else ():
         starts = range(0, sum(1 for _ in _swept(operator)), SWEEP_BATCH)
         batches += (GeneratedBatch(operator, seed, "sweep", number, within) for number in range(len(starts)))
+        batches += [GeneratedBatch(operator, seed, "gaps", 0, within)] * (operator in FREE_GENERATORS)
     files = [path for path in sorted(PINNED.iterdir()) if is_case_file(path) or path.suffix == ".py"]
     pinned = map(FileBatch, dict.fromkeys([*files, *added_files()]))
     return batches + [batch for batch in pinned if not operators or batch.operators() & set(operators)]

@@ -9,17 +9,17 @@
 """
 
 import re
-from typing import Literal, TypeAlias
+from typing import Literal, TypeAlias, cast
 
 import msgspec
 
 from reference.hal import Hal
 
-Part: TypeAlias = Literal["round", "sweep"]
+Part: TypeAlias = Literal["round", "sweep", "gaps"]
 
 
 class GeneratedId(msgspec.Struct, frozen=True):
-    """Names a batch of generated cases: one round of an operator's generators, or one stretch of its sweeps."""
+    """Names a batch of generated cases: a round of an operator's generators, a stretch of its sweeps, or its gaps."""
 
     operator: str
     seed: int
@@ -32,10 +32,8 @@ class GeneratedId(msgspec.Struct, frozen=True):
     @classmethod
     def parse(cls, text: str) -> "GeneratedId | None":
         """The inverse of `str`, or None if the text names no such batch."""
-        if found := re.fullmatch(r"(\w+)/seed(-?\d+)/(round|sweep)(\d+)", text):
-            return GeneratedId(
-                found[1].upper(), int(found[2]), "round" if found[3] == "round" else "sweep", int(found[4])
-            )
+        if found := re.fullmatch(r"(\w+)/seed(-?\d+)/(round|sweep|gaps)(\d+)", text):
+            return GeneratedId(found[1].upper(), int(found[2]), cast(Part, found[3]), int(found[4]))
         return None
 
 

@@ -88,6 +88,8 @@ class Example:
     inputs: Inputs
     choices: tuple[tuple[str, str], ...] = ()
     """The discrete choices that a generator made it from, by name."""
+    typing: tuple[Typing, bool] | None = None
+    """The types in which a generator made it, and whether it is relaxed."""
 
 
 class ExampleBuilder:

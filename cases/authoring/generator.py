@@ -135,8 +135,8 @@ class Generator:
             made = builder.finish(builder.add(self.operator, draw.typing, **made))
         if made is None:
             return None
-        choices |= dict(generator=self.name, typing=typing)
-        return replace(made, choices=tuple((name, repr(value)) for name, value in choices.items()))
+        choices |= dict(generator=self.name)
+        return replace(made, choices=tuple((name, repr(value)) for name, value in choices.items()), typing=typing)
 
 
 def typings_of(operator: str) -> list[tuple[Typing, bool]]:

@@ -41,8 +41,8 @@ class CoveredFactors(Factors):
 
     def __init__(self, example: Example, coverage: Coverage) -> None:
         self.coverage = coverage
-        self.typing = dict(example.choices).get("typing")
-        self.traits: list[Hashable] = list(example.choices)
+        self.typing = repr(example.typing)
+        self.traits: list[Hashable] = [*example.choices, self.typing]
 
     def choose(self, factor: str, values: Sequence[Value]) -> Sequence[Value]:
         met, among = self.coverage.met, tuple(values)

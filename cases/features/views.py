@@ -13,6 +13,7 @@ from cases.case import Case
 from cases.features.padding import sides_of
 from reference.api import solve_all
 from reference.hal import (
+    SIGNATURES,
     Inputs,
     InvalidModel,
     Lifetime,
@@ -59,6 +60,7 @@ class Tensor:
         self._graph, self._index, actual = graph, index, graph.operands[index]
         self.declared = graph.model.operands[index].shape
         self.type, self.lifetime = actual.type.value, actual.lifetime.value
+        self.is_constant = actual.lifetime is Lifetime.CONSTANT
         self.scale, self.zero_point, self.is_quantized = actual.scale, actual.zero_point, actual.type.is_quantized
 
     @cached_property
@@ -134,11 +136,17 @@ def _view(step: Step, graph: Graph) -> View:
             view[parameter.name] = Tensor(graph, index)
         if is_a_runtime_parameter(parameter, operand):
             runtime.append(parameter.name)
+    outputs = [Tensor(graph, index) for index in step.operation.outputs]
+    return view_of(step.operation.type, view | dict(output=outputs[-1], outputs=outputs, runtime_parameters=runtime))
+
+
+def view_of(operator: str, given: View) -> View:
+    """These parameters, with the defaults of the others and the padding that they come to."""
+    view = dict(SIGNATURES[operator].defaults) | given
     if "pad_left" in view:
         with contextlib.suppress(AttributeError, TypeError):  # an operand is omitted, or an attribute is computed
             view["pads"] = sides_of(view, view["input"].shape, view.get("filter") and view["filter"].shape)
-    outputs = [Tensor(graph, index) for index in step.operation.outputs]
-    return view | dict(operator=step.operation.type, output=outputs[-1], outputs=outputs, runtime_parameters=runtime)
+    return view | dict(operator=operator)
 
 
 def holds(condition: str, view: View) -> bool:

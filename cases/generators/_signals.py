@@ -12,6 +12,9 @@ from cases.authoring.generator import Arguments, Draw
 FEATURE_MAPS = [(1, 56, 56, 24), (1, 28, 28, 96), (1, 14, 14, 384), (1, 7, 7, 1344), (1, 150, 150, 3)]
 """Shapes from vision networks, each of more elements than 16 bits can count."""
 USUAL_ACTIVATIONS = (0, 0, 1, 3)
+SHORT_SUM, FEW_RESULTS = 32, 8
+HEAVIEST = 12
+"""How many times another weight one may be, so that the others still have some steps in 8 bits."""
 
 
 def features(draw: Draw, *shape: int) -> TensorSpec:
@@ -19,17 +22,34 @@ def features(draw: Draw, *shape: int) -> TensorSpec:
     return calibrated(*shape, low=0, high=6) if draw.random() < 0.3 else tensor(*shape)
 
 
-def balanced(draw: Draw, arguments: Arguments, share_of_taps: float = 1) -> Arguments:
-    """A weighted sum's arguments, with weights that shrink as the sum grows longer, as a trained layer's do."""
+def balanced(
+    draw: Draw, arguments: Arguments, share_of_taps: float = 1, activations: Sequence[int] = USUAL_ACTIVATIONS
+) -> Arguments:
+    """A weighted sum's arguments, with weights that shrink as the sum grows longer, as a trained layer's do.
+
+    A few results get no activation, since it might clamp them all.
+    """
     input, filter, bias = features(draw, *arguments["input"].shape), arguments["filter"], arguments["bias"]
     terms = max(1, math.prod(filter.shape) / bias.shape[0] * share_of_taps)
     reach = 4 / math.sqrt(terms * mean_square(input))
+    filter = replace(filter, low=-reach, high=reach, scale=None)
+    is_long = filter.shape[-1] > SHORT_SUM and "multiplier" not in arguments
+    has_few_results = math.prod(input.shape) / terms * bias.shape[0] < FEW_RESULTS
     return arguments | dict(
         input=input,
-        filter=replace(filter, low=-reach, high=reach, scale=None),
+        filter=_with_heavy_ends(draw, filter) if is_long else filter,
         bias=replace(bias, low=-2, high=2),
-        activation=draw.choice(USUAL_ACTIVATIONS),
+        activation=draw.choice([0] if has_few_results else activations),
     )
+
+
+def _with_heavy_ends(draw: Draw, filter: TensorSpec) -> TensorSpec:
+    """The first and the last channel weigh so much more than the rest that the loss of either shows."""
+    random = draw.builder.random
+    reach = filter.high * min(HEAVIEST, math.sqrt(filter.shape[-1] / SHORT_SUM))
+    weights = random.uniform(filter.low, filter.high, filter.shape)
+    weights[..., [0, -1]] = random.choice([-reach, reach], (*filter.shape[:-1], 2))
+    return replace(filter, low=-reach, high=reach, given=weights)
 
 
 def mean_square(values: TensorSpec) -> float:
@@ -44,12 +64,14 @@ def levelled(draw: Draw, shape: Sequence[int], axes: Sequence[int]) -> TensorSpe
     return tensor(given=levels + random.uniform(-1.5, 1.5, shape))
 
 
-def peaked(draw: Draw, shape: Sequence[int], axis: int, sign: int = 1) -> TensorSpec:
-    """One value stands out along the axis. Often it is the last, which a vectorized loop leaves to other code."""
-    random, lanes = draw.builder.random, _collapsed(shape, [axis])
+def peaked(draw: Draw, shape: Sequence[int], axes: Sequence[int], sign: int = 1) -> TensorSpec:
+    """One value stands out along the axes. Often it is the first or the last, which a vectorized loop treats apart."""
+    random, lanes = draw.builder.random, _collapsed(shape, axes)
+    places = list(np.indices(lanes))
+    for axis in axes:
+        places[axis] = np.clip(random.randint(-shape[axis], 3 * shape[axis], lanes), 0, shape[axis] - 1)
     values = random.uniform(-2, 1, shape)
-    places = np.minimum(random.randint(2 * shape[axis], size=lanes), shape[axis] - 1)
-    np.put_along_axis(values, places, random.uniform(1.25, 2.25, lanes), axis)
+    values[tuple(places)] = random.uniform(1.25, 2.25, lanes)
     return tensor(given=sign * values)
 
 

@@ -90,10 +90,13 @@ def concatenation_at_boundaries(draw: Draw, outer: int, along: int, inner: int) 
     return joined(draw, shape, axis, draw.sample([along, draw.choice([1, 3, along])], 2), draw.choice(EITHER))
 
 
-def joined(draw: Draw, shape: Sequence[int], axis: int, extents: Sequence[int], is_rescaled: bool) -> Arguments:
+def joined(
+    draw: Draw, shape: Sequence[int], axis: int, extents: Sequence[int], is_rescaled: bool, constant: int | None = None
+) -> Arguments:
     """Converters mostly give every piece the output's quantization, which lets a driver merely copy them."""
     shared: Arguments = {} if is_rescaled else dict(scale=draw.uniform(0.03, 0.05), zero_point=draw.randint(100, 155))
-    inputs = [replace(piece, **shared) for piece in pieces(shape, axis, extents)]
+    made = enumerate(pieces(shape, axis, extents))
+    inputs = [replace(piece, is_constant=number == constant, **shared) for number, piece in made]
     return dict(inputs=inputs, axis=axis, output=tensor(**shared))
 
 

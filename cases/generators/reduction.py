@@ -1,5 +1,6 @@
 """Summaries along axes."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -65,14 +66,14 @@ def top_k(draw: Draw, rank: int, k: str, tied: bool) -> Arguments:
     return dict(input=tensor(*shape, given=given), k={"one": 1, "some": 3, "all": shape[-1]}[k])
 
 
-def telling(draw: Draw, shape: Sequence[int], axis: int) -> TensorSpec:
-    """Values whose summary along a long axis still depends on single ones, and differs from lane to lane."""
+def telling(draw: Draw, shape: Sequence[int], *axes: int) -> TensorSpec:
+    """Values whose summary along long axes still depends on single ones, and differs from lane to lane."""
     if draw.operator in ("MEAN", "REDUCE_SUM"):
-        return levelled(draw, shape, [axis])
+        return levelled(draw, shape, axes)
     if draw.operator == "REDUCE_PROD":
-        random = draw.builder.random
-        return tensor(given=random.choice([-1, 1], shape) * np.exp(random.normal(0, shape[axis] ** -0.5, shape)))
-    peaks = peaked(draw, shape, axis, -1 if draw.operator.endswith("MIN") else 1)
+        random, factors = draw.builder.random, math.prod(shape[axis] for axis in axes)
+        return tensor(given=random.choice([-1, 1], shape) * np.exp(random.normal(0, factors**-0.5, shape)))
+    peaks = peaked(draw, shape, axes, -1 if draw.operator.endswith("MIN") else 1)
     if draw.operator in ("REDUCE_ALL", "REDUCE_ANY"):
         return tensor(given=(np.asarray(peaks.given) > 1.75) == (draw.operator == "REDUCE_ANY"))
     return peaks
@@ -107,7 +108,7 @@ def global_pool(draw: Draw, sizes: Sequence[int], keep_dims: bool) -> Arguments:
 
 @boundaries("TOPK_V2", "rows columns k")
 def top_k_at_boundaries(draw: Draw, rows: int, columns: int, k: int) -> Arguments:
-    return dict(input=peaked(draw, [rows, columns + k if k > columns else columns], 1), k=k)
+    return dict(input=peaked(draw, [rows, columns + k if k > columns else columns], [1]), k=k)
 
 
 @common_layer("TOPK_V2", k=(1, 5, 100))

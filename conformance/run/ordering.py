@@ -91,7 +91,7 @@ def most_telling_first(
 
 
 def _round_of(batch: Batch) -> tuple[bool, int]:
-    return (batch.part == "sweep", batch.number) if isinstance(batch, GeneratedId) else (False, 0)
+    return (batch.part != "round", batch.number) if isinstance(batch, GeneratedId) else (False, 0)
 
 
 def _first_of_each_type(questions: Sequence[Question]) -> list[Question]:

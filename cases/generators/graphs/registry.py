@@ -20,8 +20,10 @@ Defined = TypeVar("Defined", bound=Pattern)
 TYPINGS = {
     "float": [(Typing(FLOAT32), False), (Typing(FLOAT32), False), (Typing(FLOAT32), True), (Typing(FLOAT16), False)],
     "quantized": [(Typing(UNSIGNED), False), (Typing(SIGNED), False)],
+    "unsigned": [(Typing(UNSIGNED), False)],
+    "signed": [(Typing(SIGNED), False)],
 }
-FLOAT, QUANTIZED = ("float",), ("quantized",)
+FLOAT, QUANTIZED, EACH_SIGN = ("float",), ("quantized",), ("unsigned", "signed")
 
 
 class GraphGenerator(Generator):
