@@ -70,7 +70,7 @@ class Batch(Protocol):
 
 
 class GeneratedBatch(GeneratedId, frozen=True):
-    """One round of an operator's generators, one stretch of its sweeps, or combinations of more traits than a round has."""
+    """A round of an operator's generators, a stretch of its sweeps, or the gaps among more traits than a round has."""
 
     within: Capabilities | None = None
     """It makes cases only of the examples that lie within these, and in round 0 of one for each thing they lack."""

@@ -8,6 +8,7 @@ import itertools
 import random
 from collections import defaultdict
 from collections.abc import Callable, Iterator
+from functools import cache
 from typing import NamedTuple, TypeAlias
 
 from cases.authoring.boundaries import ACCELERATED
@@ -23,7 +24,7 @@ Combination: TypeAlias = tuple[Trait, ...]
 Typed: TypeAlias = tuple[Typing, bool]
 
 FREE_GENERATORS: dict[str, list[Generator]] = defaultdict(list)
-PATIENCE, MOST_DRAWS = 150, 3000
+PATIENCE, MOST_DRAWS = 200, 3000
 """Drawing ends after so many draws in a row with nothing new, or at this many in all."""
 
 
@@ -33,12 +34,12 @@ def anywhere(operators: str) -> Callable[[Function], Function]:
 
 
 class Interactions(NamedTuple):
-    """The combinations of traits that one operation has, by how many types must have each."""
+    """The combinations of traits that one operation has, a bit for each, by how many types must have them."""
 
-    in_any_type: set[Combination]
-    in_each_kind: set[Combination]
+    in_any_type: int
+    in_each_kind: int
     """In a float type, and again in a quantized one."""
-    in_each_type: set[Combination]
+    in_each_type: int
 
 
 class Coverage:
@@ -48,27 +49,32 @@ class Coverage:
     """
 
     def __init__(self, operator: str, deeper: int = 0) -> None:
-        self.operator, self.deeper = operator, deeper
-        self.met: dict[str, set[Combination]] = defaultdict(set)
+        self._strength = 2 + deeper
+        self._deciding_strength = self._strength + (operator in ACCELERATED.split())
+        self._places: dict[Combination, int] = defaultdict(itertools.count().__next__)
+        self._met: dict[str, int] = defaultdict(int)
         """By the type or the kind of type, which is empty for any."""
 
     def interactions(self, traits: list[Trait]) -> Interactions:
+        def bits(among: list[Trait], strength: int) -> int:
+            return sum(1 << self._places[each] for each in itertools.combinations(among, min(strength, len(among))))
+
         deciding = [each for each in traits if each[0] in DECIDING]
-        strength = 2 + (self.operator in ACCELERATED.split()) + self.deeper
-        return Interactions(
-            set(itertools.combinations(traits, min(2 + self.deeper, len(traits)))),
-            set(itertools.combinations(deciding, min(strength, len(deciding)))),
-            set(itertools.combinations(traits, 1)),
-        )
+        return Interactions(bits(traits, self._strength), bits(deciding, self._deciding_strength), bits(traits, 1))
 
     def gain(self, interactions: Interactions, typing: Typed) -> int:
         """How many of them would be new in this typing."""
-        return sum(len(some - self.met[key]) for some, key in zip(interactions, _keys_of(typing), strict=True))
+        pairs = zip(interactions, _keys_of(typing), strict=True)
+        return sum([(bits & ~self._met[key]).bit_count() for bits, key in pairs])
 
     def add(self, interactions: Interactions, typing: Typed) -> None:
-        self.met[""] |= interactions.in_each_kind
-        for some, key in zip(interactions, _keys_of(typing), strict=True):
-            self.met[key] |= some
+        self._met[""] |= interactions.in_each_kind
+        for bits, key in zip(interactions, _keys_of(typing), strict=True):
+            self._met[key] |= bits
+
+    def combinations(self) -> set[tuple[str, Combination]]:
+        """All that are met, each with its type or kind of type."""
+        return {(key, each) for key, bits in self._met.items() for each, at in self._places.items() if bits >> at & 1}
 
     def credit(self, example: Example) -> None:
         """Count a valid example, if it is one operation that computes something from known shapes."""
@@ -80,6 +86,7 @@ class Coverage:
             self.add(self.interactions(traits_of(view)), example.typing)
 
 
+@cache
 def _keys_of(typing: Typed) -> tuple[str, str, str]:
     types = typing[0]
     kind = "quantized" if types.tensor.is_quantized else "float" if types.tensor.is_float else ""
@@ -90,16 +97,15 @@ def _keys_of(typing: Typed) -> tuple[str, str, str]:
 def draws_of(generator: Generator, seed: str, coverage: Coverage) -> dict[str, Interactions]:
     """Draws by their seeds, until they bring nothing new. None is built, so each costs little."""
     builder, (typing, _) = ExampleBuilder(seed), generator.typings[0]
-    draws, seen, fruitless = {}, set[Combination](), 0
+    draws, seen, fruitless = dict[str, Interactions](), 0, 0
     while fruitless < PATIENCE and len(draws) < MOST_DRAWS:
         own_seed = f"{seed}/{generator.name}/{len(draws)}"
         arguments = generator.function(Draw(own_seed, generator.operator, typing, builder))
         assert isinstance(arguments, dict)
         given = {name: value for name, value in arguments.items() if value is not None}
         draws[own_seed] = drawn = coverage.interactions(traits_of(view_of(generator.operator, given)))
-        before = len(seen)
-        seen.update(*drawn)
-        fruitless = 0 if len(seen) > before else fruitless + 1
+        bits = drawn.in_any_type | drawn.in_each_kind
+        seen, fruitless = seen | bits, 0 if bits & ~seen else fruitless + 1
     return draws
 
 

@@ -3,6 +3,7 @@
 A factor is a named choice, such as which axis to leave unknown. Asking every example with every value of every
 factor would take too long, so each gets one value. The values are spread as a generator's own choices are: each
 meets every type, every value of the generator's choices, and every value of the other factors, as early as it can.
+Where no value would meet anything new, the example is not varied so.
 A factor's values depend on the example, on its rank for one, so they are chosen example by example and not in advance.
 """
 
@@ -21,6 +22,10 @@ class Factors:
 
     def choose(self, factor: str, values: Sequence[Value]) -> Sequence[Value]:
         """The values of a factor with which to ask the example."""
+        return values
+
+    def choose_if_new(self, factor: str, values: Sequence[Value]) -> Sequence[Value]:
+        """As `choose`, but perhaps none."""
         return values
 
     def is_first(self, *feature: Hashable) -> bool:
@@ -42,7 +47,8 @@ class CoveredFactors(Factors):
     def __init__(self, example: Example, coverage: Coverage) -> None:
         self.coverage = coverage
         self.typing = repr(example.typing)
-        self.traits: list[Hashable] = [*example.choices, self.typing]
+        self.own_traits: list[Hashable] = [*example.choices, self.typing]
+        self.traits = list(self.own_traits)
 
     def choose(self, factor: str, values: Sequence[Value]) -> Sequence[Value]:
         met, among = self.coverage.met, tuple(values)
@@ -56,6 +62,11 @@ class CoveredFactors(Factors):
         met.update((factor, chosen, trait) for trait in (among, *self.traits))
         self.traits.append((factor, chosen))
         return [chosen]
+
+    def choose_if_new(self, factor: str, values: Sequence[Value]) -> Sequence[Value]:
+        needed = (tuple(values), *self.own_traits)
+        new = any((factor, value, trait) not in self.coverage.met for value in values for trait in needed)
+        return self.choose(factor, values) if new else []
 
     def is_first(self, *feature: Hashable) -> bool:
         self.coverage.met[feature, self.typing] += 1

@@ -72,7 +72,7 @@ def plain_cases(id: ExampleId, static: Variation, solution: Solution, factors: F
     """The static variation, and for every other example one that leaves the computed extents unknown."""
     yield from cases_of(id, static, solution)
     if True in factors.choose("unknown extents too", (True, False)):
-        for variation in itertools.islice(_dynamic_outputs(static, factors), 1):
+        for variation in itertools.islice(_dynamic_outputs(static, Factors()), 1):
             yield from cases_of(id, variation, solution)
 
 
@@ -114,9 +114,10 @@ def _dynamic_outputs(static: Variation, factors: Factors) -> Iterator[Variation]
     shapes = {at: o.shape for at, o in enumerate(model.operands) if o.lifetime in COMPUTED and o.type.is_tensor}
     ways = {"unknown-extents": {at: hidden(shape) for at, shape in shapes.items()}}
     if rank := max((len(shape or ()) for shape in shapes.values()), default=0):
-        for axis in factors.choose("unknown axis", range(rank)):
+        for axis in factors.choose_if_new("unknown axis", range(rank)):
             ways[f"unknown-extent-{axis}"] = {at: hidden(shape, [axis]) for at, shape in shapes.items()}
-    ways["unknown-rank"] = dict.fromkeys(shapes)
+    for way in factors.choose_if_new("unknown rank", ["unknown-rank"]):
+        ways[way] = dict.fromkeys(shapes)
     if len(model.outputs) > 1:
         for number in factors.choose("unknown output", range(len(model.outputs))):
             index = model.outputs[number]
@@ -136,7 +137,7 @@ def _dynamic_inputs(static: Variation, factors: Factors) -> Iterator[Variation]:
     ways = list(UnknownInputs)
     if model.referenced:
         ways.remove(UnknownInputs.EXTENTS_OF_OUTPUTS_TOO)
-    for way in factors.choose("unknown inputs", ways):
+    for way in factors.choose_if_new("unknown inputs", ways):
         if way is UnknownInputs.EXTENTS:
             yield static.declaring(way, extents)
         elif way is UnknownInputs.RANKS:
@@ -165,7 +166,7 @@ def _hidden_but_for_channels(operand: Operand) -> Shape:
 
 def _rewired(static: Variation, factors: Factors) -> Iterator[Variation]:
     example = Example(static.model, static.inputs)
-    for wiring in factors.choose("wiring", list(Wiring)):
+    for wiring in factors.choose_if_new("wiring", list(Wiring)):
         if wiring is Wiring.INTERMEDIATE:
             rewired = behind_a_reshape(example)
         else:
@@ -193,5 +194,5 @@ def at_conversion_time(example: Example, factors: Factors) -> Iterator[tuple[str
     }
     for axis in range(len(first.shape or ())):
         ways[f"axis-{axis}"] = {index: hidden(first.shape, [axis])}
-    for way in factors.choose("unknown at conversion time", list(ways)):
+    for way in factors.choose_if_new("unknown at conversion time", list(ways)):
         yield f"conversion-time-{way}", model.declaring(ways[way])
