@@ -104,7 +104,7 @@ class GeneratedBatch(GeneratedId, frozen=True):
             elif generator.is_varied:
                 expansion.add_valid(id, example)
             else:
-                expansion.add_plain(id, example)
+                expansion.add_plain(id, example, generator in FREE_GENERATORS.get(self.operator, ()))
         return Made(list(expansion.cases(store=None)), expansion.computations)
 
     def _worth_solving(self) -> Iterator[Generated]:

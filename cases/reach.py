@@ -1,5 +1,6 @@
 """What the generated examples reach of one operator, so that a user can see a hole."""
 
+import itertools
 import math
 from collections import defaultdict
 from collections.abc import Collection, Iterator
@@ -10,6 +11,7 @@ from typing import TypeAlias
 import msgspec
 
 from cases.authoring.examples import Example
+from cases.authoring.steering import FREE_GENERATORS, Coverage, sketches_of
 from cases.batches import GeneratedBatch, Profile, code_of_the_cases, has_a_plugin_s_generator, suite_batches
 from cases.storage.store import Packing, stored
 from reference.hal import SIGNATURES, Call, OperandType, plan_of
@@ -18,6 +20,7 @@ Pair: TypeAlias = tuple[str, str]
 """An operator, and one that reads its result."""
 Square: TypeAlias = tuple[int, int]
 """A height and a width."""
+OTHER_SEEDS = 3
 
 
 @dataclass
@@ -74,6 +77,28 @@ def reach_of(operator: str, profile: Profile, seed: int) -> Reach:
     return reach
 
 
+def interactions_of(operator: str, profile: Profile, seed: int) -> tuple[int, list[str]]:
+    """How many combinations of the operator's traits are feasible, and in words those that the profile lacks.
+
+    One is feasible if the draws of some other seeds have it.
+    """
+    met, feasible = (Coverage(operator, deeper=int(profile == "nightly")) for _ in range(2))
+    for example in _examples(profile, seed, [operator], graphs=False, sweeps=False):
+        met.credit(example)
+    for other in range(seed + 1, seed + 1 + OTHER_SEEDS):
+        for generator in FREE_GENERATORS.get(operator, ()):
+            sketches = sketches_of(generator, str(other), feasible)
+            for sketch, typing in itertools.product(sketches, generator.typings):
+                feasible.add(sketch.interactions, typing)
+        if operator not in FREE_GENERATORS:
+            for example in _examples("quick", other, [operator], graphs=False, sweeps=False):
+                feasible.credit(example)
+    covered = met.combinations()
+    holes = sorted(feasible.combinations() - covered)
+    words = [", ".join([*filter(None, [type]), *(f"{name} {value}" for name, value in each)]) for type, each in holes]
+    return len(covered) + len(holes), words
+
+
 def pairs_of(profile: Profile, seed: int, store: Path) -> set[Pair]:
     """Every pair in the profile's graphs. Making all graphs takes a while, so the answer is kept in the store."""
 
@@ -94,6 +119,6 @@ def _pairs(example: Example) -> Iterator[Pair]:
 
 def _examples(profile: Profile, seed: int, operators: Collection[str], graphs: bool, sweeps: bool) -> Iterator[Example]:
     for batch in suite_batches(profile, seed, operators):
-        if isinstance(batch, GeneratedBatch) and (sweeps or batch.part == "round"):
+        if isinstance(batch, GeneratedBatch) and (sweeps or batch.part != "sweep"):
             made = batch.examples(lambda generator: generator.makes_graphs == graphs and not generator.breaks)
             yield from (example for _, _, example in made)

@@ -1,8 +1,9 @@
 """Few combinations of discrete choices that still contain every combination of any few of them."""
 
+import heapq
 import itertools
 import random
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import TypeVar
 
 Row = tuple[int, ...]
@@ -39,3 +40,15 @@ def dealt(values: Sequence[Value], rng: random.Random) -> Iterator[Value]:
     """The values without end, in a random order in which each comes once before any comes again."""
     while True:
         yield from rng.sample(values, len(values))
+
+
+def best_first(values: Sequence[Value], gain: Callable[[Value], float]) -> Iterator[tuple[Value, float]]:
+    """The values that gain something, with how much, the best first. Taking one may lower the others' gains."""
+    waiting = sorted((-gain(value), at) for at, value in enumerate(values))
+    while waiting:  # a gain never rises, so one that is still the highest when it is reckoned again is the best
+        _, at = heapq.heappop(waiting)
+        now = gain(values[at])
+        if now and waiting and now < -waiting[0][0]:
+            heapq.heappush(waiting, (-now, at))
+        elif now:
+            yield values[at], now

@@ -3,15 +3,15 @@
 A free generator draws any valid operation, and knows of no fault. Of its many draws, those that add most are kept.
 """
 
-import heapq
 import itertools
 import random
 from collections import defaultdict
-from collections.abc import Callable, Iterator
-from functools import cache
-from typing import NamedTuple, TypeAlias
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache, partial
+from typing import Any, NamedTuple, TypeAlias
 
 from cases.authoring.boundaries import ACCELERATED
+from cases.authoring.covering import best_first, dealt
 from cases.authoring.examples import Example, ExampleBuilder, Style
 from cases.authoring.generator import Draw, Function, Generator, registrar, typings_of
 from cases.capabilities import Capabilities
@@ -24,13 +24,24 @@ Combination: TypeAlias = tuple[Trait, ...]
 Typed: TypeAlias = tuple[Typing, bool]
 
 FREE_GENERATORS: dict[str, list[Generator]] = defaultdict(list)
-PATIENCE, MOST_DRAWS = 200, 3000
-"""Drawing ends after so many draws in a row with nothing new, or at this many in all."""
+PATIENCE, MOST_DRAWS = 150, 3000
+"""Drawing ends after this many draws with nothing new and a quarter of those before them, or at this many in all."""
 
 
-def anywhere(operators: str) -> Callable[[Function], Function]:
-    """A function that draws any valid operation. Only its data may depend on the type."""
-    return registrar(FREE_GENERATORS, operators, {}, is_varied=False, styles=(Style.SPREAD,))
+def anywhere(operators: str, **choices: Sequence[Any]) -> Callable[[Function], Function]:
+    """A function that draws any valid operation. Only its data may depend on the type.
+
+    Each combination of the choices is drawn, so that a rare one is not left to chance.
+    """
+    return registrar(FREE_GENERATORS, operators, choices, is_varied=False, styles=(Style.SPREAD,))
+
+
+class Sketch(NamedTuple):
+    """One draw of a free generator, which is not built yet."""
+
+    seed: str
+    chosen: Sequence[Any]
+    interactions: "Interactions"
 
 
 class Interactions(NamedTuple):
@@ -67,6 +78,9 @@ class Coverage:
         pairs = zip(interactions, _keys_of(typing), strict=True)
         return sum([(bits & ~self._met[key]).bit_count() for bits, key in pairs])
 
+    def gain_in_all(self, typings: Sequence[Typed], sketch: Sketch) -> int:
+        return sum([self.gain(sketch.interactions, typing) for typing in typings])
+
     def add(self, interactions: Interactions, typing: Typed) -> None:
         self._met[""] |= interactions.in_each_kind
         for bits, key in zip(interactions, _keys_of(typing), strict=True):
@@ -94,19 +108,23 @@ def _keys_of(typing: Typed) -> tuple[str, str, str]:
     return "", kind, " ".join(names) + " relaxed" * typing[1]
 
 
-def draws_of(generator: Generator, seed: str, coverage: Coverage) -> dict[str, Interactions]:
-    """Draws by their seeds, until they bring nothing new. None is built, so each costs little."""
+def sketches_of(generator: Generator, seed: str, coverage: Coverage) -> list[Sketch]:
+    """Draws, until they bring nothing new."""
     builder, (typing, _) = ExampleBuilder(seed), generator.typings[0]
-    draws, seen, fruitless = dict[str, Interactions](), 0, 0
-    while fruitless < PATIENCE and len(draws) < MOST_DRAWS:
-        own_seed = f"{seed}/{generator.name}/{len(draws)}"
-        arguments = generator.function(Draw(own_seed, generator.operator, typing, builder))
+    choices = list(itertools.product(*generator.choices.values()))
+    sketches, seen, latest_news = list[Sketch](), 0, len(choices)
+    for number, chosen in enumerate(dealt(choices, random.Random(seed))):
+        if number > min(latest_news * 1.25 + PATIENCE, MOST_DRAWS):
+            break
+        own_seed = f"{seed}/{generator.name}/{number}"
+        draw = Draw(own_seed, generator.operator, typing, builder)
+        arguments = generator.function(draw, **dict(zip(generator.choices, chosen, strict=True)))
         assert isinstance(arguments, dict)
-        given = {name: value for name, value in arguments.items() if value is not None}
-        draws[own_seed] = drawn = coverage.interactions(traits_of(view_of(generator.operator, given)))
-        bits = drawn.in_any_type | drawn.in_each_kind
-        seen, fruitless = seen | bits, 0 if bits & ~seen else fruitless + 1
-    return draws
+        view = view_of(generator.operator, {name: value for name, value in arguments.items() if value is not None})
+        sketches.append(Sketch(own_seed, chosen, drawn := coverage.interactions(traits_of(view))))
+        if news := (drawn.in_any_type | drawn.in_each_kind) & ~seen:
+            seen, latest_news = seen | news, max(number, latest_news)
+    return sketches
 
 
 def filling(generator: Generator, seed: str, coverage: Coverage, within: Capabilities | None) -> Iterator[Example]:
@@ -114,28 +132,17 @@ def filling(generator: Generator, seed: str, coverage: Coverage, within: Capabil
 
     One draw is asked in as many types as it adds something to, since those share a compiled kernel.
     """
-    rng, draws = random.Random(seed), draws_of(generator, seed, coverage)
+    rng, sketches = random.Random(seed), sketches_of(generator, seed, coverage)
     typings = [each for each in typings_of(generator.operator) if not within or _has_types(within, each[0])]
     one_of_each_kind = list({_keys_of(each)[1]: each for each in typings}.values())
-
-    def gain(own_seed: str, among: list[Typed]) -> int:
-        return sum(coverage.gain(draws[own_seed], typing) for typing in among)
-
     for among in (one_of_each_kind, typings):
-        waiting = sorted((-gain(own_seed, among), own_seed) for own_seed in draws)
-        while waiting:  # a gain only ever falls, so one that is still the highest when it is reckoned again is the best
-            _, own_seed = heapq.heappop(waiting)
-            if not (now := gain(own_seed, among)):
-                continue
-            if waiting and now < -waiting[0][0]:
-                heapq.heappush(waiting, (-now, own_seed))
-                continue
-            untried = rng.sample(typings, len(typings))
-            while untried and gain(own_seed, [typing := max(untried, key=lambda each: gain(own_seed, [each]))]):
+        for sketch, _ in best_first(sketches, partial(coverage.gain_in_all, among)):
+            gain, untried = partial(coverage.gain, sketch.interactions), rng.sample(typings, len(typings))
+            while untried and gain(typing := max(untried, key=gain)):
                 untried.remove(typing)
-                example = generator.example(own_seed, 0, typing, ())
+                example = generator.example(sketch.seed, 0, typing, sketch.chosen)
                 if example and not (within and within.lacks_for_example(example.model, example.inputs)):
-                    coverage.add(draws[own_seed], typing)
+                    coverage.add(sketch.interactions, typing)
                     yield example
 
 

@@ -15,7 +15,7 @@ from cases.derive.factors import Coverage, CoveredFactors, Factors
 from cases.derive.misdeclaring import misdeclared
 from cases.derive.mutations import Mutant, operator_mutants, structure_mutants
 from cases.derive.rewriting import emptied_by_a_slice, emptied_by_suppression, with_other_data
-from cases.derive.variations import at_conversion_time, cases_of, plain_cases, static_variation, valid_cases
+from cases.derive.variations import Variation, at_conversion_time, cases_of, plain_cases, static_variation, valid_cases
 from cases.ids import ExampleId
 from cases.storage.answers import solve_stored
 from reference.hal import Constraint, Hal, InvalidModel, Lifetime, Model, plan_of
@@ -50,6 +50,8 @@ class Expansion:
         self._questions: list[Question] = []
         self._mutants: Counter[str] = Counter()
         self._solved: dict[ExampleId, Solved] = {}
+        self._filling: dict[ExampleId, Variation] = {}
+        """The examples that fill gaps. They are small, and have every rank."""
         self._resizings = list(RESIZINGS)
 
     def add_valid(self, id: ExampleId, example: Example) -> None:
@@ -61,14 +63,17 @@ class Expansion:
         if len(example.model.operations) == 1:
             self._add_mutants(id, example)
 
-    def add_plain(self, id: ExampleId, example: Example) -> None:
+    def add_plain(self, id: ExampleId, example: Example, fills_a_gap: bool) -> None:
         """A generated example that must be valid, and is asked in few ways because it is large or one of many."""
         factors = CoveredFactors(example, self._coverage)
 
         def make_cases(outcome: Outcome) -> Iterator[Case]:
             if not isinstance(outcome, Solution):
                 raise GeneratorFault(f"{id} should be valid: {outcome}")
-            return plain_cases(id, static_variation(example, outcome), outcome, factors)
+            static = static_variation(example, outcome)
+            if fills_a_gap:
+                self._filling[id] = static
+            return plain_cases(id, static, outcome, factors)
 
         self._ask(example, make_cases)
 
@@ -109,7 +114,8 @@ class Expansion:
         outcomes = solve_stored([question.problem for question in self._questions], store)
         for question, outcome in zip(self._questions, outcomes, strict=True):
             yield from question.make_cases(outcome)
-        yield from misdeclared({id: each.static for id, each in self._solved.items()}, self._coverage.random)
+        statics = {id: each.static for id, each in self._solved.items()}
+        yield from misdeclared(statics | self._filling, self._coverage.random)
 
     def _ask(self, example: Example, make_cases: Callable[[Outcome], Iterator[Case]]) -> None:
         self.computations += 1

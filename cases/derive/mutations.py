@@ -113,6 +113,8 @@ def _attribute_changes(parameter: Parameter, operand: Operand, data: Array, rank
         for at in range(min(data.size, 4)):
             yield f"{at}-plus-1", entry(at, data.flat[at] + 1)
         yield "plus-9", entry(-1, data.flat[-1] + 9)
+        for value in () if parameter.domain else (0, -2):
+            yield f"is-{value}", entry(-1, value)
     if data.ndim:
         yield "longer", resized(operand, (len(data) + 1, *data.shape[1:]))
     if data.ndim and len(data) > 1:

@@ -1,6 +1,9 @@
 """Free generators, which draw any valid operation. The gaps that the other generators leave choose among the draws."""
 
+import itertools
 import math
+from collections.abc import Sequence
+from typing import Any
 
 from cases.authoring.examples import tensor
 from cases.authoring.generator import ACTIVATIONS, EITHER, LAYOUTS, Arguments, Draw, image
@@ -9,22 +12,28 @@ from cases.features.traits import BROADCASTING
 from cases.generators import broadcast, elementwise, joining, normalization, padding, reduction, resize, slicing
 from cases.generators._signals import balanced
 from cases.generators._windows import EXPLICIT, Axis
-from cases.generators.convolution import DILATING, SLIDING, convolution, transposed
+from cases.generators.convolution import DILATING, convolution, transposed
 from cases.generators.dense import dense
 from cases.generators.lookup import indices_into
 from cases.generators.pooling import POOLS
 from cases.generators.pooling_sizes import pooled
+from cases.generators.reshaping import PERMUTATIONS
 from reference.hal import Padding
 
 LAST_EXTENTS = (1, 1, 2, 3, 6, 4, 8, 16, 17, 17, 33)
 OTHER_EXTENTS = (1, 1, 2, 4, 3, 5)
 WINDOWS = [(1, 1), (2, 2), (3, 3), (5, 5), (1, 3), (4, 1), (2, 3), (4, 4)]
-STRIDES = [(1, 1), (1, 1), (1, 1), (2, 2), (2, 2), (2, 2), (1, 2), (2, 1), (3, 3), (3, 1), (2, 3)]
+STEPS = {"1": [(1, 1)], "2": [(2, 2)], "other": [(1, 2), (2, 1), (3, 3), (3, 1), (2, 3)]}
+DILATIONS = [(2, 2), (2, 2), (1, 2), (2, 1), (3, 3)]
+BORDERS = ("none", "half the window", "all but a cell", "past the window", "mixed", "mixed", "SAME", "VALID")
+SETS_OF_AXES = [
+    (rank, axes) for rank in range(1, 5) for n in range(rank) for axes in itertools.combinations(range(rank), n + 1)
+]
 
 
 def any_shape(draw: Draw, rank: int | None = None) -> list[int]:
-    """Half of the shapes have no extent of 1, which would hide what an operator does along that axis."""
-    skipped = draw.choice([0, 2])
+    """Most shapes have no extent of 1, which would hide what an operator does along that axis."""
+    skipped = draw.choice([0, 0, 2, 2, 2])
     others = draw.choices(OTHER_EXTENTS[skipped:], k=(rank or draw.choice([1, 2, 3, 3, 4, 4, 4, 4])) - 1)
     return [*others, draw.choice(LAST_EXTENTS[skipped:])]
 
@@ -33,17 +42,15 @@ def any_axis(draw: Draw, rank: int) -> int:
     return draw.randrange(-rank, rank)
 
 
-def any_window(draw: Draw) -> tuple[Axis, Axis, Padding | None]:
-    """Rows, columns and the padding scheme. Mostly all four sides are padded about as far, relative to the window."""
-    scheme = draw.choice([EXPLICIT] * 4 + [Padding.SAME, Padding.VALID])
-    is_dilated = draw.operator in DILATING.split() and draw.random() < 0.3
-    dilations = draw.choice([(2, 2), (2, 2), (1, 2), (2, 1), (3, 3)]) if is_dilated else (1, 1)
-    shared_reach, axes = draw.choice([0, 1, 2, 3, None, None]), []
-    for axis in map(Axis, (0, 0), draw.choice(WINDOWS), draw.choice(STRIDES), dilations):
+def any_window(draw: Draw, taps: tuple[int, int], step: str, border: str) -> tuple[Axis, Axis, Padding | None]:
+    """Rows, columns and the padding scheme."""
+    scheme, axes = Padding.__members__.get(border, EXPLICIT), []
+    strides = draw.choice(STEPS.get(step) or draw.choice(list(STEPS.values())))
+    for axis in map(Axis, (0, 0), taps, strides, draw.choice(DILATIONS) if step == "dilated" else (1, 1)):
         # A pool's window may not lie in the padding alone.
         most = axis.span - 1 if draw.operator in POOLS.split() else axis.span + draw.randint(0, 2)
-        reaches = (0, axis.span // 2, axis.span - 1, most)
-        before, after = (draw.choice(reaches) if shared_reach is None else reaches[shared_reach] for _ in range(2))
+        pads = dict(zip(BORDERS, (0, axis.span // 2, axis.span - 1, most), strict=False))
+        before, after = (pads.get(border, draw.choice(list(pads.values()))) for _ in range(2))
         axis = axis._replace(pads=(before, after) if scheme is EXPLICIT else (0, 0))
         if draw.operator == "TRANSPOSE_CONV_2D":
             least = max(1, (sum(axis.pads) - axis.taps) // axis.stride + 2)
@@ -53,20 +60,21 @@ def any_window(draw: Draw) -> tuple[Axis, Axis, Padding | None]:
     return axes[0], axes[1], scheme
 
 
-@anywhere(f"{SLIDING} TRANSPOSE_CONV_2D")
-def any_convolution(draw: Draw) -> Arguments:
+@anywhere(DILATING, taps=WINDOWS, step=[*STEPS, "dilated"], border=BORDERS)
+@anywhere("GROUPED_CONV_2D TRANSPOSE_CONV_2D", taps=WINDOWS, step=list(STEPS), border=BORDERS)
+def any_convolution(draw: Draw, **window: Any) -> Arguments:
     outputs = draw.choice([1, 1, 2, 3] if draw.operator == "DEPTHWISE_CONV_2D" else LAST_EXTENTS[:-1])
     sizes = draw.choice([1, 1, 2, 3]), (draw.choice(LAST_EXTENTS), outputs)
     if draw.operator == "TRANSPOSE_CONV_2D":
-        arguments = transposed(draw, *any_window(draw), draw.choice(LAYOUTS), *sizes)
+        arguments = transposed(draw, *any_window(draw, **window), draw.choice(LAYOUTS), *sizes)
     else:
-        arguments = convolution(draw, *any_window(draw), draw.choice([None, None, True]), *sizes)
+        arguments = convolution(draw, *any_window(draw, **window), draw.choice([None, None, True]), *sizes)
     return balanced(draw, arguments, activations=ACTIVATIONS)
 
 
-@anywhere(POOLS)
-def any_pool(draw: Draw) -> Arguments:
-    rows, columns, scheme = any_window(draw)
+@anywhere(POOLS, taps=WINDOWS, step=list(STEPS), border=BORDERS)
+def any_pool(draw: Draw, **window: Any) -> Arguments:
+    rows, columns, scheme = any_window(draw, **window)
     sizes = draw.choice(LAST_EXTENTS), draw.random() < 0.3, draw.choice([1, 1, 2, 3])
     return pooled(draw, (rows, columns), scheme, *sizes) | dict(activation=draw.choice(ACTIVATIONS))
 
@@ -93,37 +101,44 @@ def any_product(draw: Draw) -> Arguments:
     )
 
 
-@anywhere(BROADCASTING)
-def any_broadcast(draw: Draw) -> Arguments:
-    ranks = [draw.randint(1, 4), draw.randint(1, 4)]
+@anywhere(BROADCASTING, ranks=list(itertools.product(range(1, 5), repeat=2)), source=broadcast.SOURCES)
+def any_broadcast(draw: Draw, ranks: Sequence[int], source: str) -> Arguments:
     shape = any_shape(draw, max(ranks))
-    if draw.random() < 0.25:  # the same elements, at two ranks
+    if draw.random() < 0.2:  # the same elements, at two ranks
         shape[: -min(ranks)] = [1] * (max(ranks) - min(ranks))
+    owners = draw.choices(draw.choice([["ab"], ["a", "ab"], ["b", "ab"], *[["a", "b", "ab"]] * 3]), k=len(shape))
     shapes = [
-        [extent if draw.random() < share else 1 for extent in shape[-rank:]]
-        for rank, share in zip(ranks, draw.choices([1, 0.6], k=2), strict=True)
+        [extent if name in owner else 1 for extent, owner in zip(shape, owners, strict=True)][-rank:]
+        for name, rank in zip("ab", ranks, strict=True)
     ]
     activation = draw.choice(ACTIVATIONS) if draw.operator in broadcast.ARITHMETIC.split() else None
-    return broadcast.operands(draw, shapes, draw.choice(broadcast.SOURCES), activation)
+    return broadcast.operands(draw, shapes, source, activation)
 
 
-@anywhere(f"{elementwise.USUAL} {elementwise.POSITIVE} RELU1 ELU FLOOR ABS NEG EXP SIN QUANTIZE DEQUANTIZE")
+@anywhere(f"{elementwise.USUAL} {elementwise.POSITIVE} RELU1 ELU FLOOR ABS NEG EXP SIN LOGICAL_NOT")
+@anywhere("QUANTIZE DEQUANTIZE CAST")
 def any_elements(draw: Draw) -> Arguments:
     return elementwise.of_shape(draw, any_shape(draw))
 
 
-@anywhere(f"MEAN {reduction.REDUCTIONS}")
-def any_reduction(draw: Draw) -> Arguments:
-    shape = any_shape(draw)
-    axes = draw.sample(range(len(shape)), draw.randint(1, len(shape)))
-    listed, keep_dims = [axis - draw.choice([0, 0, len(shape)]) for axis in axes], draw.choice(EITHER)
+@anywhere(f"MEAN {reduction.REDUCTIONS}", place=SETS_OF_AXES, keep_dims=EITHER)
+def any_reduction(draw: Draw, place: tuple[int, Sequence[int]], keep_dims: bool) -> Arguments:
+    shape, axes = any_shape(draw, place[0]), draw.sample(place[1], len(place[1]))
+    listed = [axis - draw.choice([0, 0, len(shape)]) for axis in axes]
     return dict(input=reduction.telling(draw, shape, *axes), axes=listed, keep_dims=keep_dims)
 
 
-@anywhere("ARGMAX ARGMIN")
-def any_search(draw: Draw) -> Arguments:
+@anywhere("ARGMAX ARGMIN EXPAND_DIMS REVERSE CHANNEL_SHUFFLE SPLIT")
+def along_any_axis(draw: Draw) -> Arguments:
     shape = any_shape(draw)
-    return dict(input=tensor(*shape), axis=any_axis(draw, len(shape)))
+    axis = any_axis(draw, len(shape))
+    divisor = draw.choice([count for count in range(1, 6) if shape[axis] % count == 0])
+    attributes: dict[str, Arguments] = {
+        "REVERSE": dict(axes=[axis % len(shape)]),
+        "CHANNEL_SHUFFLE": dict(axis=axis, groups=divisor),
+        "SPLIT": dict(axis=axis, count=divisor),
+    }
+    return dict(input=tensor(*shape), **attributes.get(draw.operator, dict(axis=axis)))
 
 
 @anywhere("SOFTMAX LOG_SOFTMAX L2_NORMALIZATION LOCAL_RESPONSE_NORMALIZATION")
@@ -132,10 +147,9 @@ def any_normalization(draw: Draw) -> Arguments:
     return normalization.normalized(draw, shape, any_axis(draw, len(shape)))
 
 
-@anywhere("TRANSPOSE")
-def any_permutation(draw: Draw) -> Arguments:
-    shape = any_shape(draw)
-    return dict(input=tensor(*shape), permutation=draw.sample(range(len(shape)), len(shape)))
+@anywhere("TRANSPOSE", permutation=PERMUTATIONS)
+def any_permutation(draw: Draw, permutation: Sequence[int]) -> Arguments:
+    return dict(input=tensor(*any_shape(draw, len(permutation))), permutation=permutation)
 
 
 @anywhere("RESHAPE")
@@ -169,14 +183,6 @@ def any_concatenation(draw: Draw) -> Arguments:
     shape = any_shape(draw)
     axis, others = any_axis(draw, len(shape)), draw.choices([1, 2, 3, 4], k=draw.randint(1, 2))
     return joining.joined(draw, shape, axis, [shape[axis], *others], draw.choice(EITHER), draw.choice([None, 0, 1]))
-
-
-@anywhere("SPLIT")
-def any_split(draw: Draw) -> Arguments:
-    shape = any_shape(draw)
-    axis = any_axis(draw, len(shape))
-    count = draw.choice([count for count in range(1, 6) if shape[axis] % count == 0])
-    return dict(input=tensor(*shape), axis=axis, count=count)
 
 
 @anywhere("TILE")

@@ -104,6 +104,13 @@ def filter_exceeds_input(
     return convolution(draw, *axes, padding, form[0])
 
 
+@flaw("GROUPED_CONV_2D", Constraint.DIVISIBLE, filters=(1, 3), nchw=LAYOUTS)
+def filters_that_no_group_gets(draw: Draw, filters: int, nchw: bool) -> Arguments:
+    arguments = convolution(draw, Axis(3, 2, 1), Axis(4, 1, 1), Padding.VALID, nchw, groups=2)
+    filter = replace(arguments["filter"], shape=(filters, *arguments["filter"].shape[1:]))
+    return arguments | dict(filter=filter, bias=constant(filters))
+
+
 @sweep(DILATING, **SWEPT, dilation=range(1, 4))
 @sweep("GROUPED_CONV_2D", **SWEPT)
 def every_window(draw: Draw, **swept: Any) -> Arguments | None:
@@ -176,6 +183,13 @@ def impossible_output_shape(draw: Draw, axis: int, nchw: bool, padding: Padding)
     rows, columns = transposed_axes(draw, padding, "roomy")
     arguments = transposed(draw, rows, columns, padding, nchw)
     arguments["output_shape"][axis] += 4
+    return arguments
+
+
+@flaw("TRANSPOSE_CONV_2D", Constraint.OUTPUT_SIZE, axis=(1, 2), extent=(0, 2))
+def output_smaller_than_the_filter(draw: Draw, axis: int, extent: int) -> Arguments:
+    arguments = transposed(draw, Axis(1, 3, 1), Axis(1, 3, 2), Padding.VALID, nchw=False)
+    arguments["output_shape"][axis] = extent
     return arguments
 
 

@@ -7,9 +7,9 @@ import numpy as np
 
 from cases.authoring.boundaries import boundaries
 from cases.authoring.examples import TensorSpec, constant, tensor
-from cases.authoring.generator import EITHER, LAYOUTS, Arguments, Draw, corner, generator, image
+from cases.authoring.generator import EITHER, LAYOUTS, Arguments, Draw, corner, flaw, generator, image
 from cases.authoring.layers import common_layer
-from reference.hal import Array
+from reference.hal import Array, Constraint
 
 
 def clustered_boxes(draw: Draw, count: int) -> Array:
@@ -108,6 +108,24 @@ def detection_postprocessing(draw: Draw, limit: int, deltas: int, **attributes: 
         iou_threshold=0.25,
         **attributes,
     )  # fmt: skip
+
+
+@flaw("BOX_WITH_NMS_LIMIT", Constraint.EXTENTS_AGREE)
+def only_the_background(draw: Draw) -> Arguments:
+    boxes = dict(scores=distinct_scores(draw, 3, 1), boxes=tensor(given=clustered_boxes(draw, 3)))
+    return box_with_nms_limit(draw, 0, -1, "") | boxes | dict(batch_index=batch_indices(draw, 3, 1))
+
+
+@flaw("DETECTION_POSTPROCESSING", Constraint.EXTENTS_AGREE, shortened=[("scores", 1), ("deltas", 3)])
+def too_few_for_a_box(draw: Draw, shortened: tuple[str, int]) -> Arguments:
+    arguments = detection_postprocessing(draw, 1, 4, regular_nms=False, background_has_label=False, max_detections=2)
+    name, length = shortened
+    return arguments | {name: tensor(*arguments[name].shape[:2], length)}
+
+
+@flaw("DETECTION_POSTPROCESSING", Constraint.PARAMETER_RANGE, regular_nms=EITHER)
+def no_detections_allowed(draw: Draw, regular_nms: bool) -> Arguments:
+    return detection_postprocessing(draw, 0, 4, regular_nms=regular_nms, background_has_label=False, max_detections=2)
 
 
 def few_good_scores(draw: Draw, *shape: int) -> TensorSpec:

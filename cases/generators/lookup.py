@@ -5,12 +5,13 @@ from dataclasses import replace
 
 from cases.authoring.boundaries import AROUND_AN_AXIS, boundaries
 from cases.authoring.examples import TensorSpec, constant, tensor
-from cases.authoring.generator import EITHER, EVERY_AXIS, Arguments, Draw, corner, generator
+from cases.authoring.generator import EITHER, EVERY_AXIS, Arguments, Draw, corner, flaw, generator
 from cases.authoring.layers import rare_layer
 from cases.generators._signals import (
     around,
     logits,
 )
+from reference.hal import Constraint
 
 
 def indices_into(draw: Draw, extent: int, shape: Sequence[int]) -> TensorSpec:
@@ -49,6 +50,16 @@ def lsh_projection(draw: Draw, projection: int) -> Arguments:
     shape = draw.shape(draw.randint(1, 3))
     weights = tensor(given=draw.choices([-2, -0.5, 1, 3], k=shape[0])) if projection == 2 else None
     return dict(seeds=constant(*draw.pair(1, 5)), input=tensor(*shape), weights=weights, projection=projection)
+
+
+@corner("LSH_PROJECTION", seeds=[(1, 32), (2, 31), (4, 30)])
+def widest_signatures(draw: Draw, seeds: tuple[int, int]) -> Arguments:
+    return dict(seeds=constant(*seeds), input=tensor(2), projection=3)
+
+
+@flaw("LSH_PROJECTION", Constraint.OUTPUT_SIZE, seeds=[(1, 33), (2, 32), (3, 31), (5, 30)])
+def signatures_too_wide(draw: Draw, seeds: tuple[int, int]) -> Arguments:
+    return widest_signatures(draw, seeds)
 
 
 @generator("RANDOM_MULTINOMIAL", samples=(1, 7, 600), classes=(1, 4))

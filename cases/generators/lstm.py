@@ -5,10 +5,10 @@ from dataclasses import replace
 from typing import Any
 
 from cases.authoring.boundaries import boundaries
-from cases.authoring.generator import EITHER, Arguments, Draw, corner, generator
+from cases.authoring.generator import EITHER, Arguments, Draw, corner, flaw, generator
 from cases.authoring.layers import common_layer
 from cases.generators.rnn import LINKS, prefixed, sequence, signal, weights
-from reference.hal import Activation
+from reference.hal import Activation, Constraint
 
 GATES = ("input", "forget", "cell", "output")
 PROJECTIONS = ("none", "weights", "weights and bias")
@@ -61,6 +61,12 @@ def other_activations(draw: Draw, activation: int) -> Arguments:
     return lstm(draw, False, activation, cifg=draw.choice(EITHER), peephole=False, projection="none", layer_norm=False)
 
 
+@flaw("LSTM", Constraint.OPTIONAL_GROUP)
+def bias_of_no_projection(draw: Draw) -> Arguments:
+    arguments = other_activations(draw, Activation.TANH)
+    return arguments | dict(projection_bias=weights(arguments["output_state"].shape[1]))
+
+
 @corner("UNIDIRECTIONAL_SEQUENCE_LSTM", **OPTIONS, clips=EITHER, arrangement=[(a, b) for a in EITHER for b in (1, 3)])
 def one_way(draw: Draw, clips: bool, arrangement: tuple[bool, int], **options: Any) -> Arguments:
     (steps, batches, size), (time_major, outputs) = draw.shape(3, largest=4), arrangement
@@ -89,6 +95,13 @@ def both_ways(
     return arguments | dict(
         time_major=time_major, merge_outputs=merge_outputs, outputs=2 - merge_outputs + 4 * gives_state
     )
+
+
+@flaw("BIDIRECTIONAL_SEQUENCE_LSTM", Constraint.OPTIONAL_GROUP, without=("fw_aux_to_", "bw_aux_to_"))
+def linked_one_way_only(draw: Draw, without: str) -> Arguments:
+    options = dict(cifg=False, peephole=False, projection="none", layer_norm=False)
+    arguments = both_ways(draw, False, False, False, "cross", **options)
+    return {name: value for name, value in arguments.items() if not name.startswith(without)}
 
 
 @corner("QUANTIZED_16BIT_LSTM", batches=range(1, 4), size=(1, 4))

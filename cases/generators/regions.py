@@ -6,9 +6,10 @@ import numpy as np
 
 from cases.authoring.boundaries import boundaries
 from cases.authoring.examples import tensor
-from cases.authoring.generator import LAYOUTS, Arguments, Draw, corner, generator, image
+from cases.authoring.generator import LAYOUTS, Arguments, Draw, corner, flaw, generator, image
 from cases.authoring.layers import common_layer, rare_layer
 from cases.generators.detection import batch_indices, clustered_boxes
+from reference.hal import Constraint
 
 
 def regions(draw: Draw, count: int, nchw: bool, bins: Sequence[int], shape: Sequence[int] = ()) -> Arguments:
@@ -51,6 +52,11 @@ def heatmap_max_keypoint(draw: Draw, size: int, nchw: bool, counts: Sequence[int
     hills = 3.5 - 6 * (1 - np.exp(-((y - summits[0]) ** 2 + (x - summits[1]) ** 2 / 2) / 2))
     heatmaps = hills.transpose(0, 3, 1, 2) if nchw else hills
     return dict(input=tensor(given=heatmaps, scale=1 / 24), boxes=tensor(given=clustered_boxes(draw, boxes)), nchw=nchw)
+
+
+@flaw("HEATMAP_MAX_KEYPOINT", Constraint.EXTENTS_AGREE)
+def heatmap_of_one_cell(draw: Draw) -> Arguments:
+    return heatmap_max_keypoint(draw, 1, False)
 
 
 @boundaries("ROI_ALIGN ROI_POOLING", "count height width channels")

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Iterator
 
 from cases.authoring.boundaries import SIDES, TILES, VECTORS
 from cases.batches import Profile
-from cases.reach import Reach, Square, pairs_of, reach_of
+from cases.reach import Reach, Square, interactions_of, pairs_of, reach_of
 from cases.storage.store import default_store
 from reference.hal import SIGNATURES
 
@@ -18,7 +18,14 @@ def describe_reach(operator: str, profile: Profile, seed: int) -> Iterator[str]:
     """Lines on the types, sizes, windows, attributes and neighbours that the profile gives this operator."""
     reach, pairs = reach_of(operator, profile, seed), pairs_of(profile, seed, default_store())
     yield f"\nWhat the {profile} profile reaches with seed {seed}, in {reach.examples:,} valid operations"
+    feasible, holes = interactions_of(operator, profile, seed)
+    more = f"; and {len(holes) - MOST_LISTED:,} more" * (len(holes) > MOST_LISTED)
     entries = [
+        (
+            "combinations of traits",
+            f"{feasible - len(holes):,} of {feasible:,}, {1 - len(holes) / (feasible or 1):.1%}",
+        ),
+        ("holes", "; ".join(holes[:MOST_LISTED]) + more or "none"),
         ("types", " ".join(sorted(reach.types))),
         *_sizes(reach),
         *((f"window {_square(window)}", _strides(strides)) for window, strides in sorted(reach.windows.items())),

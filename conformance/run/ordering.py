@@ -3,13 +3,13 @@
 A case adds the values of features, and the pairs of them, that no earlier case of its operator had.
 """
 
-import heapq
 import itertools
 import math
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from typing import NamedTuple
 
+from cases.authoring.covering import best_first
 from cases.batches import Batch
 from cases.case import Case, Kind, Mark
 from cases.features.terms import Features, features_of
@@ -47,17 +47,14 @@ class Coverage:
 
     def _telling(self, target: str, prepared: Prepared) -> Iterator[tuple[float, Question]]:
         covered, cases = self._covered[target], _under_one_hal(prepared.cases[target])
-        marks = [frozenset(map(hash, _marks_of(case))) for case in cases]
-        weights = [INVALID_WEIGHT if case.kind is Kind.INVALID else 1 for case in cases]
-        waiting = [(-math.inf, at) for at in range(len(cases))]
-        while waiting:
-            _, at = heapq.heappop(waiting)
-            gain = weights[at] * len(marks[at] - covered)
-            if waiting and gain < -waiting[0][0]:
-                heapq.heappush(waiting, (-gain, at))
-            elif gain:
-                covered |= marks[at]
-                yield gain, Question(target, prepared.origin, cases[at])
+        marks = {case: frozenset(map(hash, _marks_of(case))) for case in cases}
+
+        def gain(case: Case) -> float:
+            return len(marks[case] - covered) * (INVALID_WEIGHT if case.kind is Kind.INVALID else 1)
+
+        for case, gained in best_first(cases, gain):
+            covered.update(marks[case])
+            yield gained, Question(target, prepared.origin, case)
 
 
 def most_telling_first(

@@ -17,14 +17,6 @@ class WindowAxis(msgspec.Struct, frozen=True, repr_omit_defaults=True):
         """How many input cells the dilated window covers, from its first tap to its last."""
         return (taps - 1) * self.dilation + 1
 
-    def padding_for(self, size: int, taps: int) -> tuple[int, int]:
-        """The cells added before and after an input of this size. SAME puts the odd cell after."""
-        if self.padding is not None:
-            return self.padding
-        last_step = size % self.stride or self.stride  # the cells from the window's last position to the end
-        needed = max(0, self.span(taps) - last_step)
-        return needed // 2, needed - needed // 2
-
     def output_extent(self, size: Extent, taps: Extent) -> Extent:
         """How many positions the window takes. One that overhangs by up to a stride takes 0; more is refused."""
         if size is None:

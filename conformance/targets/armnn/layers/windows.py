@@ -11,6 +11,7 @@ from conformance.converter.layers.convolution import Convolution, DepthwiseConvo
 from conformance.converter.layers.dense import FullyConnected
 from conformance.converter.layers.pooling import Pooling
 from conformance.converter.layers.resize import Resize
+from conformance.converter.layers.window import WindowAxis
 from conformance.targets.armnn.layers.registry import translates
 from conformance.targets.armnn.network import NodeBuilder, Slot
 from reference.hal import Array, ChannelQuantization, Operand
@@ -101,7 +102,7 @@ def _window(layer: Windowed, image: Sequence[int], taps: Sequence[int]) -> dict[
     axes = layer.rows, layer.columns
     height, width = image[2:] if layer.nchw else image[1:3]
     return dict(
-        paddings=[layer.rows.padding_for(height, taps[0]), layer.columns.padding_for(width, taps[1])],
+        paddings=[_padding_of(layer.rows, height, taps[0]), _padding_of(layer.columns, width, taps[1])],
         strides=[axis.stride for axis in axes],
         dilations=[axis.dilation for axis in axes],
         nchw=layer.nchw,
@@ -129,3 +130,12 @@ def _weights(builder: NodeBuilder, filter: Array, bias: Array, channels: slice =
     else:
         like_bias = like_bias.replace(scale=input_scale * like_filter.scale)
     return dict(filter=like_filter.holding(filter), bias=like_bias.holding(bias))
+
+
+def _padding_of(axis: WindowAxis, size: int, taps: int) -> tuple[int, int]:
+    """The cells added before and after an input of this size. SAME puts the odd cell after."""
+    if axis.padding is not None:
+        return axis.padding
+    last_step = size % axis.stride or axis.stride  # the cells from the window's last position to the end
+    needed = max(0, axis.span(taps) - last_step)
+    return needed // 2, needed - needed // 2
