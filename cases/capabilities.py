@@ -1,4 +1,4 @@
-"""What a target claims, and which cases lie within that. docs/capabilities.md describes the file."""
+"""What a target claims, and which cases lie within that."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Literal
@@ -46,21 +46,31 @@ class Capabilities(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit
 
     format: int = 1
     hal: Hal = Hal.AIDL3
+    """The highest HAL version. No later one is asked."""
     operators: tuple[str, ...] | None = None
+    """These operators. A graph lies within only if all its operators do."""
     types: tuple[str, ...] | None = None
+    """These tensor types. Scalars and constant `TENSOR_INT32` operands are always allowed."""
     layouts: tuple[str, ...] = LAYOUTS
+    """`NHWC`, `NCHW` or both, for the operators that have a layout."""
     dynamic_outputs: bool = True
+    """Unknown extents or ranks of outputs and temporaries."""
     dynamic_inputs: bool = True
+    """Unknown extents or ranks of model inputs."""
     empty_tensors: Literal["none", "computed", "fed"] = "computed"
+    """`none`; `computed` (the default), which arise inside the graph; or `fed`, also as model inputs."""
     runtime_parameters: bool = True
+    """Attributes, filters, weights and biases that are not constants."""
     values: bool | None = True
-    """None leaves it open: the target is held to values for each operator and type for which it gives any."""
+    """It computes values. None holds it to them for each operator and type for which it gives any."""
     executions: bool = False
+    """It takes further executions of a prepared model. False by default."""
     named_parameters: bool = False
+    """It wants parameters by name. False by default."""
     complete: bool = True
-    """It takes every case that lies within these. If not, it may still answer `unsupported`."""
+    """It takes every case within these. If not, `unsupported` is no failure, though `invalid` and `error` are."""
     hal_versions: bool = True
-    """It is told each request's HAL version, and so can refuse a model that is too new for it."""
+    """It is told each request's HAL version. If not, accepting a model that is too new is `unsupported`."""
     required: tuple[tuple[str, Hal], ...] = ()
     """Operators that it may never decline, each from a HAL version on, though it is not `complete`."""
     infers_extents: bool = False
@@ -70,8 +80,11 @@ class Capabilities(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit
     tflite_files: bool = False
     """It is also asked to run a user's .tflite file as it is, through `Request.original`."""
     precision: Literal["float32", "float16"] = "float32"
+    """`float16` says that float32 is computed in float16."""
     accuracy: tuple[Accuracy, ...] = ()
+    """The errors that operators make by design."""
     exclude: tuple[Exclusion, ...] = ()
+    """Not the operations, of these operators or of any, for which a condition holds."""
 
     @property
     def contract(self) -> Contract:

@@ -2,16 +2,15 @@
 
 import importlib
 import re
+import runpy
 import shutil
 import subprocess
 from pathlib import Path
 
 import pytest
 
-from conformance.cli.ops import table
-
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/*.md"))]
 CODE = re.compile(r"^```(\w*)\n(.*?)^```", re.DOTALL | re.MULTILINE)
 
 
@@ -57,11 +56,16 @@ def test_the_example_case_passes(nnconform, tmp_path):
     }
 
 
-def test_the_operator_table_is_current():
-    assert table() in (ROOT / "docs/operators.md").read_text(), "put the output of `nnconform ops` there"
+def test_the_generated_tables_are_current():
+    for path, text in runpy.run_path(ROOT / "docs/generate.py")["pages"]().items():
+        assert path.read_text() == text, "run `python docs/generate.py`"
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    links = re.findall(r"\]\((?!https?:|#)([^)#]+)", CODE.sub("", page.read_text()))
-    assert [link for link in links if not (page.parent / link).exists()] == []
+    for name, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)", CODE.sub("", page.read_text())):
+        linked = page.parent / name if name else page
+        assert linked.exists()
+        if anchor:
+            titles = re.findall(r"^#+ (.*)", CODE.sub("", linked.read_text()), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-") for title in titles], name

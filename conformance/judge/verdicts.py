@@ -17,15 +17,22 @@ from reference.hal import SIGNATURES, Constraint, Model, Shape, format_shape
 
 
 class Verdict(StrEnum):
-    """What one answer to one case amounts to. docs/converters.md defines each."""
+    """What one answer to one case amounts to."""
 
     PASS = "pass"
+    """It gave the right answer, or refused an invalid model with `invalid` or `error`."""
     UNSUPPORTED = "unsupported"
+    """It declined the case, refused an optional one, or left unknown a shape that its inputs settle. Never a pass."""
     SHAPE_MISMATCH = "shape_mismatch"
+    """It claimed an extent or a rank that is wrong, or that does not hold for every size of input."""
     VALUE_MISMATCH = "value_mismatch"
+    """It gave values outside the tolerance, or none where they were due."""
     ACCEPTED_INVALID = "accepted_invalid"
+    """It answered `ok` to an invalid model, or to an output buffer that is too small."""
     REJECTED_VALID = "rejected_valid"
+    """It answered `invalid` or `error` to a valid model, or declined one that it claims."""
     CRASH = "crash"
+    """It died, or broke the protocol."""
     TIMEOUT = "timeout"
 
     @property

@@ -1,4 +1,4 @@
-"""The report, as report.json holds it. docs/reports.md describes each field."""
+"""The report, as report.json holds it."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -213,17 +213,23 @@ class CheckedBatch(msgspec.Struct, frozen=True, omit_defaults=True):
 
 
 class ChangeKind(StrEnum):
-    """How a check's outcome changed. docs/nightly.md has a table."""
+    """How a check's outcome changed."""
 
     NEWLY_FAILING = "newly_failing"
+    """A regression: it passed and now fails, known or not. Or it has a new failure that is not known."""
     WORSE = "worse"
+    """A regression: its error is over four times as large."""
     NEWLY_UNSUPPORTED = "newly_unsupported"
+    """A regression: it passed, and is now declined."""
     VALUES_LOST = "values_lost"
+    """A regression: its values were compared, and now only its shapes are."""
     FIXED = "fixed"
     NEWLY_SUPPORTED = "newly_supported"
     NEWLY_KNOWN = "newly_known"
+    """It was declined, or failed otherwise, and now fails as a known entry says."""
     DECLINED_INSTEAD = "declined_instead"
     NOT_SEEN = "not_seen"
+    """It failed and was not asked again, and its operator's other cases do not fail so."""
 
     @property
     def is_regression(self) -> bool:
@@ -277,7 +283,9 @@ class Report(msgspec.Struct, frozen=True, kw_only=True):
     """Why the run stopped early, if it did."""
     settings: Settings
     versions: dict[str, str]
+    """Of the suite and of JAX, and a digest of the code that makes the `cases`."""
     targets: dict[str, str]
+    """What each says that it is."""
     claims: dict[str, Capabilities] = {}
     known: dict[str, list[Entry]] = {}
     batches: list[CheckedBatch] = []
@@ -291,15 +299,24 @@ class Report(msgspec.Struct, frozen=True, kw_only=True):
 
     checks: int = 0
     computations: int = 0
+    """The examples from which the cases derive."""
     summary: dict[str, dict[Hal, dict[Verdict, int]]] = {}
+    """Checks by target, HAL version and verdict, known failures included. A missing count is 0."""
     compared: dict[str, Compared] = {}
+    """By target, the answers to valid cases that were compared by `values`, and only by `shapes`."""
     tallies: list[Tally] = []
+    """Rows of target, operator, kind, a letter for each HAL version's outcome, cases, type and what was compared."""
     declined: list[Declined] = []
+    """Each `target`, `operator` and `reason`, with an `example`, its `message`, and `tallies`."""
     accuracy: list[Measured] = []
+    """Each `target`, `operator` and `type`, with `unit`, `worst`, `mean`, `used`, `case`, and errors `by_input`."""
     slowest: list[Slow] = []
     along: list[Along] = []
+    """For each model and target, rows of position, verdict, signal-to-noise ratio, what was compared, and judge."""
     stale: list[Entry] = []
+    """The known-failures entries that matched nothing."""
     mismatches: list[Row] = []
+    """The record's rows of failures. A known one has no `detail` here."""
 
     @property
     def refused(self) -> list[str]:

@@ -22,9 +22,10 @@ class Outcome(StrEnum):
 
     FAILED = "failed"
     KNOWN = "known"
+    """A failure that a known-failures entry describes."""
     UNSUPPORTED = "unsupported"
     SCREENED = "screened"
-    """The case is invalid, and was refused before the code under test saw it."""
+    """The case is invalid, and was refused before the code under test saw it. That earns the target nothing."""
     REFUSED = "refused"
     """The case is invalid, and the target itself refused it."""
     PASSED = "passed"
@@ -55,7 +56,7 @@ class Symptom(msgspec.Struct, frozen=True, omit_defaults=True):
 
 
 class Row(msgspec.Struct, omit_defaults=True, gc=False):
-    """One verdict on one target's answer to one case. docs/reports.md describes each field."""
+    """One verdict on one target's answer to one case."""
 
     case: str
     target: str
@@ -64,11 +65,14 @@ class Row(msgspec.Struct, omit_defaults=True, gc=False):
     kind: Kind
     verdict: Verdict
     compared: Literal["values", "shapes"] | None
+    """`values`, `shapes` or null."""
     error: float | None
+    """The largest error, in steps or in units of the last place, or null."""
     batch: str
     digest: str = ""
     type: str = ""
     marks: tuple[Mark, ...] = ()
+    """Why the case cannot reach a driver."""
     operations: int = 1
     size: int = 0
     seconds: float = 0
@@ -77,20 +81,28 @@ class Row(msgspec.Struct, omit_defaults=True, gc=False):
     gave_values: bool | None = None
     needs: tuple[str, ...] = ()
     mean: float = 0
+    """The mean signed error."""
     used: float = 0
+    """The share of the tolerance that was used."""
     relative: float = 0
     snr: float | None = None
+    """For a piece of a model, its signal-to-noise ratio in dB."""
     judge: str = ""
+    """Who gave the right values, if not the reference."""
     leanings: tuple[Leaning, ...] = ()
     by_input: dict[int, int] = {}
     detail: str = ""
     symptom: Symptom | None = None
     source: str = ""
+    """Where the rule behind a failure comes from."""
     known: str = ""
+    """The reason of the entry that excuses it."""
     asked: int = 1
     failed: int = 0
+    """How many of the times that it was `asked` it failed."""
     requests: tuple[str, ...] = ()
     cause: str = ""
+    """Its group."""
     at_fault: str = ""
 
     @property

@@ -24,7 +24,8 @@ UNOPTIMIZED: dict[str, Any] = {
     "xla_cpu_opt_preset": "CPU_OPT_PRESET_FAST_COMPILE",
 }
 # In a whole network, XLA's own convolutions take two thirds of the time of YNNPACK's.
-WHOLE_MODEL: dict[str, Any] = {"xla_cpu_experimental_ynn_fusion_type": ""}
+# Requantizing takes a third less in the widest vectors.
+WHOLE_MODEL: dict[str, Any] = {"xla_cpu_experimental_ynn_fusion_type": "", "xla_cpu_prefer_vector_width": 512}
 
 
 @cache

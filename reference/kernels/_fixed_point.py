@@ -42,10 +42,10 @@ def _share_of_ties(multiplier: Any) -> float:
 
 def with_bias_and_activation(op: Op, products: Tensor) -> Tensor:
     """Sums of products of centred values, with channels last, as the output stores them."""
-    total = products + op.bias.astype(products.dtype)
     input, filter, output = (op.encoding[name] for name in ("input", "filter", "output"))
     if output.type.is_float:
-        return activate(op.activation, total)
+        return activate(op.activation, products + op.bias)
+    total = products.astype(jnp.float64) + op.bias.astype(jnp.float64)
     filter_scales = np.array(filter.channel_quant.scales if filter.channel_quant else filter.scale, np.float32)
     multiplier = np.float64(np.float32(input.scale) * filter_scales) / output.scale
     op.meets_ties(_share_of_ties(multiplier))

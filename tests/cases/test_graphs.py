@@ -1,4 +1,4 @@
-"""The generated graphs hold every pair and pattern that docs/graphs.md lists, and can tell a wrong answer."""
+"""The generated graphs hold every pair and pattern that docs/cases.md lists, and can tell a wrong answer."""
 
 import itertools
 from functools import cache

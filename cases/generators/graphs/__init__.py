@@ -1,4 +1,4 @@
-"""Graphs of several operations. docs/graphs.md says what they cover."""
+"""Graphs of several operations. docs/cases.md says what they cover."""
 
 from cases.generators.graphs import blocks, computed, fusions, pairs, rearranging, sharing
 
