@@ -149,7 +149,7 @@ def _declines(report: Report, targets: Sequence[str]) -> Iterator[str]:
     for target in targets:
         declined = [each for each, _ in declines_of(report, target)]
         if rows := [
-            [each.operator, each.reason, f"{each.cases:,}", each.example.case] for each in declined[:DECLINES_SHOWN]
+            [each.operator, each.in_words, f"{each.cases:,}", each.example.case] for each in declined[:DECLINES_SHOWN]
         ]:
             yield from (f"## Why {_text(target)} declined", _table(["Operator", "Reason", "Cases", "Example"], rows))
         if rest := declined[DECLINES_SHOWN:]:

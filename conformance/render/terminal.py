@@ -68,7 +68,7 @@ def _print_declines(declines: Sequence[Declined], console: Console) -> None:
     if declines:
         _say(console, "Unsupported:", "bold")
         for declined in declines[:DECLINES_SHOWN]:
-            _say(console, f"{declined.cases:7,} {declined.operator}: {declined.reason}", "dim")
+            _say(console, f"{declined.cases:7,} {declined.operator}: {declined.in_words}", "dim")
         _print_rest(len(declines[DECLINES_SHOWN:]), console)
 
 

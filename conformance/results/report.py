@@ -82,6 +82,12 @@ class Declined(msgspec.Struct, frozen=True):
         return sum(each.cases for each in self.tallies)
 
     @property
+    def in_words(self) -> str:
+        """The reason has # for what differs from case to case, so the example's own words say more."""
+        words = self.message.partition("\n")[0].removeprefix("unsupported: ")
+        return f"{words} (and the like)" if words and "#" in self.reason else self.reason
+
+    @property
     def is_of_valid_cases(self) -> bool:
         return any(each.is_valid for each in self.tallies)
 

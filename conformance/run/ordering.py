@@ -1,6 +1,6 @@
 """The order in which a slow board is asked: every operator and type early, and then whichever case adds most.
 
-A case adds the values of features, and the pairs of them, that no earlier case of its operator had.
+A case adds the values of features, and the pairs of traits, that no earlier case of its operator had.
 """
 
 import itertools
@@ -13,6 +13,7 @@ from cases.authoring.covering import best_first
 from cases.batches import Batch
 from cases.case import Case, Kind, Mark
 from cases.features.terms import Features, features_of
+from cases.features.traits import traits_of
 from cases.features.views import views_of
 from cases.ids import GeneratedId
 from conformance.run.checking import Prepared
@@ -134,10 +135,11 @@ def _marks_of(case: Case) -> Iterator[Hashable]:
                 for each in [classes.get("constraint"), case.expected.parameter, *classes.items()]
             )
             return
-        attributes = [each for each in classes.items() if "." not in each[0]]
         pivots = [(name, classes.get(name)) for name in PIVOTS]
         yield from ((case.operator, pivot, each) for pivot in pivots for each in classes.items())
-        yield from ((case.operator, *pair) for pair in itertools.combinations(attributes, 2))
+        if case.kind is Kind.STATIC and len(views) == 1 and not view.get("runtime_parameters", True):
+            pairs = itertools.combinations([*traits_of(view), pivots[0]], 2)
+            yield from ((case.operator, *pair) for pair in pairs)
 
 
 def _classes(features: Features) -> dict[str, Hashable]:

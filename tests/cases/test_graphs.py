@@ -123,7 +123,7 @@ PATTERNS = {
         lambda m, o: rejoins(m, o) and (2, 1, 1, 4) in [m.operands[i].shape for i in o.inputs],
     ),
     "given twice": ("ADD", lambda m, o: o.inputs[0] == o.inputs[1]),
-    "one of several read on": ("SPLIT", lambda m, o: readers(m, o.outputs[0]) and o.outputs[1] in m.outputs),
+    "one of several read on": ("SPLIT", lambda m, o: readers(m, o.outputs[0]) and {*o.outputs[1:]} & {*m.outputs}),
     "an unread result": ("SPLIT", lambda m, o: any(i not in m.outputs and not readers(m, i) for i in o.outputs)),
     "a computed shape": ("RESHAPE", lambda m, o: source(m, o, 1)),
     "only constants": ("CONV_2D", lambda m, o: all(is_constant(m, index) for index in o.inputs)),

@@ -15,6 +15,7 @@ def entry(printed, label):
 def test_ops_shows_types_windows_and_neighbours_and_their_holes(nnconform):
     printed = nnconform("ops", "MAX_POOL_2D").out
     assert "TENSOR_QUANT8_ASYMM_SIGNED" in entry(printed, "types")
+    assert float(entry(printed, "combinations of traits")[-1].removesuffix("%")) > 99
     assert "2x2" in entry(printed, "window 2x2")
     assert entry(printed, "hardware boundaries that no axis has") == ["none"]
     assert "CONV_2D" in entry(printed, "reads the result of")

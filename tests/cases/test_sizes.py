@@ -69,7 +69,7 @@ def boundaries_of(operator):
 def extents_met(operator, seed):
     """Each axis with each extent and typing that it is asked in."""
     generator = boundaries_of(operator)
-    chosen = [dict(made.choices) for made in generator.examples(seed)]
+    chosen = [dict(made.choices, typing=made.typing) for made in generator.examples(seed)]
     return {(axis, int(each[axis]), each["typing"]) for each in chosen for axis in generator.choices}
 
 

@@ -84,3 +84,14 @@ def test_a_misspelt_parameter_suggests_the_nearest():
 def test_the_normalization_of_zeros_is_defined_only_from_hal_1_3():
     made = example("L2_NORMALIZATION", input=tensor(given=[[0, 0]]))
     assert min(solve(Problem(made.model, made.inputs)).defined_under) is Hal.V1_3
+
+
+@pytest.mark.parametrize("terms", [258, 1001])
+def test_jit_sums_quantized_products_exactly_on_either_side_of_what_float32_holds(terms):
+    builder, full = Builder(), np.full((1, terms), 255, np.uint8)
+    result = Operand(OperandType.TENSOR_QUANT8_ASYMM, None, scale=1.0)
+    bias = Operand(OperandType.TENSOR_INT32, (1,), Lifetime.CONSTANT, 1.0).holding(i32([7 - terms * 255**2]))
+    filter = quantized(full, scale=1, zero_point=0).replace(lifetime=Lifetime.CONSTANT)
+    layer = dict(input=quantized(full, scale=1, zero_point=0), filter=filter, bias=bias)
+    model, inputs = builder.finish(builder.add("FULLY_CONNECTED", [result], **layer))
+    assert reference.jit(model)(*inputs)[0].tolist() == [[7]]
