@@ -13,6 +13,7 @@ from reference.hal import Activation, Constraint
 GATES = ("input", "forget", "cell", "output")
 PROJECTIONS = ("none", "weights", "weights and bias")
 OPTIONS = dict(cifg=EITHER, peephole=EITHER, projection=PROJECTIONS, layer_norm=EITHER)
+PLAIN: Arguments = dict(cifg=False, peephole=False, projection="none", layer_norm=False)
 
 
 def cell(
@@ -84,9 +85,15 @@ def one_way(draw: Draw, clips: bool, arrangement: tuple[bool, int], **options: A
     "BIDIRECTIONAL_SEQUENCE_LSTM", **OPTIONS, time_major=EITHER, merge_outputs=EITHER, gives_state=EITHER, link=LINKS
 )
 def both_ways(
-    draw: Draw, time_major: bool, merge_outputs: bool, gives_state: bool, link: str, **options: Any
+    draw: Draw,
+    time_major: bool,
+    merge_outputs: bool,
+    gives_state: bool,
+    link: str,
+    sizes: Sequence[int] = (),
+    **options: Any,
 ) -> Arguments:
-    steps, batches, size = draw.shape(3, largest=4)
+    steps, batches, size = sizes or draw.shape(3, largest=4)
     arguments = dict(input=sequence(steps, batches, size, time_major), **controls(draw, draw.choice(EITHER)))
     for prefix in ("fw_", "bw_"):
         arguments |= prefixed(prefix, cell(draw, batches, size, **options, aux_size=size * (link == "cross")))
@@ -97,10 +104,16 @@ def both_ways(
     )
 
 
+@common_layer("BIDIRECTIONAL_SEQUENCE_LSTM", time_major=EITHER, merge_outputs=EITHER)
+def twin_cells(draw: Draw, time_major: bool, merge_outputs: bool) -> Arguments:
+    """As real networks have it: two plain cells of one size, on a batch. Libraries take little else in one piece."""
+    units, *sizes = draw.sample(range(2, 6), 4)
+    return both_ways(draw, time_major, merge_outputs, False, "none", sizes, units=units, **PLAIN)
+
+
 @flaw("BIDIRECTIONAL_SEQUENCE_LSTM", Constraint.OPTIONAL_GROUP, without=("fw_aux_to_", "bw_aux_to_"))
 def linked_one_way_only(draw: Draw, without: str) -> Arguments:
-    options = dict(cifg=False, peephole=False, projection="none", layer_norm=False)
-    arguments = both_ways(draw, False, False, False, "cross", **options)
+    arguments = both_ways(draw, False, False, False, "cross", **PLAIN)
     return {name: value for name, value in arguments.items() if not name.startswith(without)}
 
 

@@ -69,6 +69,8 @@ def bidirectional_sequence_lstm(op: Call, graph: Subgraph) -> list[Tensor]:
     if op.fw_recurrent_to_output.shape == op.bw_recurrent_to_output.shape:
         return with_states(op, *both_ways(op, graph, "fw_", "bw_", op.merge_outputs))
     # The builtin wants its two cells of one size, so each cell runs both ways, and half of the results are dropped.
+    is_linked_alike = (op.fw_aux_to_forget is None) == (op.bw_aux_to_forget is None)
+    require(is_linked_alike, Constraint.OPTIONAL_GROUP, "only one of the cells has auxiliary weights")
     (forward, _), forward_states = both_ways(op, graph, "fw_", "fw_", merge=False)
     (_, backward), backward_states = both_ways(op, graph, "bw_", "bw_", merge=False)
     sequences = [graph.add("CONCATENATION", forward, backward, axis=2)] if op.merge_outputs else [forward, backward]
