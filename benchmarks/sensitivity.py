@@ -23,6 +23,7 @@ from reference.solution import Problem, Solution
 
 SIZES = {16: "to 16", 256: "to 256", np.inf: "over 256"}
 MOST_TRIES = 12
+READING_VALUES = [name for name in SIGNATURES if name != "RANK"]
 
 
 class Mistake(NamedTuple):
@@ -114,7 +115,7 @@ def caught_in(operator: str, seed: int) -> dict[tuple[str, str, str, str], bool]
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.sensitivity", description=__doc__)
-    parser.add_argument("operators", metavar="OPERATOR", nargs="*", default=list(SIGNATURES))
+    parser.add_argument("operators", metavar="OPERATOR", nargs="*", default=READING_VALUES)
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
     mutants, caught = Counter[str](), Counter[str]()

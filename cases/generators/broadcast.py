@@ -67,6 +67,9 @@ def operands(
     elif draw.operator in COMPARISONS:
         # Powers of two, so that no implementation's rounding can part two equal values.
         a, b = (replace(each, scale=draw.choice([0.25, 0.5, 1])) for each in (a, b))
+    if draw.operator in ("EQUAL", "NOT_EQUAL") and draw.type is not OperandType.TENSOR_BOOL8:
+        # Values from a whole range would never be equal.
+        a, b = (replace(each, given=draw.builder.random.choice([-1, 0.5, 2], each.shape)) for each in (a, b))
     a, b = replace(a, is_constant=source == "a is constant"), replace(b, is_constant=source == "b is constant")
     if draw.operator == "PRELU":
         return dict(input=a, alpha=b)

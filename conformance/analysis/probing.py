@@ -57,7 +57,7 @@ def _probes(operator: str) -> list[Case]:
     for generator in (each for each in GENERATORS[operator] if each.is_varied and not each.breaks):
         for number, example in enumerate(() if generator.makes_graphs else generator.examples("probe")):
             is_empty = any(array is not None and not array.size for array in example.inputs)
-            sort = dict(example.choices)["typing"], is_empty
+            sort = example.typing, is_empty
             met[sort] += 1
             if met[sort] <= (1 if is_empty else EXAMPLES):
                 expansion.add_either(ExampleId(f"probe/{operator.lower()}", f"{generator.name}-{number}"), example)

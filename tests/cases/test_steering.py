@@ -114,3 +114,9 @@ def test_ops_names_the_holes_that_a_profile_has_without_steering(monkeypatch):
     _, unsteered = interactions_of("TRANSPOSE", "quick", 0)
     assert len(unsteered) > len(holes) + 100
     assert any("order [" in hole for hole in unsteered)
+
+
+@pytest.mark.parametrize("operator", ["EQUAL", "NOT_EQUAL"])
+def test_floats_are_equal_about_as_often_as_not(operator):
+    floats = [each for each in examples(operator, 0) if each.inputs[0].dtype == np.float32][:20]
+    assert 0.2 < np.mean([evaluate(each.model, each.inputs)[0].mean() for each in floats]) < 0.8

@@ -84,7 +84,8 @@ def read_spec(path):
     lifetimes = dict(Input="SUBGRAPH_INPUT", Output="SUBGRAPH_OUTPUT", IgnoredOutput="SUBGRAPH_OUTPUT")
     lifetimes |= dict(Internal="TEMPORARY_VARIABLE", Parameter="CONSTANT", SubgraphReference="SUBGRAPH")
     names = {name: partial(Declared, Lifetime(lifetime)) for name, lifetime in lifetimes.items()}
-    exec(path.read_text(), names | dict(Model=Graph, Example=example, SymmPerChannelQuantParams=ChannelQuantization))
+    names["SymmPerChannelQuantParams"] = lambda axis, scales: ChannelQuantization(axis, tuple(scales))
+    exec(path.read_text(), names | dict(Model=Graph, Example=example))
     return found
 
 
