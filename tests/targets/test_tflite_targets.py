@@ -186,6 +186,9 @@ FAULTS = {
         "activation is ignored": lambda add: add(
             "TRANSPOSE_CONV_2D", input=-ones(1, 1, 1, 1), output_shape=[1] * 4, activation=1, **weights(1, 1, 1, 1)
         ),
+        "through a TILE (dynamic)": lambda add: add(
+            "TILE", input=add("DEPTH_TO_SPACE", input=ones(1, 1, 1, 1), block=1)[0], multiples=[1, 1, 2, 1]
+        ),
         "LOG_SOFTMAX": lambda add: add("LOG_SOFTMAX", input=ones(2, 3), beta=1.0, axis=0),
         "half-pixel": lambda add: add(
             "RESIZE_NEAREST_NEIGHBOR", input=floats([1, 2, 3], 1, 1, 3, 1), width=1, height=1, half_pixel_centers=True
@@ -217,6 +220,12 @@ FAULTS = {
             stride_h=2,
         ),
         "empty tensor": lambda add: add("RELU", input=an_empty_slice(add, int8([1], 1, 1))),
+        "over 65,536": lambda add: add(
+            "FULLY_CONNECTED",
+            input=int8([1] * 65537, 1, -1),
+            filter=constant(int8([1] * 65537, 1, -1)),
+            bias=constant(Operand(INT32, (1,), scale=1, data=np.int32([0]))),
+        ),
         "axes are not (fed)": lambda add: add("REDUCE_MAX", input=int8([1, 2], 1, 2), axes=[1], keep_dims=True),
         "rank 5": lambda add: add("MAXIMUM", a=int8([1] * 30, 2, 3, 5, 1, 1), b=int8([1] * 20, 5, 1, 4)),
     },
@@ -224,6 +233,22 @@ FAULTS = {
         "finer than": lambda add: add("RELU", input=int8([100], scale=1e-8)),
         "ends at": lambda add: add("RELU", input=int8([100], scale=1000.0)),
         "logits": lambda add: add("SOFTMAX", input=int8([112, 113], 1, 2, scale=0.7), beta=1.0),
+        "fine output scale": lambda add: int8_pointwise(
+            add,
+            "CONV_2D",
+            int8([127, -126], 1, 1, 1, 2, scale=0.0251),
+            int8([125, 126], 1, 1, 1, 2, scale=0.0157),
+            bias=constant(Operand(INT32, (1,), scale=0.0251 * 0.0157, data=np.int32([0]))),
+            outputs=[Operand(INT8, None, scale=2e-4)],
+        ),
+        "long one": lambda add: add(
+            "BATCH_MATMUL",
+            [Operand(INT8, None, scale=8.0, zero_point=-128)],
+            a=int8([10] * 800, 1, 1, -1, scale=4 / 255, zero_point=-128),
+            b=int8([10] * 800, 1, -1, 1, scale=1 / 255, zero_point=-128),
+            adjoint_a=False,
+            adjoint_b=False,
+        ),
         "large bias": lambda add: int8_pointwise(
             add,
             "CONV_2D",
@@ -313,7 +338,8 @@ def test_each_known_fault_has_a_minimal_case(real_target, name):
         shown[words] = next((entry for entry in entries if entry.matches(case, judgement)), None)
     assert [words for words, entry in shown.items() if not entry] == []
     assert all(words.partition(" (")[0] in entry.reason for words, entry in shown.items())
-    assert set(shown.values()) == {entry for entry in entries if entry.verdict != (Verdict.TIMEOUT,)}
+    of_one_case = (each for each in entries if each.verdict != (Verdict.TIMEOUT,) and "are biased" not in each.when)
+    assert set(shown.values()) == set(of_one_case)
 
 
 @pytest.mark.parametrize("name", RUNNING_ON_THE_CPU)
