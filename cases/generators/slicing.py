@@ -107,6 +107,12 @@ def empty_range(draw: Draw, cells: tuple[int, int, int]) -> Arguments:
     return strided([2, 3], [(0, 2, 1), cells])
 
 
+@corner("STRIDED_SLICE", cells=[(0, 1, 1), (0, 2, 1), (-1, -3, -1), (0, 3, 2)])
+def from_an_end(draw: Draw, cells: tuple[int, int, int]) -> Arguments:
+    """Where the extent is unknown, only the shortest axis may give fewer cells."""
+    return strided([4], [cells])
+
+
 @flaw("STRIDED_SLICE", Constraint.UNIT_AXIS, cells=[(1, 0, -1), (0, 2, 1), (1, 1, 1), (3, 4, 1)])
 def cannot_shrink(draw: Draw, cells: tuple[int, int, int]) -> Arguments:
     return strided([2, 3], [(0, 2, 1), cells], shrink=[1])
