@@ -283,4 +283,6 @@ def _narrow(tests: Sequence[Test]) -> list[Test]:
 
 
 def _without_bounds(condition: Condition) -> list[Test]:
-    return [test for test in condition.confirmed if test.relation == "=="]
+    """The bound beside a remainder stays: it says that there is a whole tile, and is no edge."""
+    tiled = {test.feature.partition(" % ")[0] for test in condition.confirmed if " % " in test.feature}
+    return [test for test in condition.confirmed if test.relation == "==" or test.feature in tiled]
