@@ -63,7 +63,16 @@ def proposal_for(rows: Iterable[Row], target: str) -> Proposal:
     entries = (
         _entry(*sort, some) for sort, some in inexact.items() if not (is_half and sort[1] == OperandType.TENSOR_FLOAT32)
     )
-    return Proposal(is_half, [each for each in entries if each and not past_android_s_limits(each)])
+    sampled = [sort for sort, some in sorted(sorts.items()) if len(set(map(example_of, some))) < FEWEST_EXAMPLES]
+    allowed = (each for each in entries if each and not past_android_s_limits(each))
+    return Proposal(is_half, [_with_sampled_types(each, sampled) for each in allowed])
+
+
+def _with_sampled_types(entry: Accuracy, sampled: Sequence[tuple[str, str]]) -> Accuracy:
+    """A quantized type that is not claimed is asked too seldom to be measured, so it goes with one that is."""
+    others = [type for operator, type in sampled if operator in entry.operator and "QUANT" in type]
+    types = dict.fromkeys([*entry.types, *(others if entry.steps else ())])
+    return msgspec.structs.replace(entry, types=tuple(types))
 
 
 def contract_text(keys: dict[str, Any]) -> str:
