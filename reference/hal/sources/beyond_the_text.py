@@ -153,6 +153,8 @@ FOR_SOME_OPERATORS = {
 }
 
 RESULTS = {
+    "ARGMAX": _cpu("ArgMinMax.cpp"),
+    "ARGMIN": _cpu("ArgMinMax.cpp"),
     "AXIS_ALIGNED_BBOX_TRANSFORM": _BOXES,
     "BOX_WITH_NMS_LIMIT": _BOXES,
     "CAST": _cpu("Cast.cpp"),
