@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from enum import StrEnum
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, Protocol
 
@@ -225,20 +226,20 @@ class Case(Record, frozen=True):
         """The hardest kind that applies to it."""
         if self.expected and self.expected.status is Status.INVALID:
             return Kind.INVALID
-        if self.is_fed_empty:
+        outputs = self.expected.outputs if self.expected else ()
+        if self.is_fed_empty or [output for output in outputs if output.shape and 0 in output.shape]:
             return Kind.ZERO_SIZED
-        if self.expected and any(0 in (output.shape or ()) for output in self.expected.outputs):
-            return Kind.ZERO_SIZED
-        fed = dict(zip(self.model.inputs, self.inputs or (), strict=False))
-        omitted = {index for index, array in fed.items() if array is None}
-        lifetimes_of_unknowns = {
-            operand.lifetime
-            for index, operand in enumerate(self.model.operands)
-            if not is_complete(operand.shape) and index not in omitted
-        }
-        if Lifetime.SUBGRAPH_INPUT in lifetimes_of_unknowns:
-            return Kind.DYNAMIC_INPUT
-        return Kind.DYNAMIC_OUTPUT if lifetimes_of_unknowns - {Lifetime.NO_VALUE} else Kind.STATIC
+        if not (unknown := _of_unknown_shape(self.model)):
+            return Kind.STATIC
+        omitted = [index for index, array in zip(self.model.inputs, self.inputs or (), strict=False) if array is None]
+        lifetimes = [lifetime for index, lifetime in unknown if index not in omitted]
+        return (
+            Kind.DYNAMIC_INPUT
+            if Lifetime.SUBGRAPH_INPUT in lifetimes
+            else Kind.DYNAMIC_OUTPUT
+            if lifetimes
+            else Kind.STATIC
+        )
 
     @property
     def marks(self) -> list[Mark]:
@@ -252,10 +253,16 @@ class Case(Record, frozen=True):
     @property
     def is_fed_empty(self) -> bool:
         """Whether some input of some execution has no elements."""
-        fed = (self.inputs or (), *(execution.inputs for execution in self.then))
-        return any(array is not None and not array.size for inputs in fed for array in inputs)
+        fed = [*(self.inputs or ()), *[array for each in self.then for array in each.inputs]]
+        return 0 in [array.size for array in fed if array is not None]
 
     def request(self, values: bool = True) -> Request:
         """What to ask a target. Without `values`, or without inputs, it asks only for shapes."""
         want: Literal["values", "shapes"] = "values" if values and self.inputs is not None else "shapes"
         return Request(self.hal, self.model, self.inputs, want, self.name, self.then, original=self.original)
+
+
+@lru_cache(maxsize=16)  # one model is asked under several HAL versions in a row
+def _of_unknown_shape(model: Model) -> list[tuple[int, Lifetime]]:
+    unknown = ((at, each.lifetime) for at, each in enumerate(model.operands) if not is_complete(each.shape))
+    return [(at, lifetime) for at, lifetime in unknown if lifetime is not Lifetime.NO_VALUE]

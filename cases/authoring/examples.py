@@ -92,12 +92,20 @@ class Example:
     """The types in which a generator made it, and whether it is relaxed."""
 
 
+class _Unseeded(np.random.bit_generator.ISeedSequence):
+    """NumPy would gather entropy for a state that is overwritten at once, which takes as long as an example does."""
+
+    def generate_state(self, n_words: int, dtype: Any = np.uint32) -> Array:
+        return np.zeros(n_words, dtype)
+
+
 class ExampleBuilder:
     """Builds one example. It turns each TensorSpec into an operand, and leaves the wiring to its `graph`."""
 
     def __init__(self, seed: str, style: Style = Style.SPREAD, relaxed: bool = False) -> None:
         # RandomState's streams are frozen, so a case is the same under every NumPy.
-        self.random = np.random.RandomState(zlib.crc32(seed.encode()))
+        self.random = np.random.RandomState(np.random.MT19937(_Unseeded()))  # type: ignore[arg-type]
+        self.random.seed(zlib.crc32(seed.encode()))
         self.graph = Builder()
         self.style, self.relaxed = style, relaxed
         self._shared_quantization: dict[OperandType, tuple[float, int]] = {}

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple, TypeAlias
 from cases.authoring.boundaries import ACCELERATED
 from cases.authoring.covering import best_first, dealt
 from cases.authoring.examples import Example, ExampleBuilder, Style
-from cases.authoring.generator import Draw, Function, Generator, registrar, typings_of
+from cases.authoring.generator import Draw, Function, Generator, registrar
 from cases.capabilities import Capabilities
 from cases.features.traits import DECIDING, Trait, traits_of
 from cases.features.views import view_of, views_of_model
@@ -22,6 +22,8 @@ from reference.hal.signature import Typing
 
 Combination: TypeAlias = tuple[Trait, ...]
 Typed: TypeAlias = tuple[Typing, bool]
+Keys: TypeAlias = tuple[str, str, str]
+"""The names under which a typing counts: as any type, as its kind of type, and as itself."""
 
 FREE_GENERATORS: dict[str, list[Generator]] = defaultdict(list)
 PATIENCE, MOST_DRAWS = 150, 3000
@@ -62,24 +64,24 @@ class Coverage:
     def __init__(self, operator: str, deeper: int = 0) -> None:
         self._strength = 2 + deeper
         self._deciding_strength = self._strength + (operator in ACCELERATED.split())
-        self._places: dict[Combination, int] = defaultdict(itertools.count().__next__)
+        self._bits: dict[Combination, int] = defaultdict(lambda: 1 << len(self._bits))
         self._met: dict[str, int] = defaultdict(int)
         """By the type or the kind of type, which is empty for any."""
 
     def interactions(self, traits: list[Trait]) -> Interactions:
         def bits(among: list[Trait], strength: int) -> int:
-            return sum(1 << self._places[each] for each in itertools.combinations(among, min(strength, len(among))))
+            return sum(map(self._bits.__getitem__, itertools.combinations(among, min(strength, len(among)))))
 
         deciding = [each for each in traits if each[0] in DECIDING]
         return Interactions(bits(traits, self._strength), bits(deciding, self._deciding_strength), bits(traits, 1))
 
-    def gain(self, interactions: Interactions, typing: Typed) -> int:
-        """How many of them would be new in this typing."""
-        pairs = zip(interactions, _keys_of(typing), strict=True)
-        return sum([(bits & ~self._met[key]).bit_count() for bits, key in pairs])
-
-    def gain_in_all(self, typings: Sequence[Typed], sketch: Sketch) -> int:
-        return sum([self.gain(sketch.interactions, typing) for typing in typings])
+    def gain(self, interactions: Interactions, typings: Sequence[Keys]) -> int:
+        """How many of them would be new, summed over these typings."""
+        met, (anywhere, of_a_kind, of_a_type) = self._met, interactions
+        new = len(typings) * (anywhere ^ (anywhere & met[""])).bit_count()
+        for _, kind, type in typings:
+            new += (of_a_kind ^ (of_a_kind & met[kind])).bit_count() + (of_a_type & ~met[type]).bit_count()
+        return new
 
     def add(self, interactions: Interactions, typing: Typed) -> None:
         self._met[""] |= interactions.in_each_kind
@@ -88,7 +90,7 @@ class Coverage:
 
     def combinations(self) -> set[tuple[str, Combination]]:
         """All that are met, each with its type or kind of type."""
-        return {(key, each) for key, bits in self._met.items() for each, at in self._places.items() if bits >> at & 1}
+        return {(key, each) for key, bits in self._met.items() for each, bit in self._bits.items() if bits & bit}
 
     def credit(self, example: Example) -> None:
         """Count a valid example, if it is one operation that computes something from known shapes."""
@@ -101,7 +103,7 @@ class Coverage:
 
 
 @cache
-def _keys_of(typing: Typed) -> tuple[str, str, str]:
+def _keys_of(typing: Typed) -> Keys:
     types = typing[0]
     kind = "quantized" if types.tensor.is_quantized else "float" if types.tensor.is_float else ""
     names = [type.removeprefix("TENSOR_") for type in (types.tensor, types.filter, types.output) if type]
@@ -133,17 +135,22 @@ def filling(generator: Generator, seed: str, coverage: Coverage, within: Capabil
     One draw is asked in as many types as it adds something to, since those share a compiled kernel.
     """
     rng, sketches = random.Random(seed), sketches_of(generator, seed, coverage)
-    typings = [each for each in typings_of(generator.operator) if not within or _has_types(within, each[0])]
-    one_of_each_kind = list({_keys_of(each)[1]: each for each in typings}.values())
-    for among in (one_of_each_kind, typings):
-        for sketch, _ in best_first(sketches, partial(coverage.gain_in_all, among)):
-            gain, untried = partial(coverage.gain, sketch.interactions), rng.sample(typings, len(typings))
-            while untried and gain(typing := max(untried, key=gain)):
-                untried.remove(typing)
+    typings = [each for each in generator.typings if not within or _has_types(within, each[0])]
+    keys = list(map(_keys_of, typings))
+    one_of_each_kind = list({each[1]: each for each in keys}.values())
+    for among in (one_of_each_kind, keys):
+        for sketch, _ in best_first(sketches, partial(_gain_of, coverage, among)):
+            untried = rng.sample(typings, len(typings))
+            while any(gains := [_gain_of(coverage, [_keys_of(each)], sketch) for each in untried]):
+                typing = untried.pop(gains.index(max(gains)))
                 example = generator.example(sketch.seed, 0, typing, sketch.chosen)
                 if example and not (within and within.lacks_for_example(example.model, example.inputs)):
                     coverage.add(sketch.interactions, typing)
                     yield example
+
+
+def _gain_of(coverage: Coverage, typings: Sequence[Keys], sketch: Sketch) -> int:
+    return coverage.gain(sketch.interactions, typings)
 
 
 def _has_types(within: Capabilities, typing: Typing) -> bool:

@@ -125,11 +125,11 @@ def views_of_model(
 
 
 def _view(step: Step, graph: Graph) -> View:
-    view, runtime = dict(step.signature.defaults), []
+    view, runtime = View(), []
     for parameter, index in step.named_inputs():
         operand = graph.operands[index]
         if parameter.repeated:
-            view[parameter.name] += (Tensor(graph, index),)
+            view[parameter.name] = (*view.get(parameter.name, ()), Tensor(graph, index))
         elif parameter.is_attribute and operand.data is not None:
             view[parameter.name] = operand.data.tolist()
         elif operand.lifetime is not Lifetime.NO_VALUE:
@@ -142,11 +142,11 @@ def _view(step: Step, graph: Graph) -> View:
 
 def view_of(operator: str, given: View) -> View:
     """These parameters, with the defaults of the others and the padding that they come to."""
-    view = dict(SIGNATURES[operator].defaults) | given
+    view = {**SIGNATURES[operator].defaults, **given, "operator": operator}
     if "pad_left" in view:
         with contextlib.suppress(AttributeError, TypeError):  # an operand is omitted, or an attribute is computed
             view["pads"] = sides_of(view, view["input"].shape, view.get("filter") and view["filter"].shape)
-    return view | dict(operator=operator)
+    return view
 
 
 def holds(condition: str, view: View) -> bool:

@@ -127,7 +127,7 @@ def unpack_cases(packed: memoryview, batch: BatchId) -> tuple[list[Case], int]:
             expectations[expected],
             "",
             CaseId(ExampleId(batch, example), way, hal),
-            tuple(FurtherExecution(inputs[again], sizes) for again, sizes in then),
+            tuple([FurtherExecution(inputs[again], sizes) for again, sizes in then]) if then else (),
         )
         for name, example, way, hal, model, fed, expected, then in tables.cases
     ]

@@ -1,5 +1,6 @@
 """What the suite keeps on disk, so that a repeated run need not make it again, nor even import JAX."""
 
+import atexit
 import contextlib
 import hashlib
 import os
@@ -50,20 +51,24 @@ class Packing(NamedTuple, Generic[Kept]):
 def stored(store: Path, key: str, needs_values: bool, make: Callable[[], Kept], packing: Packing[Kept]) -> Kept:
     """The entry with this key, which is made if the store lacks it. One with values serves a need for shapes too."""
     with_values, with_shapes = f"{key}.values", f"{key}.shapes"
-    with contextlib.suppress(*STORE_FAILURES), _opened(store) as entries:
+    with contextlib.suppress(*STORE_FAILURES):
         for name in [with_values] if needs_values else [with_values, with_shapes]:
-            entry = entries.get(name)
+            entry = _opened(store).get(name)
             if isinstance(entry, bytes) and entry[:4] == _checksum(packed := memoryview(entry)[4:]):
                 return packing.unpack(packed)
     made = make()
-    with contextlib.suppress(*STORE_FAILURES), _opened(store) as entries:
+    with contextlib.suppress(*STORE_FAILURES):
         content = packing.pack(made)
-        entries.set(with_values if needs_values else with_shapes, _checksum(content) + content)
+        _opened(store).set(with_values if needs_values else with_shapes, _checksum(content) + content)
     return made
 
 
+@cache
 def _opened(store: Path) -> Any:
-    return diskcache.Cache(store, disk=BytesOnly, size_limit=STORE_BYTES, eviction_policy="least-recently-used")
+    """It stays open, since opening it costs more than reading an entry."""
+    entries = diskcache.Cache(store, disk=BytesOnly, size_limit=STORE_BYTES, eviction_policy="least-recently-used")
+    atexit.register(entries.close)
+    return entries
 
 
 def _checksum(content: bytes | memoryview) -> bytes:

@@ -15,6 +15,7 @@ from conformance.render.text import printable
 from conformance.run.signals import interruptible
 from conformance.runtimes.launching import pin_jax_to_the_cpu
 from conformance.targets import TargetUnavailable
+from reference.engine.gc_pacing import infrequent_gc
 from reference.hal import LimitExceeded
 
 COMMANDS = (run, init, known, nightly, diff, merge, summary, cases, show, pin, export, serve, ops)
@@ -34,7 +35,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     options = parser.parse_args(arguments)
     pin_jax_to_the_cpu()
     try:
-        with interruptible():
+        with interruptible(), infrequent_gc():
             return int(options.execute(options))
     except BrokenPipeError:  # the reader, such as `head`, has all that it wants
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -95,7 +95,8 @@ class Conversion:
                 raise error.within(step) from None
             except Unsupported as error:
                 raise Unsupported(f"{step}: {error}") from None
-            graph.declared.update((tensors[at].id, operands[at].shape) for at in step.operation.outputs)
+            for at in step.operation.outputs:
+                graph.declared[tensors[at].id] = operands[at].shape
         graph.outputs = [tensors[index] for index in plan.graph.outputs]
         return graph
 
@@ -128,8 +129,8 @@ class Conversion:
         """The operation's results. While a rank or an attribute is unknown, one Deferred layer stands for it."""
         if op.operator not in self.policy.lowerings:
             raise Unsupported(f"{op.operator} has no lowering")
-        has_ranks = op.operator in ANY_RANK_LOWERINGS or all(tensor.shape is not None for _, tensor in op.tensors())
-        if not (has_ranks and op.has_all_attributes):
+        lacks_a_rank = None in [tensor.shape for _, tensor in op.given] and op.operator not in ANY_RANK_LOWERINGS
+        if lacks_a_rank or not op.has_all_attributes:
             deferred = Deferred(op.operator, tuple(map(_implied_by, op.step.outputs)))
             return emitter.several(deferred, *(tensor for _, tensor in op.given if isinstance(tensor, Tensor)))
         results = self.policy.lowerings[op.operator](op, emitter)

@@ -35,8 +35,10 @@ class Emitter:
         """
         encodings: Sequence[Operand] = [inputs[0]] if layer.keeps_encoding and inputs[0] else self.op.outputs
         outputs = tuple(
-            Tensor(like.type, shape, scale=like.scale, zero_point=like.zero_point, id=next(self.ids))
-            for like, shape in zip(encodings, self._infer(layer, inputs, len(encodings)), strict=True)
+            [
+                Tensor(like.type, shape, scale=like.scale, zero_point=like.zero_point, id=next(self.ids))
+                for like, shape in zip(encodings, self._infer(layer, inputs, len(encodings)), strict=True)
+            ]
         )
         self.nodes.append(Node(layer, inputs, outputs))
         return outputs

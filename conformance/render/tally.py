@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable
+from operator import itemgetter
 from typing import Any, TypeAlias
 
 from cases.case import Kind
@@ -23,11 +24,12 @@ SIDES = {"valid": [kind for kind in KINDS if kind not in INVALID_KINDS], "invali
 def tallies(report: Report, target: str, *by: str) -> defaultdict[Any, Counts]:
     """Distinct cases by outcome, split by "operator", "hal", "kind", "type" or "side". Several make a tuple."""
     found: defaultdict[Any, Counts] = defaultdict(Counter)
+    key_of = itemgetter(*by)
     for each in (each for each in report.tallies if each.target == target):
-        for hal, outcome in each.by_hal.items() if "hal" in by else [(None, each.outcome)]:
-            side = "valid" if each.is_valid else "invalid"
-            parts = dict(operator=each.operator, hal=hal, kind=each.kind, type=each.type, side=side)
-            found[parts[by[0]] if len(by) == 1 else tuple(parts[name] for name in by)][outcome] += each.cases
+        side = "valid" if each.is_valid else "invalid"
+        parts = dict[str, Any](operator=each.operator, kind=each.kind, type=each.type, side=side)
+        for parts["hal"], outcome in each.by_hal.items() if "hal" in by else [(None, each.outcome)]:
+            found[key_of(parts)][outcome] += each.cases
     return found
 
 

@@ -1,9 +1,10 @@
 """The report, as report.json holds it."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from datetime import datetime
 from enum import StrEnum
+from functools import cache
 from typing import Any
 
 import msgspec
@@ -47,11 +48,21 @@ class Tally(msgspec.Struct, frozen=True, array_like=True, order=True):
 
     @property
     def outcome(self) -> Outcome:
-        return next(outcome for letter, outcome in OUTCOMES.items() if letter in self.outcomes)
+        return _worst_of(self.outcomes)
 
     @property
-    def by_hal(self) -> dict[Hal, Outcome]:
-        return {hal: OUTCOMES[letter] for hal, letter in zip(Hal, self.outcomes, strict=True) if letter != NOT_ASKED}
+    def by_hal(self) -> Mapping[Hal, Outcome]:
+        return _by_hal(self.outcomes)
+
+
+@cache
+def _worst_of(letters: str) -> Outcome:
+    return next(outcome for letter, outcome in OUTCOMES.items() if letter in letters)
+
+
+@cache
+def _by_hal(letters: str) -> Mapping[Hal, Outcome]:
+    return {hal: OUTCOMES[letter] for hal, letter in zip(Hal, letters, strict=True) if letter != NOT_ASKED}
 
 
 class Example(msgspec.Struct, frozen=True):

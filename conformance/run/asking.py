@@ -108,7 +108,7 @@ class Asker:
         if answer.transcript and row.symptom not in self._transcribed:
             self._transcribed.add(row.symptom)
             row.requests = tuple(line.decode() for line in answer.transcript)
-        for key in sorted(map(str, answer.unknown_keys)) if len(self.notes) < 10 else ():
+        for key in sorted(map(str, answer.unknown_keys)) if answer.unknown_keys and len(self.notes) < 10 else ():
             self.notes.add(
                 f"Warning: {self.name} answers with the unknown key {key[:60]!r}, which is ignored."
                 ' An output has "shape" and "data".'

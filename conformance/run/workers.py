@@ -19,6 +19,7 @@ from conformance.results.report import CheckedBatch
 from conformance.results.settings import Settings
 from conformance.run.checking import Checker, Done
 from conformance.run.progress import Progress
+from reference.engine.gc_pacing import OBJECTS_BETWEEN_COLLECTIONS
 
 
 def all_cores() -> int:
@@ -74,6 +75,7 @@ class Worker:
             signal.signal(from_the_terminal, lambda *_: None)
         signal.signal(signal.SIGTERM, cls._leave)
         atexit.register(cls._close)
+        gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
         threading.Thread(target=cls._leave_with_parent, daemon=True).start()
 
     @classmethod

@@ -80,7 +80,8 @@ class Target:
             started = time.monotonic()
             answers = _guarded(self, some)
             seconds = (time.monotonic() - started) / max(1, len(some))
-            yield from (answer.replace(seconds=seconds) for answer in answers)
+            for answer in answers:
+                yield replace(answer, seconds=seconds)
 
     def close(self) -> None:
         """Release whatever it holds."""

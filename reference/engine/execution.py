@@ -1,6 +1,6 @@
 """Running one model, as a coroutine that pauses at each kernel call. `solver.py` explains why."""
 
-from collections.abc import Generator, Sequence
+from collections.abc import Generator, Sequence, Set
 from dataclasses import replace
 from typing import TypeAlias
 
@@ -10,7 +10,19 @@ from reference.engine.accuracy import Noise
 from reference.engine.inference import settle
 from reference.engine.programs import Launch
 from reference.engine.tracing import Computation, check_size, trace
-from reference.hal import Array, Call, Hal, InvalidModel, LimitExceeded, Operand, Plan, feed, limits, require
+from reference.hal import (
+    Array,
+    Call,
+    Hal,
+    InvalidModel,
+    LimitExceeded,
+    Operand,
+    Plan,
+    feed,
+    is_complete,
+    limits,
+    require,
+)
 from reference.kernels import KERNELS
 from reference.kernels.base import Kernel, Results, arrange
 from reference.solution import Contract
@@ -24,10 +36,14 @@ Running: TypeAlias = Generator[Launch, Results, list[Operand]]
 class Execution:
     """One run of a model, and what it learns on the way about how exact its results are.
 
-    With `noise`, the run is disturbed as a target's rounding might disturb it.
+    With `noise`, the run is disturbed as a target's rounding might disturb it. With `wanted`, it computes only those
+    operands of the main graph, and what it takes to know the others' shapes and the model's validity.
     """
 
-    def __init__(self, plan: Plan, hal: Hal, contract: Contract, noise: Noise | None = None) -> None:
+    def __init__(
+        self, plan: Plan, hal: Hal, contract: Contract, noise: Noise | None = None, wanted: Set[int] | None = None
+    ) -> None:
+        self.wanted = wanted
         self.plan, self.hal, self.contract, self.noise = plan, hal, contract, noise
         self.relaxed = plan.graph.relaxed or contract.is_half
         self.defined_under = frozenset(Hal)
@@ -92,6 +108,13 @@ class Execution:
             values: Array = decode(operand, kernel.stored)
             return self.noise.on_operand(values, operand, op, kernel, traced.notes) if self.noise else values
 
+        is_wanted = (
+            self.wanted is None or plan is not self.plan or not self.wanted.isdisjoint(op.step.operation.outputs)
+        )
+        if not is_wanted and all(map(is_complete, traced.shapes)):
+            if checks := len(traced.notes.checked):
+                _require_checks((yield Launch(computation.as_far_as(checks), arrange(op, read))))
+            return [output.replace(shape=shape) for output, shape in zip(op.outputs, traced.shapes, strict=True)]
         results = yield Launch(computation, arrange(op, read), repeats=self._iterations > SHORT_LOOP)
         exact = results.outputs
         if results.count is not None:
@@ -119,10 +142,14 @@ class Execution:
         return plan is not self.plan or index in plan.read
 
     def _take_note(self, op: Call, kernel: Kernel, results: Results, outputs: list[Operand]) -> None:
-        for holds, constraint in zip(results.checks, results.notes.checked, strict=True):
-            require(holds.all(), constraint, "an input's values are out of range")
+        _require_checks(results)
         for happened, since in zip(results.undefined, results.notes.defined_from, strict=True):
             if happened.any():
                 self.defined_under &= {hal for hal in Hal if since and hal >= since}
         if not accuracy.is_within_float_rules(op, kernel, outputs, self.relaxed):
             self.defined_under = frozenset()
+
+
+def _require_checks(results: Results) -> None:
+    for holds, constraint in zip(results.checks, results.notes.checked, strict=True):
+        require(holds.all(), constraint, "an input's values are out of range")

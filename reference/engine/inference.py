@@ -1,6 +1,6 @@
 """A model's shapes, as far as they are known without running it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import jax
 
@@ -29,7 +29,8 @@ class Outline:
 
     operands: list[Operand]
     optional: bool = False
-    needs_values: bool = False
+    deciding: set[int] = field(default_factory=set)
+    """The operands on whose values some shape, or the graph's validity, depends."""
     is_conclusive: bool = True
     elements: int = 0
     """How many the operations make in all, as far as their shapes are known."""
@@ -51,8 +52,11 @@ def infer(plan: Plan, operands: list[Operand], hal: Hal) -> Outline:
             raise error.within(step) from None
         outline.optional |= traced.notes.optional or op.is_disputed
         outline.elements += traced.elements
-        outline.needs_values |= traced.needs_values
+        outline.deciding.update(step.operation.inputs if traced.needs_values else ())
         outline.is_conclusive &= traced.is_conclusive
+    for operation in reversed(plan.graph.operations) if outline.deciding else ():
+        if not outline.deciding.isdisjoint(operation.outputs):
+            outline.deciding.update(operation.inputs)
     return outline
 
 

@@ -29,7 +29,7 @@ IDLE_KERNELS_PER_COMPILE = 150
 RETAINED_BYTES, MOST_RETAINED_BYTES = 200 * 2**20, 400 * 2**20
 # XLA does not say what it holds, so these are measured: the growth of the process for each thing that is kept.
 # A program also holds memory mappings, and running out of them is a segfault. The same budget prevents that.
-BYTES_PER_PROGRAM, BYTES_PER_EQUATION, BYTES_PER_TRACE = 800_000, 25_000, 100_000
+BYTES_PER_PROGRAM, BYTES_PER_EQUATION = 800_000, 25_000
 
 # XLA compiles without the interpreter lock, so it works on one program while Python traces the next.
 _background = ThreadPoolExecutor(1)
@@ -51,7 +51,7 @@ class Program:
         def run_all(arguments: list[dict[str, Any]]) -> list[Results]:
             results = []
             for computation, tensors in zip(computations, arguments, strict=True):
-                result = KERNELS[computation.setup.operator].jitted(computation.setup, tensors)
+                result = KERNELS[computation.setup.operator].compute(computation.setup, tensors)
                 results.append(jax.tree.map(_constant_if_empty, result))
             return results
 
@@ -139,7 +139,7 @@ def _prepare(launches: Iterable[tuple[int, Launch]]) -> dict[int, Launch]:
 
 
 def _repays_optimizing(computation: Computation, traced: Trace) -> bool:
-    results = math.prod(extent or 1 for extent in traced.shapes[0] or ())
+    results = math.prod(extent or 1 for shape in traced.shapes[:1] for extent in shape or ())
     shares_its_sums = len(computation.slots) == 1 and results == traced.elements  # as a softmax does
     terms = results if shares_its_sums else results * traced.notes.terms
     return traced.elements > LARGE_ELEMENTS or (traced.elements > SMALL_ELEMENTS and terms > MANY_TERMS)
@@ -159,16 +159,14 @@ def _share_a_program(computations: Sequence[Computation]) -> None:
 
 
 def retained_bytes() -> int:
-    """About how much memory the traces and programs that are kept hold."""
-    return BYTES_PER_TRACE * trace.cache_info().currsize + sum(each.bytes for each in set(_programs.values()))
+    """About how much memory the programs that are kept hold."""
+    return sum(each.bytes for each in set(_programs.values()))
 
 
 def release_memory(beyond: int = 0) -> None:
-    """Forget our own traces and programs if they hold more than so many bytes. The host program's are left alone."""
-    if retained_bytes() > beyond:
+    """Forget our own programs if they hold this many bytes or more. The host program's are left alone."""
+    if retained_bytes() >= beyond:
         _programs.clear()
         _idle_kernels.clear()
         trace.cache_clear()
-        for kernel in KERNELS.values():
-            kernel.jitted.clear_cache()
         gc.collect()

@@ -93,10 +93,12 @@ def _solve(problem: Problem) -> Solving:
     inferable = tuple(operand.shape for operand in outline.operands)
     optional = outline.optional or problem.hal in versions_that_stop(problem.model)
     solution = Solution(problem.model, tuple(outline.operands), inferable, optional, outline.is_conclusive)
-    if problem.inputs is None or not (problem.wants_values or outline.needs_values):
+    if problem.inputs is None or not (problem.wants_values or outline.deciding):
         return solution
     limits.check(outline.elements, limits.TOTAL_ELEMENTS, "elements in all tensors")
-    execution = Execution(plan, problem.hal, problem.contract)
+    execution = Execution(
+        plan, problem.hal, problem.contract, wanted=None if problem.wants_values else outline.deciding
+    )
     operands = yield from execution.run(fed)
     solution = replace(solution, operands=tuple(operands), defined_under=execution.defined_under)
     if problem.wants_tolerances:

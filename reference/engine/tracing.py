@@ -4,18 +4,17 @@ An unknown extent is traced as a symbol, so the answer holds for every size. Whe
 question about a symbol, several sizes are traced instead, and the answer is what they agree on.
 """
 
-import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from copy import copy
 from functools import lru_cache
 from itertools import islice
 from typing import Any, NamedTuple, TypeAlias
 
 import jax
 from jax.errors import InconclusiveDimensionOperation
-from jax.extend.core import Jaxpr, subjaxprs
+from jax.extend.core import set_current_trace
 
 from reference.encoding import working_dtype
+from reference.engine.shape_trace import ShapeTrace, ShapeTracer
 from reference.hal import Call, Constraint, InvalidModel, LimitExceeded, Shape, limits
 from reference.kernels import KERNELS
 from reference.kernels._symbols import Tied, new_symbols, substituted, symbols_in
@@ -50,6 +49,10 @@ class Computation(NamedTuple):
     def tensors(self, make: Callable[[Slot], Any]) -> dict[str, Any]:
         """The kernel's arguments by name, each made from its slot."""
         return {name: make(slot) if isinstance(slot, Slot) else tuple(map(make, slot)) for name, slot in self.slots}
+
+    def as_far_as(self, checks: int) -> "Computation":
+        """The part that makes so many checks."""
+        return self._replace(setup=self.setup._replace(stops_after=checks))
 
     def count_unknowns(self) -> int:
         """How many extents of its arguments are unknown."""
@@ -93,18 +96,15 @@ def trace(computation: Computation) -> Trace:
 
 def _trace_with(computation: Computation, extents: Sequence[Any]) -> Trace:
     """`extents` are numbers or formulas, which take the places of the unknown extents in order."""
-    remaining = iter(extents)
+    remaining, tracing = iter(extents), ShapeTrace()
 
-    def abstract(slot: Slot) -> jax.ShapeDtypeStruct:
-        shape = [next(remaining) if extent is None else extent for extent in slot.shape]
-        return jax.ShapeDtypeStruct(shape, slot.dtype)
+    def abstract(slot: Slot) -> ShapeTracer:
+        shape = tuple(next(remaining) if extent is None else extent for extent in slot.shape)
+        return tracing.array(jax.core.ShapedArray(shape, slot.dtype))
 
-    jitted = KERNELS[computation.setup.operator].jitted
-    traced = jitted.trace(computation.setup, computation.tensors(abstract))
-    results, jaxpr = traced.out_info, traced.jaxpr.jaxpr
-    if results.notes.objection:
-        raise copy(results.notes.objection)  # JAX keeps the original, which must not hold on to a traceback
-    if len(results.outputs) != computation.setup.output_count:
+    with set_current_trace(tracing):
+        results = KERNELS[computation.setup.operator].compute(computation.setup, computation.tensors(abstract))
+    if len(results.outputs) != computation.setup.output_count and not computation.setup.stops_after:
         detail = f"these parameters give {len(results.outputs)} outputs, not {computation.setup.output_count}"
         raise InvalidModel(Constraint.OPERAND_COUNT, detail)
     shapes = [_known_part(output.shape) for output in results.outputs]
@@ -115,22 +115,13 @@ def _trace_with(computation: Computation, extents: Sequence[Any]) -> Trace:
         tuple(shapes),
         results.notes,
         needs_values=is_counted or bool(results.checks),
-        elements=0 if extents else _largest_array(jaxpr),
-        equations=_count_equations(jaxpr),
+        elements=0 if extents else tracing.largest_array,
+        equations=tracing.equations,
     )
 
 
 def _known_part(shape: Sequence[Any]) -> tuple[int | None, ...]:
     return tuple(extent if isinstance(extent, int) else None for extent in shape)
-
-
-def _largest_array(jaxpr: Any) -> int:
-    computed = [variable for equation in jaxpr.eqns for variable in equation.outvars]
-    return max(math.prod(variable.aval.shape) for variable in jaxpr.invars + computed)
-
-
-def _count_equations(jaxpr: Jaxpr) -> int:
-    return len(jaxpr.eqns) + sum(map(_count_equations, subjaxprs(jaxpr)))
 
 
 def _trace_several_sizes(computation: Computation, extents: Sequence[Any]) -> Trace:

@@ -34,7 +34,7 @@ def jit(model: Model) -> Callable[..., list[Array]]:
 
     @cache
     def needs_values(*slots: Any) -> bool:
-        return not attributes.isdisjoint(model.inputs) or infer(plan, feed(model, slots), Hal.AIDL3).needs_values
+        return not attributes.isdisjoint(model.inputs) or bool(infer(plan, feed(model, slots), Hal.AIDL3).deciding)
 
     @partial(jax.jit, compiler_options=accepted(WHOLE_MODEL))
     def program(*inputs: Any) -> list[Any]:

@@ -152,7 +152,7 @@ def _constant(parameter: Parameter, typing: Typing, value: Any, named: dict[str,
         shape = (None,) * min(parameter.ranks) if type.is_tensor else ()
         return _result(parameter, typing, named).replace(lifetime=Lifetime.NO_VALUE, shape=shape)
     data = np.asarray(value, type.dtype)
-    if not type.is_float and not np.array_equal(data, value):
+    if not type.is_float and (data.item() != value if np.isscalar(value) else not np.array_equal(data, value)):
         raise ValueError(f"{parameter.name} is {type}, which cannot hold {value}")
     lifetime = Lifetime.SUBGRAPH if type is OperandType.SUBGRAPH else Lifetime.CONSTANT
     if not named and not parameter.is_attribute:  # FILL's value, since a model must have an input

@@ -2,9 +2,11 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any
+
+import msgspec
 
 from reference.hal.constraints import Constraint, InvalidModel, require
 from reference.hal.enums import Hal, Lifetime, OperandType
@@ -14,8 +16,7 @@ from reference.hal.signature import Like, Parameter, Product, Role, Signature
 Parameters = tuple[Parameter, ...]
 
 
-@dataclass(frozen=True)
-class Step:
+class Step(msgspec.Struct, frozen=True):
     """An operation whose form and types are known to be valid, with a parameter for each of its operands."""
 
     position: int
@@ -85,22 +86,22 @@ class Call:
             # Android's SQUEEZE looks at the rank of its axes even where they are omitted.
             self.is_disputed |= parameter.optional_in_the_text or (parameter.is_attribute and operand.shape is None)
             return
-        if operand.shape is not None and operand.type.is_tensor:
-            self._check_shape(parameter, operand.shape, hal)
+        shape, data, named = operand.shape, operand.data, self.__dict__
+        if shape is not None and operand.type.is_tensor and (len(shape) not in parameter.ranks or 0 in shape):
+            self._check_shape(parameter, shape, hal)
         self.given.append((parameter, operand))
         if parameter.repeated:
-            self.__dict__[parameter.name] += (operand,)
+            named[parameter.name] += (operand,)
         elif not parameter.is_attribute:
-            self.__dict__[parameter.name] = operand
-        elif operand.data is None:
+            named[parameter.name] = operand
+        elif data is None:
             self.has_all_attributes = False
         else:
-            values = operand.data.ravel().tolist()
-            self.__dict__[parameter.name] = _frozen(operand.data.tolist()) if operand.data.ndim else values[0]
-            if parameter.domain:
-                for value in values:
-                    if not parameter.domain.contains(value):
-                        detail = f"{parameter.name} is {value}, not {parameter.domain.description}"
+            named[parameter.name] = _frozen(data.tolist()) if data.ndim else data.item()
+            if domain := parameter.domain:
+                for value in data.ravel().tolist() if data.ndim else [named[parameter.name]]:
+                    if not domain.contains(value):
+                        detail = f"{parameter.name} is {value}, not {domain.description}"
                         raise InvalidModel(Constraint.PARAMETER_RANGE, detail)
 
     def _check_shape(self, parameter: Parameter, shape: tuple[int | None, ...], hal: Hal) -> None:
@@ -128,7 +129,7 @@ def _frozen(value: Any) -> Any:
 def match(position: int, operation: Operation, signature: Signature, operands: Sequence[Operand]) -> Step:
     """Find the form and the typing that an operation uses, and check its quantization against them."""
     used = [operands[index] for index in operation.inputs + operation.outputs]
-    types = tuple(operand.type for operand in used)
+    types = tuple([operand.type for operand in used])
     inputs, outputs, since, is_cut_short = _match_types(signature, types, len(operation.inputs))
     is_usual = _check_quantization(inputs + outputs, used)
     return Step(position, operation, signature, inputs, outputs, since, is_cut_short or not is_usual)

@@ -1,14 +1,25 @@
 """The rules that a graph keeps whatever its operators are."""
 
 import math
+from functools import lru_cache
+from typing import NamedTuple
 
 from reference.hal import limits
 from reference.hal.constraints import Constraint, InvalidModel, require
 from reference.hal.enums import Lifetime, OperandType
-from reference.hal.model import Model, Operand, format_shape, is_complete
+from reference.hal.model import Model, Operand, Operation, format_shape, is_complete
 
 CONSTANT = (Lifetime.CONSTANT, Lifetime.SUBGRAPH)
 COMPUTED = (Lifetime.TEMPORARY_VARIABLE, Lifetime.SUBGRAPH_OUTPUT)
+
+
+class Wiring(NamedTuple):
+    """A graph without its operands' types and shapes."""
+
+    lifetimes: tuple[Lifetime, ...]
+    operations: tuple[Operation, ...]
+    inputs: tuple[int, ...]
+    outputs: tuple[int, ...]
 
 
 def check_structure(graph: Model) -> None:
@@ -18,10 +29,9 @@ def check_structure(graph: Model) -> None:
             _check_operand(operand)
         except InvalidModel as error:
             raise error.within(f"operand {index}") from None
-    _check_indices(graph)
-    _check_listed(graph, graph.inputs, Lifetime.SUBGRAPH_INPUT)
-    _check_listed(graph, graph.outputs, Lifetime.SUBGRAPH_OUTPUT)
-    _check_data_flow(graph)
+    _check_wiring(
+        Wiring(tuple([each.lifetime for each in graph.operands]), graph.operations, graph.inputs, graph.outputs)
+    )
 
 
 def check_declarations(graph: Model) -> None:
@@ -37,6 +47,7 @@ def check_declarations(graph: Model) -> None:
             raise error.within(f"operand {index}") from None
 
 
+@lru_cache(maxsize=256)  # the variations of a model share most of its operands
 def _check_operand(operand: Operand) -> None:
     if operand.type.is_tensor:
         limits.check(len(operand.shape or ()), limits.RANK, "a tensor's rank")
@@ -86,30 +97,38 @@ def _has_a_scale_per_channel(operand: Operand) -> bool:
     return shape is None or (channels.axis < len(shape) and shape[channels.axis] in (None, len(channels.scales)))
 
 
-def _check_indices(graph: Model) -> None:
-    count = len(graph.operands)
+@lru_cache(maxsize=256)  # most examples of an operator are wired alike
+def _check_wiring(graph: Wiring) -> None:
+    _check_indices(graph)
+    _check_listed(graph, graph.inputs, Lifetime.SUBGRAPH_INPUT)
+    _check_listed(graph, graph.outputs, Lifetime.SUBGRAPH_OUTPUT)
+    _check_data_flow(graph)
+
+
+def _check_indices(graph: Wiring) -> None:
+    count = len(graph.lifetimes)
     for indices in [graph.inputs, graph.outputs, *(each.inputs + each.outputs for each in graph.operations)]:
         for index in indices:
             if not 0 <= index < count:
                 raise InvalidModel(Constraint.OPERAND_INDEX, f"index {index} is out of range of {count} operands")
 
 
-def _check_listed(graph: Model, listed: tuple[int, ...], lifetime: Lifetime) -> None:
-    having = [index for index, operand in enumerate(graph.operands) if operand.lifetime is lifetime]
+def _check_listed(graph: Wiring, listed: tuple[int, ...], lifetime: Lifetime) -> None:
+    having = [index for index, each in enumerate(graph.lifetimes) if each is lifetime]
     if not listed or sorted(listed) != having:
         detail = f"operands {having} have lifetime {lifetime}, but {list(listed)} are listed"
         raise InvalidModel(Constraint.INPUTS_AND_OUTPUTS, detail)
 
 
-def _check_data_flow(graph: Model) -> None:
-    writes = [0] * len(graph.operands)
+def _check_data_flow(graph: Wiring) -> None:
+    writes = [0] * len(graph.lifetimes)
     for operation in graph.operations:
         for index in operation.outputs:
             writes[index] += 1
-    for index, (operand, count) in enumerate(zip(graph.operands, writes, strict=True)):
-        if count != (operand.lifetime in COMPUTED):
+    for index, (lifetime, count) in enumerate(zip(graph.lifetimes, writes, strict=True)):
+        if count != (lifetime in COMPUTED):
             written = {0: "never written", 1: "written", 2: "written twice"}.get(count, f"written {count} times")
-            raise InvalidModel(Constraint.WRITTEN_ONCE, f"operand {index}, a {operand.lifetime}, is {written}")
+            raise InvalidModel(Constraint.WRITTEN_ONCE, f"operand {index}, a {lifetime}, is {written}")
     pending = {index for index, count in enumerate(writes) if count}
     for position, operation in enumerate(graph.operations):
         if early := pending.intersection(operation.inputs):

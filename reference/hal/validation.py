@@ -1,8 +1,9 @@
 """Whether a model is well formed, and which HAL versions can express it. Extents are left to each path."""
 
 from copy import copy
-from dataclasses import dataclass
 from functools import cached_property, lru_cache
+
+import msgspec
 
 from reference.hal import limits
 from reference.hal.call import Call, Step, match
@@ -14,8 +15,7 @@ from reference.hal.structure import check_declarations, check_quantization, chec
 from reference.hal.subgraphs import check_interfaces, check_references
 
 
-@dataclass(frozen=True)
-class Plan:
+class Plan(msgspec.Struct, frozen=True, dict=True):
     """A well-formed graph, with each operation matched to its signature."""
 
     graph: Model
@@ -130,7 +130,8 @@ def feed(model: Model, inputs: Inputs | None) -> list[Operand]:
     operands = list(model.operands)
     if inputs is None:
         return operands
-    require(len(inputs) == len(model.inputs), Constraint.INPUT_SHAPE, f"{len(inputs)} inputs for {len(model.inputs)}")
+    if len(inputs) != len(model.inputs):
+        raise InvalidModel(Constraint.INPUT_SHAPE, f"{len(inputs)} inputs for {len(model.inputs)}")
     for number, (index, array) in enumerate(zip(model.inputs, inputs, strict=True)):
         declared = operands[index]
         if array is None:

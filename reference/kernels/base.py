@@ -5,13 +5,12 @@ quantized type. A kernel that must work on the stored integers asks for them wit
 """
 
 from collections.abc import Callable, Sequence
-from copy import copy
 from dataclasses import dataclass, field
 from enum import Enum
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, TypeVar
 
 import jax
-from jax.errors import InconclusiveDimensionOperation
 
 from reference.hal import (
     SIGNATURES,
@@ -19,13 +18,10 @@ from reference.hal import (
     ChannelQuantization,
     Constraint,
     Hal,
-    InvalidModel,
-    LimitExceeded,
     Operand,
     OperandType,
     suggestion,
 )
-from reference.kernels._symbols import Tied
 
 Tensor: TypeAlias = jax.Array
 
@@ -66,6 +62,8 @@ class Setup(NamedTuple):
     attributes: tuple[tuple[str, Any], ...]
     output_count: int
     encodings: tuple[tuple[str, Encoding], ...]
+    stops_after: int = 0
+    """Where only its checks are wanted, how many it has. It then gives no outputs."""
 
 
 class Counted(NamedTuple):
@@ -87,8 +85,6 @@ class Notes(NamedTuple):
     """The constraint behind each of `Results.checks`."""
     defined_from: tuple[Hal | None, ...] = ()
     """For each of `Results.undefined`, the HAL version that defines such values, if any does."""
-    objection: Exception | None = None
-    """Why it gave no results. One raised through `jit` has its traceback filtered, which takes longer than a trace."""
 
 
 @jax.tree_util.register_dataclass
@@ -107,11 +103,15 @@ class UnknownParameter(LookupError):
     """A kernel names a parameter that its operator does not have."""
 
 
+class _Checked(Exception):
+    """A kernel has made all the checks that are wanted of it."""
+
+
 class Op:
     """A kernel's view of its operation: `op.stride_w` or `op["stride_w"]` reads a parameter, None if it is omitted."""
 
     def __init__(self, setup: Setup, tensors: dict[str, Any]) -> None:
-        self._signature = SIGNATURES[setup.operator]
+        self._signature, self._stops_after = SIGNATURES[setup.operator], setup.stops_after
         self.__dict__.update(self._signature.defaults)
         self.__dict__.update(setup.attributes)
         self.__dict__.update(tensors)
@@ -156,6 +156,8 @@ class Op:
         """A constraint on values, which is tested when the kernel runs."""
         self.results.checks.append(holds)
         self._note(checked=(*self.results.notes.checked, constraint))
+        if len(self.results.checks) == self._stops_after:
+            raise _Checked
 
     def undefined_if(self, condition: Any, before: Hal | None = None) -> None:
         """Where this holds of any element, the HAL fixes the results' shapes but not their values."""
@@ -173,13 +175,17 @@ Definition = TypeVar("Definition", bound=Callable[[Op], Tensor | Sequence[Tensor
 class Kernel:
     """A registered kernel: its definition under `jit`, and what `@kernel` declared of it."""
 
-    jitted: Any
-    """A jitted function from a Setup, and the tensors by name, to Results."""
+    compute: Callable[[Setup, dict[str, Any]], Results]
+    """It takes the tensors by name, and must be traced."""
     effect: Effect
     stored: bool
 
+    @cached_property
+    def jitted(self) -> Any:
+        return jax.jit(self.compute, static_argnums=0, inline=True)
+
     def setup(self, op: Call) -> Setup:
-        """The static argument with which `jitted` computes this operation."""
+        """The static argument with which it computes this operation."""
         attributes = tuple((parameter.name, op[parameter.name]) for parameter, _ in op.given if parameter.is_attribute)
         encodings = []
         if self.stored:
@@ -198,13 +204,13 @@ def kernel(operator: str, effect: Effect = Effect.ROUNDS, stored: bool = False) 
     """
 
     def register(definition: Definition) -> Definition:
-        def traced(setup: Setup, tensors: dict[str, Any]) -> Results:
+        def compute(setup: Setup, tensors: dict[str, Any]) -> Results:
             op = Op(setup, tensors)
             try:
                 with jax.disable_jit():  # see _staging.py
                     given = definition(op)
-            except (InvalidModel, LimitExceeded, Tied, InconclusiveDimensionOperation) as objection:
-                return Results(notes=Notes(objection=copy(objection)))
+            except _Checked:
+                return op.results
             if isinstance(given, Counted):
                 op.results.count = given.rows
                 given = given.padded
@@ -213,7 +219,7 @@ def kernel(operator: str, effect: Effect = Effect.ROUNDS, stored: bool = False) 
 
         if operator in KERNELS:
             raise ValueError(f"{operator} has a kernel already")
-        KERNELS[operator] = Kernel(jax.jit(traced, static_argnums=0, inline=True), effect, stored)
+        KERNELS[operator] = Kernel(compute, effect, stored)
         return definition
 
     return register

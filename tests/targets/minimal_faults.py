@@ -1,6 +1,5 @@
 """A minimal case for each known fault of the converters that read .tflite, by some words of its entry's reason."""
 
-
 import numpy as np
 
 from cases import Case
