@@ -95,6 +95,22 @@ def pad_that_is_an_output(add):
     return [padded, *add("CONV_2D", input=padded, **weights(1, 1, 1, 1))]
 
 
+def subtraction_after_a_transposed_convolution(add):
+    image, filter = int8([10, 10], 1, 2, 1, 1), int8([1, 1, 1], 3, 1, 1, 1)
+    (convolved,) = int8_pointwise(add, "TRANSPOSE_CONV_2D", image, filter, output_shape=[1, 2, 1, 3])
+    return add("CONCATENATION", inputs=[image, *add("SUB", a=convolved, b=constant(int8([3, 6, 9])))], axis=3)
+
+
+def residual_sum_with_a_reshaped_shortcut(add):
+    (shortcut,) = add("ABS", input=counting(1, 2, 1, 2))
+    flat, fed = (
+        add("RESHAPE", input=shortcut, shape=[1, 1, -1, 1]),
+        weights(1, 1, 1, 2) | dict(filter=counting(1, 1, 1, 2)),
+    )
+    (branch,) = add("DEPTHWISE_CONV_2D", input=shortcut, multiplier=1, **fed | dict(bias=counting(2)))
+    return flat + add("CONV_2D", input=add("SUB", a=branch, b=shortcut)[0], **fed | dict(bias=ones(1)))
+
+
 def given_twice(add):
     (twice,) = add("ABS", input=ones(1))
     return add("SELECT", condition=np.ones(1, bool), a=twice, b=twice)
@@ -193,6 +209,14 @@ FAULTS = {
         "second reader": pad_with_two_readers,
         "Transposing an empty": lambda add: add("TRANSPOSE", input=ones(0, 1), permutation=[1, 0]),
         "lose its strides": strided_pointwise_convolution,
+        "first element": subtraction_after_a_transposed_convolution,
+        "residual sum (fed)": residual_sum_with_a_reshaped_shortcut,
+        "every tap": lambda add: add(
+            "CONV_2D",
+            input=ones(1, 1, 1, 1),
+            dilation_w=2,
+            **weights(1, 1, 1, 1, stride=2, padding=None) | dict(pad_left=1, pad_right=1, pad_top=0, pad_bottom=0),
+        ),
     },
     "vela": {
         "below its stride": lambda add: int8_pointwise(
