@@ -40,9 +40,14 @@ class ShapeTrace(jax.core.Trace):
         self.equations += equations
         return list(map(self.array, results)) if primitive.multiple_results else self.array(results)
 
-    def process_custom_jvp_call(self, primitive: Any, function: Any, jvp: Any, arguments: Any, /, **_: Any) -> Any:
+    def process_call(self, primitive: Any, function: Any, arguments: Sequence[Any], *_: Any, **__: Any) -> Any:
         with set_current_trace(self):
             return function.call_wrapped(*arguments)
+
+    def process_custom_jvp_call(self, primitive: Any, function: Any, *derivatives_and_arguments: Any, **_: Any) -> Any:
+        return self.process_call(primitive, function, derivatives_and_arguments[-1])
+
+    process_custom_vjp_call = process_custom_jvp_call
 
 
 @lru_cache(maxsize=4096, typed=True)

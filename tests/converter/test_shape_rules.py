@@ -7,7 +7,9 @@ from cases import Request, constant, example, tensor
 from conformance.converter import POLICIES, Backend, Graph, ShapeInference, Unsupported, convert
 from conformance.converter.conversion import Conversion
 from conformance.converter.layers.joining import Concat
+from conformance.converter.layers.reshaping import ExpandDims
 from conformance.targets import open_target
+from conformance.targets.builtin import BuiltinTarget
 from reference.hal import Builder, Hal, InvalidModel, Padding, feed
 
 POLICY = POLICIES[Hal.V1_3]
@@ -150,3 +152,18 @@ def test_the_backend_sees_inferred_shapes_and_a_refusal_leaves_nothing_behind():
     with pytest.raises(Unsupported, match=r"too wide: \(1, 2, 6\)"):
         Conversion(plan, POLICY, ShapeInference.INFER_AND_VALIDATE, Narrow()).run(plan, feed(model, inputs), graph)
     assert [type(node.layer).__name__ for node in graph.nodes] == ["Clamp"]
+
+
+def test_a_lowering_that_only_a_later_version_has_is_not_passed_over():
+    made = example("RELU", input=tensor(2))
+    model = made.model.declaring({made.model.outputs[0]: (2,)})
+    faulty = POLICIES[Hal.V1_3].overriding(RELU=lambda op, emit: emit.one(ExpandDims(0), op.input))
+    target = BuiltinTarget(POLICIES | {Hal.V1_3: faulty})
+    statuses = [target.answer(Request(hal, model, made.inputs)).status for hal in Hal]
+    assert statuses == ["ok", "ok", "ok", "invalid", "ok", "ok"]
+
+
+def test_a_model_that_a_later_version_took_is_still_refused_by_an_earlier_one():
+    made, target = example("RELU", input=tensor(2)), BuiltinTarget()
+    statuses = [target.answer(Request(hal, made.model, made.inputs)).status for hal in (Hal.V1_3, Hal.V1_0)]
+    assert statuses == ["ok", "invalid"]

@@ -118,3 +118,30 @@ def test_the_host_s_garbage_collection_is_left_as_it_was():
         assert gc.get_threshold()[0] == 123
     finally:
         gc.set_threshold(*before)
+
+
+def test_shapes_alone_compile_only_the_checks(monkeypatch):
+    compiled, compile_normally = [], jax.stages.Lowered.compile
+    monkeypatch.setattr(jax.stages.Lowered, "compile", lambda it: compiled.append(it.as_text()) or compile_normally(it))
+    programs.release_memory()
+
+    def sine_of_a_lookup(index):
+        builder = Builder()
+        (row,) = builder.add("GATHER", input=np.ones((3, 2), np.float32), axis=0, indices=np.int32([index]))
+        return builder.finish(builder.add("SIN", input=row))
+
+    assert reference.infer_shapes(*sine_of_a_lookup(2)) == [(1, 2)]
+    with pytest.raises(InvalidModel, match="out of range"):
+        reference.infer_shapes(*sine_of_a_lookup(3))
+    assert compiled and not any("stablehlo.sine" in text or "stablehlo.gather" in text for text in compiled)
+
+
+def test_shapes_alone_compute_what_a_later_check_reads():
+    def lookup_at_twice(index):
+        builder = Builder()
+        (twice,) = builder.add("ADD", a=np.int32([index]), b=np.int32([index]))
+        return builder.finish(builder.add("GATHER", input=np.ones(3, np.float32), axis=0, indices=twice))
+
+    assert reference.infer_shapes(*lookup_at_twice(1)) == [(1,)]
+    with pytest.raises(InvalidModel, match="out of range"):
+        reference.infer_shapes(*lookup_at_twice(2))

@@ -1,6 +1,7 @@
 """Unknown extents are traced as symbols wherever a kernel does not say otherwise, and a kernel's slip is an error."""
 
 import itertools
+from types import SimpleNamespace
 
 import jax
 import numpy as np
@@ -112,3 +113,25 @@ def test_what_the_host_program_has_compiled_is_left_alone():
     programs.release_memory()
     double(1.0)
     assert len(traces) == 1
+
+
+@pytest.mark.parametrize(
+    "definition",
+    [
+        lambda op: jax.nn.relu(op.input),
+        lambda op: jax.nn.gelu(jax.nn.softplus(op.input)),
+        lambda op: jax.vmap(jax.numpy.sin)(op.input),
+        lambda op: jax.checkpoint(jax.numpy.sin)(op.input),
+        lambda op: with_a_gradient(op.input),
+        lambda op: jax.lax.cond(op.input[0] > 0, jax.numpy.sin, jax.numpy.cos, op.input),
+        lambda op: op.input + jax.numpy.asarray([1.0, 2.0]),
+    ],
+)
+def test_a_kernel_may_use_any_of_jax(floor_defined_as, definition):
+    floor_defined_as(definition)
+    values = np.float32([1, -2])
+    np.testing.assert_allclose(reference.apply("FLOOR", input=values), definition(SimpleNamespace(input=values)), 1e-5)
+
+
+with_a_gradient = jax.custom_vjp(jax.numpy.sin)
+with_a_gradient.defvjp(lambda x: (jax.numpy.sin(x), x), lambda x, change: (change * jax.numpy.cos(x),))

@@ -215,7 +215,9 @@ FAULTS = {
             "CONV_2D",
             input=ones(1, 1, 1, 1),
             dilation_w=2,
-            **weights(1, 1, 1, 1, stride=2, padding=None) | dict(pad_left=1, pad_right=1, pad_top=0, pad_bottom=0),
+            dilation_h=1,
+            **weights(1, 1, 1, 1, padding=None)
+            | dict(bias=constant(ones(1)), stride_w=2, pad_left=1, pad_right=1, pad_top=0, pad_bottom=0),
         ),
     },
     "vela": {
