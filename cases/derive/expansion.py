@@ -11,7 +11,7 @@ from cases.authoring.examples import Example
 from cases.case import Case, Expected, Output, Status
 from cases.derive.executions import Solved, resized, with_a_short_buffer, with_other_inputs, with_other_shapes
 from cases.derive.expectations import refusal, under_each_hal
-from cases.derive.factors import Coverage, CoveredFactors, Factors
+from cases.derive.factors import CoveredFactors, Factors, Met
 from cases.derive.misdeclaring import misdeclared
 from cases.derive.mutations import Mutant, operator_mutants, structure_mutants
 from cases.derive.rewriting import emptied_by_a_slice, emptied_by_suppression, with_other_data
@@ -46,7 +46,7 @@ class Expansion:
     def __init__(self, seed: str, wants_values: bool) -> None:
         self.wants_values = wants_values
         self.computations = 0
-        self._coverage = Coverage(seed)
+        self._coverage = Met(seed)
         self._questions: list[Question] = []
         self._mutants: Counter[str] = Counter()
         self._solved: dict[ExampleId, Solved] = {}

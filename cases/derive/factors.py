@@ -33,7 +33,7 @@ class Factors:
         return True
 
 
-class Coverage:
+class Met:
     """What the examples of one batch have met so far."""
 
     def __init__(self, seed: str) -> None:
@@ -44,7 +44,7 @@ class Coverage:
 class CoveredFactors(Factors):
     """Takes the one value of each factor that adds most to a batch's coverage."""
 
-    def __init__(self, example: Example, coverage: Coverage) -> None:
+    def __init__(self, example: Example, coverage: Met) -> None:
         self.coverage = coverage
         self.typing = repr(example.typing)
         self.own_traits: list[Hashable] = [*example.choices, self.typing]

@@ -54,9 +54,13 @@ def static_variation(example: Example, solution: Solution) -> Variation:
     """The example with every shape declared that can be. The other variations start from it."""
     computed = [index for index, operand in enumerate(example.model.operands) if operand.lifetime in COMPUTED]
     model = example.model.declaring({index: declarable(solution.inferable[index]) for index in computed})
+    return Variation("static", model, example.inputs, since_of(model, solution))
+
+
+def since_of(model: Model, solution: Solution) -> Hal:
+    """The first HAL version that can express a model, with the shapes and the attributes that it computes."""
     plan = plan_of(model)
-    needs = [Call(step, solution.operands).since for step in plan.steps]
-    return Variation("static", model, example.inputs, max(plan.since, *needs))
+    return max(plan.since, *(Call(step, solution.operands).since for step in plan.steps))
 
 
 def valid_cases(id: ExampleId, static: Variation, solution: Solution, factors: Factors) -> Iterator[Case]:

@@ -22,7 +22,7 @@ from conformance.analysis.learner import Condition, Evidence, bits_for, conditio
 from conformance.analysis.library import example_of, subject_of
 from conformance.analysis.table import Table, hold
 from conformance.judge.messages import is_specific
-from conformance.judge.verdicts import Verdict
+from conformance.judge.verdicts import WORST_FIRST, Verdict
 from conformance.results.report import Test
 from conformance.results.row import Row, Showing
 from conformance.run.checking import Checker
@@ -30,10 +30,6 @@ from conformance.run.patience import Abandoned
 from conformance.runtimes.deadline import OutOfTime, time_left
 from conformance.targets import TargetUnavailable
 
-WORST_FIRST = (
-    *(Verdict.VALUE_MISMATCH, Verdict.SHAPE_MISMATCH, Verdict.CRASH, Verdict.TIMEOUT),
-    *(Verdict.REJECTED_VALID, Verdict.ACCEPTED_INVALID),
-)
 SECONDS_OF_ASKING, MOST_FAULTS_OF_AN_OPERATOR = 150, 6
 BITS_TO_ADOPT = 4
 """A condition that is given beforehand needs far less evidence than one that was searched for."""

@@ -14,10 +14,11 @@ from cases.formats.reading import BadInput, case_from_json
 from cases.formats.writing import case_to_json
 from conformance.analysis.descriptions import describe_model, layer_graph
 from conformance.analysis.failures import Failures, Manner
-from conformance.analysis.faults import WORST_FIRST, Fault, Tracer
+from conformance.analysis.faults import Fault, Tracer
 from conformance.analysis.library import Library
 from conformance.analysis.table import hold
 from conformance.judge.messages import is_specific
+from conformance.judge.verdicts import WORST_FIRST
 from conformance.results.report import Example, Group, in_words
 from conformance.results.row import Row, Showing
 from conformance.run.checking import Checker

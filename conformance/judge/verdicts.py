@@ -40,6 +40,13 @@ class Verdict(StrEnum):
         return self not in (Verdict.PASS, Verdict.UNSUPPORTED)
 
 
+WORST_FIRST = (
+    *(Verdict.VALUE_MISMATCH, Verdict.SHAPE_MISMATCH, Verdict.CRASH, Verdict.TIMEOUT),
+    *(Verdict.REJECTED_VALID, Verdict.ACCEPTED_INVALID),
+)
+"""A wrong answer that nobody notices does most harm."""
+
+
 class Judgement(NamedTuple):
     """A verdict, and for any but a pass, the reason in words."""
 

@@ -9,7 +9,8 @@ import numpy as np
 from conformance.models.inputs import nearest_operand
 from conformance.models.oracle import Oracle, Values
 from conformance.tflite.importing.flatbuffer import FileOperator
-from conformance.tflite.importing.registry import HAL_NAMES, SCALE_BLIND
+from conformance.tflite.importing.registry import SCALE_BLIND
+from conformance.tflite.names import hal_name
 from reference.hal import Array
 from reference.solution import ANDROID_FLOAT16, EXACT, Contract, Tolerance, root_mean_square
 
@@ -28,11 +29,6 @@ LINEAR = (
     *("CONV_2D", "DEPTHWISE_CONV_2D", "TRANSPOSE_CONV", "FULLY_CONNECTED", "BATCH_MATMUL"),
 )
 RANDOM = ("RANDOM_UNIFORM", "RANDOM_STANDARD_NORMAL", "RANDOM_UNIFORM_INT", "MULTINOMIAL")
-
-
-def hal_name(builtin: str) -> str:
-    """What reports and contracts call a builtin: the HAL's name, if it has one."""
-    return (HAL_NAMES | {"TRANSPOSE_CONV": "TRANSPOSE_CONV_2D", "PADV2": "PAD_V2"}).get(builtin, builtin)
 
 
 class Allowances:

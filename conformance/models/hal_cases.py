@@ -6,10 +6,11 @@ from pathlib import Path
 
 from cases.authoring.examples import Example
 from cases.case import Case
-from cases.derive.expectations import expectation
-from cases.ids import CaseId, ExampleId
+from cases.derive import variations
+from cases.derive.variations import Variation, since_of
+from cases.ids import ExampleId
 from cases.storage.answers import solve_stored
-from reference.hal import Call, Hal, Inputs, Lifetime, Model, Operand, declarable, hidden, plan_of
+from reference.hal import Hal, Inputs, Lifetime, Model, Operand, declarable, hidden
 from reference.hal.structure import COMPUTED
 from reference.solution import Problem, Refusal, Solution
 
@@ -63,11 +64,6 @@ def main_operator(model: Model) -> str:
     return next((operator for operator in operators if operator not in AUXILIARY_OPERATORS), operators[0])
 
 
-def since_of(model: Model, solution: Solution) -> Hal:
-    plan = plan_of(model)
-    return max(plan.since, *(Call(step, solution.operands).since for step in plan.steps))
-
-
 def cases_of(
     name: ExampleId, ways: Sequence[str], example: Example, solution: Solution, subject: str = ""
 ) -> Iterator[Case]:
@@ -85,7 +81,5 @@ def cases_of(
 def under_each_hal(
     name: ExampleId, way: str, model: Model, inputs: Inputs | None, solution: Solution, subject: str
 ) -> Iterator[Case]:
-    since = since_of(model, solution)
-    for hal in Hal:
-        if hal >= since:
-            yield Case.with_id(CaseId(name, way, hal), model, inputs, expectation(solution, hal, since), subject)
+    variation = Variation(way, model, (), since_of(model, solution))
+    return (case.replace(inputs=inputs, subject=subject) for case in variations.cases_of(name, variation, solution))

@@ -2,13 +2,12 @@
 
 import contextlib
 import hashlib
-import io
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from importlib import metadata
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import msgspec
 import numpy as np
@@ -20,11 +19,13 @@ from cases.ids import CaseId, ExampleId
 from cases.storage.store import Packing, code_digest, stored
 from conformance.judge.comparison import compare_values
 from conformance.models import hal_cases
-from conformance.models.allowances import Allowances, hal_name
+from conformance.models.allowances import Allowances
 from conformance.models.feeding import FedGraph, entries_of
 from conformance.models.inputs import nearest_operand, redrawn
 from conformance.models.oracle import Cut, Values
 from conformance.runtimes.litert import LitertFailed
+from conformance.tflite.arrays import as_npz
+from conformance.tflite.names import hal_name
 from reference.hal import (
     Array,
     Hal,
@@ -279,13 +280,8 @@ class Asked:
         piece = self.whole if self.whole.wants_values else Piece(self.whole.fed, self.whole.id, self.positions, True)
         if not ((case := piece.as_a_file()) and case.original and case.expected):
             return {}
-        arrays: dict[str, Any] = {f"input_{number}": each for number, each in enumerate(case.original.inputs.values())}
-        for number, output in enumerate(case.expected.outputs):
-            if output.data is not None and output.tolerance:
-                arrays[f"output_{number}"] = output.data
-                arrays[f"tolerance_{number}"] = np.array([output.tolerance.atol, output.tolerance.rtol])
-        np.savez_compressed(packed := io.BytesIO(), **arrays)
-        return {".tflite": case.original.path.read_bytes(), ".npz": packed.getvalue()}
+        arrays = as_npz(case.original.inputs.values(), case.expected.outputs)
+        return {".tflite": case.original.path.read_bytes(), ".npz": arrays}
 
     def _alike(self, piece: Piece) -> Case | None:
         if self.way in (ORIGINAL, REPEATED):

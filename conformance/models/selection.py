@@ -6,13 +6,14 @@ from collections.abc import Iterator, Sequence
 
 from cases.case import Case
 from cases.derive.excerpts import part_of
+from cases.derive.variations import since_of
 from cases.ids import ExampleId
 from cases.network import Network, Node
 from cases.storage.answers import solve_stored
 from conformance.models.agreement import disagreement
 from conformance.models.allowances import MOVERS
 from conformance.models.feeding import FedGraph
-from conformance.models.hal_cases import WAYS, as_declared, main_operator, since_of, under_each_hal, without_ranks
+from conformance.models.hal_cases import WAYS, as_declared, main_operator, under_each_hal, without_ranks
 from conformance.models.notes import input_shapes
 from conformance.models.pieces import Piece
 from conformance.runtimes.litert import LitertFailed

@@ -13,7 +13,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from cases.case import Kind
-from conformance.judge.verdicts import Verdict
+from conformance.judge.verdicts import WORST_FIRST
 from conformance.render.commands import to_run_a_case, to_run_a_file, to_run_among_others
 from conformance.results.report import Declined, Group, Report, in_words
 from conformance.results.row import Row, Showing
@@ -25,14 +25,6 @@ OPERATORS_NAMED = 6
 SETTINGS = ("static models", "dynamic shapes", "empty tensors", "invalid models", "cannot reach a driver")
 """Where a fault shows, from what every driver meets to what none does."""
 SETTING_OF = {Kind.STATIC: 0, Kind.DYNAMIC_OUTPUT: 1, Kind.DYNAMIC_INPUT: 1, Kind.ZERO_SIZED: 2, Kind.INVALID: 3}
-SILENT_FIRST = (
-    Verdict.VALUE_MISMATCH,
-    Verdict.SHAPE_MISMATCH,
-    Verdict.CRASH,
-    Verdict.TIMEOUT,
-    Verdict.REJECTED_VALID,
-    Verdict.ACCEPTED_INVALID,
-)
 
 
 class FailingCase(NamedTuple):
@@ -77,7 +69,7 @@ class Finding:
     def urgency(self) -> tuple[int, ...]:
         """Sorts what to mend first to the front. An error that rounding could cause comes after one that it cannot."""
         group = self.group
-        harm = SETTINGS.index(self.setting), SILENT_FIRST.index(group.verdict), group.symptom.is_gross is False
+        harm = SETTINGS.index(self.setting), WORST_FIRST.index(group.verdict), group.symptom.is_gross is False
         return bool(group.known), *harm, not self.is_new, -len(self.cases)
 
     @property

@@ -36,7 +36,7 @@ class Question(NamedTuple):
     case: Case
 
 
-class Coverage:
+class Novelty:
     """What the cases so far have had, for each target."""
 
     def __init__(self) -> None:
@@ -62,7 +62,7 @@ def most_telling_first(
     batches: Sequence[Batch], prepare: Callable[[Batch], Prepared], only_reachable: bool
 ) -> Iterator[list[Question]]:
     """All the batches' questions, some at a time. A batch is made only when its turn comes."""
-    coverage, given = Coverage(), set[Hashable]()
+    coverage, given = Novelty(), set[Hashable]()
 
     def new(questions: Sequence[Question]) -> list[Question]:
         keys = {(each.target, each.origin.name, each.case.name, each.case.hal): each for each in questions}

@@ -10,6 +10,7 @@ import subprocess
 import time
 from collections.abc import Iterator, Sequence
 
+from cases.case import Answer, Status
 from conformance.runtimes.deadline import time_left
 from conformance.runtimes.launching import environment_of_a_child, watchdog_of
 from conformance.runtimes.logs import KEPT_BYTES, describe_exit, under_limit, with_log
@@ -24,12 +25,19 @@ class TargetUnavailable(Exception):
     """The target cannot be used at all. The message says why, and what to do."""
 
 
-class ChildFailed(Exception):
-    """The child died, hung or broke the rules. The message says how, and ends with the tail of its log."""
+class JobFailed(Exception):
+    """A child refused its job, died, hung or broke the rules. The message says how, with the tail of its log."""
 
-    def __init__(self, message: str, timed_out: bool = False) -> None:
-        super().__init__(message)
-        self.timed_out = timed_out
+    def __init__(self, status: Status, message: str) -> None:
+        super().__init__(status, message)
+        self.status, self.message = status, message
+
+    def __str__(self) -> str:
+        return self.message
+
+    @property
+    def answer(self) -> Answer:
+        return Answer(self.status, message=self.message)
 
 
 class Child:
@@ -58,12 +66,12 @@ class Child:
             if self.loads:
                 with self.conversation():
                     self.greeting = next(process.exchange([], max(self.timeout, LOADING_SECONDS)))
-        except ChildFailed as failure:
+        except JobFailed as failure:
             raise TargetUnavailable(f"{self.loads} cannot be loaded: it {failure}") from None
         return process
 
     def ask(self, line: bytes) -> bytes:
-        """Send one line, and give the answer. Raises ChildFailed."""
+        """Send one line, and give the answer. Raises JobFailed."""
         with self.conversation() as process:
             (answer,) = process.exchange([line], self.timeout)
         return answer
@@ -122,7 +130,7 @@ class Process:
                 while (end := self._received.find(b"\n", searched)) < 0:
                     searched = len(self._received)
                     if time.monotonic() > deadline:
-                        raise self.failure(f"no answer in {timeout:g} s", timed_out=True)
+                        raise self.failure(f"no answer in {timeout:g} s", Status.TIMEOUT)
                     unsent = self._transfer(selector, unsent, deadline)
                 answer = bytes(self._received[:end])
                 del self._received[: end + 1]
@@ -169,17 +177,17 @@ class Process:
             return bool(chunk)
         return False
 
-    def _death(self) -> ChildFailed:
+    def _death(self) -> JobFailed:
         try:
             status = self._process.wait(1)
         except subprocess.TimeoutExpired:
             return self.failure("closed its standard output")
         return self.failure(describe_exit(status) + under_limit(self._memory_limit))
 
-    def failure(self, what: str, timed_out: bool = False) -> ChildFailed:
+    def failure(self, what: str, status: Status = Status.CRASH) -> JobFailed:
         """The exception for something that it did, with the tail of its log."""
         self._read_log()
-        return ChildFailed(with_log(what, self._log), timed_out)
+        return JobFailed(status, with_log(what, self._log))
 
     def stop(self, grace: float = 0) -> None:
         """Close its input, give it `grace` seconds to leave, and end whatever is left of it."""

@@ -9,13 +9,11 @@ from collections.abc import Callable
 from functools import cache
 from typing import BinaryIO, NoReturn
 
+from cases.case import Status
+from conformance.runtimes.child import JobFailed
 from conformance.runtimes.logs import KEPT_BYTES, describe_exit, under_limit, with_log
 
 LONGEST_ALARM = 2**30
-
-
-class ForkDied(Exception):
-    """The message says how, and ends with the tail of what it printed."""
 
 
 def take_standard_output() -> BinaryIO:
@@ -27,7 +25,7 @@ def take_standard_output() -> BinaryIO:
 
 
 def in_a_fork(work: Callable[[], bytes], timeout: float) -> bytes:
-    """What `work` gives in a fork of this process. Raises ForkDied."""
+    """What `work` gives in a fork of this process. Raises JobFailed."""
     log = _log()
     log.seek(0)
     log.truncate()
@@ -44,7 +42,7 @@ def in_a_fork(work: Callable[[], bytes], timeout: float) -> bytes:
     if status == 0 and answer:
         return answer
     log.seek(max(0, log.tell() - KEPT_BYTES))
-    raise ForkDied(with_log(describe_exit(status) + under_limit(), log.read()))
+    raise JobFailed(Status.CRASH, with_log(describe_exit(status) + under_limit(), log.read()))
 
 
 @cache

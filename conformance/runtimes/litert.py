@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from cases.case import Status
-from conformance.runtimes.child import DEFAULT_TIMEOUT, TargetUnavailable
-from conformance.runtimes.worker import JobFailed, Worker
+from conformance.runtimes.child import DEFAULT_TIMEOUT, JobFailed, TargetUnavailable
+from conformance.runtimes.worker import Worker
 from reference.hal import Array
 
 INSTALL = 'run `pip install ".[litert]"` in the checkout, or `pip install ai-edge-litert`'

@@ -11,8 +11,9 @@ import numpy as np
 from ai_edge_litert.interpreter import Interpreter, OpResolverType
 
 from cases.case import Status
+from conformance.runtimes.child import JobFailed
 from conformance.runtimes.litert import Job, Outcome
-from conformance.runtimes.worker import JobFailed, require_intact
+from conformance.runtimes.worker import require_intact
 from reference.hal import Array, limits
 
 # Many kernels only look at their operands' types once they run, and what follows a dynamic shape is prepared then.

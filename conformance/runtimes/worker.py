@@ -10,21 +10,10 @@ from functools import partial
 from typing import Any
 
 from cases.case import Status
-from conformance.runtimes.child import Child, ChildFailed
-from conformance.runtimes.forking import ForkDied, in_a_fork, take_standard_output
+from conformance.runtimes.child import Child, JobFailed
+from conformance.runtimes.forking import in_a_fork, take_standard_output
 from conformance.runtimes.launching import python_command
 from reference.hal import Array
-
-
-class JobFailed(Exception):
-    """A job did not get to its end. The status is the one that a target answers with."""
-
-    def __init__(self, status: Status, message: str) -> None:
-        super().__init__(status, message)
-        self.status, self.message = status, message
-
-    def __str__(self) -> str:
-        return self.message
 
 
 def packed(message: object) -> bytes:
@@ -47,10 +36,7 @@ class Worker(Child):
 
     def call(self, method: str, *arguments: object) -> Any:
         """What that object's method gives. Raises JobFailed."""
-        try:
-            result, failure = unpacked(self.ask(packed((method, arguments))))
-        except ChildFailed as error:
-            raise JobFailed(Status.TIMEOUT if error.timed_out else Status.CRASH, str(error)) from None
+        result, failure = unpacked(self.ask(packed((method, arguments))))
         if failure:
             raise JobFailed(*failure)
         return result
@@ -84,8 +70,8 @@ def serve(loader: str, arguments: tuple[object, ...], timeout: float, forks: boo
         work = partial(_outcome, partial(getattr(library, method), *given))
         try:
             reply = in_a_fork(work, timeout) if forks else work()
-        except ForkDied as death:
-            reply = packed((None, (Status.CRASH, str(death))))
+        except JobFailed as death:
+            reply = packed((None, death.args))
         answers.write(reply + b"\n")
         answers.flush()
 
@@ -98,5 +84,4 @@ def _outcome(job: Callable[[], object]) -> bytes:
 
 
 if __name__ == "__main__":
-    # By its own name, so that its JobFailed is the one that libraries raise.
-    pkgutil.resolve_name("conformance.runtimes.worker:serve")(*unpacked(sys.argv[1].encode()))
+    serve(*unpacked(sys.argv[1].encode()))

@@ -77,7 +77,7 @@ class LitertTarget(Target):
         try:
             outcome, _ = self._litert.run_somehow(job)
         except LitertFailed as error:
-            return Answer(error.status, message=str(error))
+            return error.answer
         tensors = unpack(job.flatbuffer).graph(0).tensors
         arrays = {at: outcome.values(at, tensors[at].type.lower()) for at in original.outputs}
         return Answer(Status.OK, tuple(Output(outcome.shapes[at] or (1,), arrays[at]) for at in original.outputs))
@@ -121,7 +121,7 @@ class LitertTarget(Target):
         except Inexpressible as error:
             return Answer(Status.UNSUPPORTED, message=str(error))
         except LitertFailed as error:
-            return Answer(error.status, message=str(error))
+            return error.answer
         written = (index for operation in plan.graph.operations for index in operation.outputs)
         return {index: tensors[export.indices[index]] for index in written}
 

@@ -100,11 +100,11 @@ class _Copy:
         model, sides = self.source.model, ("inputs", "outputs", "intermediates")
         copy = operator.but(debug_metadata_index=None, large_custom_options_offset=None, large_custom_options_size=None)
         copy.update({side: list(map(placed, operator[side].tolist())) for side in sides if side in operator})
-        code = operator.get("opcode_index", 0)
+        code = operator["opcode_index"]
         copy["opcode_index"] = self._numbers.setdefault(("code", code), len(self.codes))
         if copy["opcode_index"] == len(self.codes):
             self.codes.append(table_of(model.OperatorCodes(code)))
-        if (start := operator.get("large_custom_options_offset", 0)) > 1:
+        if (start := operator["large_custom_options_offset"]) > 1:
             size = operator["large_custom_options_size"]
             copy["custom_options"] = np.frombuffer(self.source.content, np.uint8, size, start)
         for options, name, called in _subgraph_fields(operator):
@@ -128,11 +128,11 @@ class _Copy:
         if shape is not None:
             copy.update(shape=list(shape), shape_signature=None)
         if (details := tensor.get("quantization", {}).get("details")) is not None and "block_size" in details:
-            beside = {name: placed(details.get(name, 0), True) for name in ("scales", "zero_points")}
+            beside = {name: placed(details[name], True) for name in ("scales", "zero_points")}
             copy["quantization"] = tensor["quantization"].but(details=details.but(**beside))
         if self.random:
             copy["name"] = f"t{self._numbers.setdefault(('name', id(tensor)), len(self._numbers))}"
-        number = tensor.get("buffer", 0)
+        number = tensor["buffer"]
         if (data := bytes_of(self.source.model, number)) is not None:
             copy["buffer"] = self._numbers.setdefault(("buffer", number), len(self.buffers))
             if copy["buffer"] == len(self.buffers):
@@ -143,7 +143,7 @@ class _Copy:
     def _drawn(self, tensor: Table, data: Array) -> Array:
         """Other values of the same range. Integers without a scale steer an operator, and stay."""
         assert self.random is not None
-        type, quantization = tensor.get("type", 0), tensor.get("quantization", {})
+        type, quantization = tensor["type"], tensor.get("quantization", {})
         if type in FLOATS:
             values = data.view(FLOATS[type])
             low, high = np.nan_to_num([values.min(), values.max()]).astype(np.float64)

@@ -11,8 +11,12 @@ import numpy as np
 import tflite
 from flatbuffers import number_types
 
+from reference.hal import limits
+
 IDENTIFIER = b"TFL3"
 OFFSET = "UOffsetTRelative"
+INNER_TABLES = 32
+"""In one list within a tensor, such as the levels of a sparse one."""
 ALIGNMENT = 16
 """Of every vector of bytes. The kernels' vector loads need it of the weights."""
 
@@ -57,6 +61,11 @@ class Table(dict[str, Any]):
         super().__init__(fields)
         self.kind = kind
 
+    def __missing__(self, name: str) -> Any:
+        """A field that the file leaves out has its default, or is empty."""
+        field = fields_of(self.kind)[name]
+        return () if field.type == OFFSET else field.default
+
     def but(self, **fields: Any) -> "Table":
         return Table(self.kind, **(self | fields))
 
@@ -83,16 +92,15 @@ def fields_of(kind: str) -> dict[str, Field]:
 
 def table_of(reader: Any) -> Table:
     """All that one of the package's readers holds. Its arrays are views of the file."""
-    return table_in(reader._tab, type(reader).__name__)
+    return _table_in(reader._tab, type(reader).__name__)
 
 
-def table_in(raw: Any, kind: str, with_defaults: bool = False) -> Table:
+def _table_in(raw: Any, kind: str) -> Table:
     table = Table(kind)
     for name, field in fields_of(kind).items():
         if not (place := raw.Offset(4 + 2 * field.slot)):
-            if with_defaults:
-                table[name] = () if field.type == OFFSET else field.default
-        elif field.type != OFFSET:
+            continue
+        if field.type != OFFSET:
             table[name] = raw.Get(getattr(number_types, f"{field.type}Flags"), raw.Pos + place)
         elif field.elements:
             table[name] = np.frombuffer(raw.Bytes, field.elements, raw.VectorLen(place), raw.Vector(place))
@@ -100,7 +108,7 @@ def table_in(raw: Any, kind: str, with_defaults: bool = False) -> Table:
             table[name] = _pointed_to(kind, raw, name.title().replace("_", ""))
         elif member := table.get(f"{name}_type"):
             inner = flatbuffers.table.Table(raw.Bytes, raw.Indirect(raw.Pos + place))
-            table[name] = table_in(inner, UNIONS[name].get(member, "unknown"))
+            table[name] = _table_in(inner, UNIONS[name].get(member, "unknown"))
     return table
 
 
@@ -110,7 +118,8 @@ def _pointed_to(kind: str, raw: Any, getter: str) -> Any:
     if hasattr(reader, f"{getter}AsNumpy"):
         return getattr(reader, f"{getter}AsNumpy")()
     if hasattr(reader, f"{getter}Length"):
-        return [table_of(getattr(reader, getter)(at)) for at in range(getattr(reader, f"{getter}Length")())]
+        limits.check(length := getattr(reader, f"{getter}Length")(), INNER_TABLES, f"entries of a {kind}'s {getter}")
+        return [table_of(getattr(reader, getter)(at)) for at in range(length)]
     value = getattr(reader, getter)()
     return value if isinstance(value, bytes) else table_of(value)
 

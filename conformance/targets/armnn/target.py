@@ -8,11 +8,11 @@ from cases.capabilities import UNDECLARED
 from cases.case import Answer, Request, Status
 from cases.formats.writing import request_to_json
 from conformance.converter import POLICIES, Graph, Unsupported, convert
-from conformance.runtimes.child import TargetUnavailable
+from conformance.runtimes.child import JobFailed, TargetUnavailable
 from conformance.targets.armnn.compiler import compiled_worker, unavailable
 from conformance.targets.armnn.layers import ArmnnBackend, build
 from conformance.targets.armnn.network import Network
-from conformance.targets.armnn.worker import Refused, Worker
+from conformance.targets.armnn.worker import Worker
 from conformance.targets.base import Target
 from conformance.targets.recent import Recent
 from reference.hal import Hal, InvalidModel, LimitExceeded
@@ -31,7 +31,7 @@ class ArmnnTarget(Target):
         self._recent = Recent[Answer]()
         try:
             (self.version,) = worker.send("Version")
-        except (Refused, TargetUnavailable) as error:
+        except (JobFailed, TargetUnavailable) as error:
             worker.close()
             raise unavailable(f"the library does not start: {error}") from None
 
@@ -55,7 +55,7 @@ class ArmnnTarget(Target):
         try:
             build(network)
             return Answer(Status.OK, network.run(wants_values))
-        except Refused as refusal:
+        except JobFailed as refusal:
             return Answer(refusal.status, message=f"Arm NN: {refusal}")
         except (InvalidModel, Unsupported) as error:
             network.drop()

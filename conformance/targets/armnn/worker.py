@@ -8,7 +8,7 @@ rank. `Run`, `Drop`, `Version` and any refusal end a network, and the next line 
 
 from cases.case import Status
 from conformance.converter import Unsupported
-from conformance.runtimes.child import Child, ChildFailed
+from conformance.runtimes.child import Child, JobFailed
 from reference.hal import Operand, OperandType, Shape
 
 MAX_RANK = 5
@@ -26,26 +26,15 @@ DATA_TYPES = {
 }
 
 
-class Refused(Exception):
-    """Arm NN gave up on a network, or died of it."""
-
-    def __init__(self, status: Status, message: str) -> None:
-        super().__init__(message)
-        self.status = status
-
-
 class Worker(Child):
     """The C++ program that holds the network."""
 
     def send(self, *commands: str) -> list[str]:
-        """Send one line of commands, and give the last one's results. Raises Refused."""
-        try:
-            reply = self.ask(";".join(commands).encode())
-        except ChildFailed as error:
-            raise Refused(Status.TIMEOUT if error.timed_out else Status.CRASH, str(error)) from None
+        """Send one line of commands, and give the last one's results. Raises JobFailed."""
+        reply = self.ask(";".join(commands).encode())
         status, *words = reply.decode(errors="replace").split(" ")
         if status != Status.OK:
-            raise Refused(Status(status), " ".join(words).strip())
+            raise JobFailed(Status(status), " ".join(words).strip())
         return words
 
 

@@ -4,10 +4,10 @@ import time
 from collections.abc import Iterator, Sequence
 from enum import Enum, auto
 
-from cases.case import Answer, Request, Status
+from cases.case import Answer, Request
 from cases.formats.reading import BadInput, answer_from_json, parse_json
 from cases.formats.writing import request_to_json
-from conformance.runtimes.child import Child, ChildFailed, Process
+from conformance.runtimes.child import Child, JobFailed, Process
 from conformance.targets.intermittence import TRANSCRIPT_LINES
 
 SURPLUS_SECONDS = 0.005
@@ -26,8 +26,8 @@ class Suspects(Enum):
 class Fault(Exception):
     """The program died, hung or broke the protocol, and has been ended. `at` is a place among the requests."""
 
-    def __init__(self, failure: ChildFailed, at: int, suspects: Suspects = Suspects.NONE) -> None:
-        self.answer = Answer(Status.TIMEOUT if failure.timed_out else Status.CRASH, message=str(failure))
+    def __init__(self, failure: JobFailed, at: int, suspects: Suspects = Suspects.NONE) -> None:
+        self.answer = failure.answer
         self.at, self.suspects = at, suspects
         self.transcript: Sequence[Request] = ()
         """The last requests that this life of the program was sent, up to the one at `at`."""
@@ -83,7 +83,7 @@ class Conversation:
             started = time.monotonic()
             try:
                 reply = next(replies)
-            except ChildFailed as failure:
+            except JobFailed as failure:
                 raise Fault(failure, at, Suspects.LATER if sends_ahead and at < last else Suspects.NONE) from None
             seconds = time.monotonic() - started
             self.longest_wait = max(self.longest_wait, seconds)

@@ -13,9 +13,9 @@ from msgspec.structs import replace
 from cases.capabilities import UNDECLARED
 from cases.case import Answer, FurtherExecution, Original, Request, Status
 from conformance.converter import POLICIES, Unsupported, convert
-from conformance.runtimes.child import DEFAULT_TIMEOUT, TargetUnavailable
+from conformance.runtimes.child import DEFAULT_TIMEOUT, JobFailed, TargetUnavailable
 from conformance.runtimes.litert import Litert, LitertFailed
-from conformance.runtimes.worker import JobFailed, Worker
+from conformance.runtimes.worker import Worker
 from conformance.targets.base import Target
 from conformance.targets.recent import Recent
 from conformance.tflite.exporting.flatbuffer import pack
@@ -181,7 +181,7 @@ class TfliteTarget(Target):
         try:
             answer: Answer = self._worker.call("answer", content, executions, relaxed)
         except JobFailed as failure:
-            return Answer(failure.status, message=str(failure))
+            return failure.answer
         return answer
 
     def _graph(self, model: Model, inputs: Inputs, hides_shapes: bool) -> Subgraph | Answer:

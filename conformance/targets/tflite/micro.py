@@ -2,10 +2,9 @@
 
 from pathlib import Path
 
-import tflite
-
 from conformance.targets.base import version_of
 from conformance.targets.tflite.base import Prepared, TfliteTarget, declining
+from conformance.tflite.importing.flatbuffer import unpack
 from reference.hal import Array
 
 ARENA_BYTES = 2**28
@@ -27,7 +26,7 @@ class MicroTarget(TfliteTarget):
     def prepare(self, file: Path) -> Prepared:
         with declining(RuntimeError, ValueError):
             interpreter = self.interpreter_of(str(file), arena_size=ARENA_BYTES)
-        count = tflite.Model.GetRootAs(file.read_bytes()).Subgraphs(0).OutputsLength()
+        count = len(unpack(file.read_bytes()).graph(0).outputs)
 
         def execute(inputs: list[Array]) -> list[Array]:
             # Some kernels look at their operands' types only when they run, and the binding takes no uint8 array.

@@ -16,13 +16,6 @@ Defined = TypeVar("Defined", bound=Exporter)
 EXPORTERS: dict[str, Exporter] = {}
 UNSIGNED, SIGNED = OperandType.TENSOR_QUANT8_ASYMM, OperandType.TENSOR_QUANT8_ASYMM_SIGNED
 FLOAT32 = Operand(OperandType.TENSOR_FLOAT32)
-# The HAL's operators that TFLite calls otherwise.
-OTHER_NAMES = {
-    "ARGMAX": "ARG_MAX",
-    "ARGMIN": "ARG_MIN",
-    "REDUCE_SUM": "SUM",
-    "RELU1": "RELU_N1_TO_1",
-}
 
 
 def exporter(operators: str) -> Callable[[Defined], Defined]:
@@ -33,11 +26,6 @@ def exporter(operators: str) -> Callable[[Defined], Defined]:
         return function
 
     return register
-
-
-def builtin_of(op: Call) -> str:
-    """TFLite's name for the operation's operator."""
-    return OTHER_NAMES.get(op.operator, op.operator)
 
 
 def attribute(op: Call, name: str) -> Tensor:

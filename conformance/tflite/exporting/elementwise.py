@@ -3,19 +3,19 @@
 from conformance.tflite.exporting._common import (
     SIGNED,
     UNSIGNED,
-    builtin_of,
     converted,
     exporter,
     requantized,
     with_sign,
 )
 from conformance.tflite.exporting.subgraph import Inexpressible, Subgraph, Tensor
+from conformance.tflite.names import builtin_name
 from reference.hal import Call
 
 
 @exporter("RELU RELU1 RELU6 LOGISTIC TANH FLOOR ABS NEG EXP LOG SIN SQRT LOGICAL_NOT HARD_SWISH")
 def of_each_element(op: Call, graph: Subgraph) -> Tensor:
-    return graph.add(builtin_of(op), op.input, like=op.outputs[0])
+    return graph.add(builtin_name(op.operator), op.input, like=op.outputs[0])
 
 
 @exporter("RSQRT")

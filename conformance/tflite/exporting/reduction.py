@@ -1,7 +1,8 @@
 """Summaries along axes."""
 
-from conformance.tflite.exporting._common import at_least_1d, attribute, builtin_of, exporter
+from conformance.tflite.exporting._common import at_least_1d, attribute, exporter
 from conformance.tflite.exporting.subgraph import Subgraph, Tensor, rank_of
+from conformance.tflite.names import builtin_name
 from reference.hal import Call
 
 INT32_CODE = 2  # in TFLite's TensorType
@@ -11,7 +12,7 @@ INT32_CODE = 2  # in TFLite's TensorType
 def reduce(op: Call, graph: Subgraph) -> Tensor:
     rank = rank_of(op.input)
     keep_dims = op.keep_dims > 0
-    result = graph.add(builtin_of(op), op.input, attribute(op, "axes"), keep_dims=keep_dims)
+    result = graph.add(builtin_name(op.operator), op.input, attribute(op, "axes"), keep_dims=keep_dims)
     if keep_dims:
         return result
     reduced = {axis % rank for axis in op.axes}
@@ -20,7 +21,9 @@ def reduce(op: Call, graph: Subgraph) -> Tensor:
 
 @exporter("ARGMAX ARGMIN")
 def arg_extreme(op: Call, graph: Subgraph) -> Tensor:
-    result = graph.add(builtin_of(op), op.input, attribute(op, "axis"), like=op.outputs[0], output_type=INT32_CODE)
+    result = graph.add(
+        builtin_name(op.operator), op.input, attribute(op, "axis"), like=op.outputs[0], output_type=INT32_CODE
+    )
     return at_least_1d(graph, result, rank_of(op.input) - 1)
 
 

@@ -6,8 +6,9 @@ from functools import reduce
 import numpy as np
 
 from conformance.tflite.importing.flatbuffer import Unreadable
-from conformance.tflite.importing.registry import hal_name, importer
+from conformance.tflite.importing.registry import importer
 from conformance.tflite.importing.source_operator import FLOAT, SourceOperator, known_shape, real_like
+from conformance.tflite.names import hal_name
 from reference.hal import Activation, Operand, OperandType
 
 INTEGERS, FLAGS = Operand(OperandType.TENSOR_INT32), Operand(OperandType.TENSOR_BOOL8)
@@ -15,7 +16,7 @@ INTEGERS, FLAGS = Operand(OperandType.TENSOR_INT32), Operand(OperandType.TENSOR_
 
 @importer("ABS EXP FLOOR HARD_SWISH LOG LOGICAL_NOT LOGISTIC RELU RELU6 RELU_N1_TO_1 RSQRT SIN SQRT TANH")
 def unary(node: SourceOperator) -> Operand:
-    return node.add(hal_name(node), input=node.input())
+    return node.add(hal_name(node.builtin), input=node.input())
 
 
 @importer("NEG")

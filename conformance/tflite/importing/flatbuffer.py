@@ -11,15 +11,13 @@ from typing import Any
 import numpy as np
 import tflite
 from flatbuffers import flexbuffers
-from flatbuffers.number_types import Int32Flags
 
 from conformance.tflite.importing.sparsity import densified
-from conformance.tflite.tables import IDENTIFIER, UNIONS, names_in, table_in
+from conformance.tflite.tables import IDENTIFIER, Table, fields_of, names_in, table_of
 from reference.hal import Array, format_shape, limits
 
 OMITTED = -1
 UNKNOWN = -1
-BUILTIN_CODE_SLOT = 10
 NUMERIC_TYPES = (
     *("FLOAT16", "FLOAT32", "FLOAT64", "BOOL"),
     *("INT8", "INT16", "INT32", "INT64", "UINT8", "UINT16", "UINT32", "UINT64"),
@@ -124,7 +122,7 @@ def as_damage(content: bytes) -> Iterator[None]:
 
 
 class Unpacker:
-    """Reads an untrusted file through the schema's generated readers, checking its indices and sizes."""
+    """Reads an untrusted file a table at a time, checking its indices and sizes."""
 
     def __init__(self, content: bytes) -> None:
         self.content = content
@@ -143,36 +141,34 @@ class Unpacker:
     def _graph(self, graph: Any) -> FileGraph:
         self._operators += graph.OperatorsLength()
         limits.check(self._operators, limits.OPERATIONS, "operators")
-        operators = [self._operator(at, graph.Operators(at)) for at in range(graph.OperatorsLength())]
+        operators = [self._operator(at, table_of(graph.Operators(at))) for at in range(graph.OperatorsLength())]
         inputs, outputs = self._numbers(graph.InputsAsNumpy()), self._numbers(graph.OutputsAsNumpy())
         used = {*inputs, *outputs}
         for operator in operators:
             used.update(set(operator.inputs) - {OMITTED}, operator.outputs, operator.intermediates)
         count = graph.TensorsLength()
-        tensors = {at: self._tensor(at, graph.Tensors(within(at, count, "tensor"))) for at in used}
+        tensors = {at: self._tensor(at, table_of(graph.Tensors(within(at, count, "tensor")))) for at in used}
         return FileGraph(tensors, operators, tuple(dict.fromkeys(inputs)), outputs)
 
-    def _numbers(self, vector: Array | int) -> tuple[Any, ...]:
-        if isinstance(vector, int):  # the readers give 0 for a vector that is absent
+    def _numbers(self, vector: Any) -> tuple[Any, ...]:
+        if not isinstance(vector, np.ndarray):  # it is absent
             return ()
         self._listed += vector.size
         limits.check(self._listed, LISTED_NUMBERS, "indices, extents and scales")
         return tuple(vector.tolist())
 
-    def _operator(self, position: int, operator: Any) -> FileOperator:
-        index = within(operator.OpcodeIndex(), self.model.OperatorCodesLength(), "operator code")
-        inputs, outputs = self._numbers(operator.InputsAsNumpy()), self._numbers(operator.OutputsAsNumpy())
-        builtin = _builtin(self.model.OperatorCodes(index))
-        options = _custom_options(operator) if builtin == DETECTION else self._options(operator)
-        return FileOperator(position, builtin, inputs, outputs, options, self._numbers(operator.IntermediatesAsNumpy()))
+    def _operator(self, position: int, operator: Table) -> FileOperator:
+        index = within(operator["opcode_index"], self.model.OperatorCodesLength(), "operator code")
+        inputs, outputs, inner = (self._numbers(operator[side]) for side in ("inputs", "outputs", "intermediates"))
+        builtin, given = _builtin(table_of(self.model.OperatorCodes(index))), operator.get("builtin_options")
+        if builtin == DETECTION:
+            return FileOperator(position, builtin, inputs, outputs, _custom_options(operator["custom_options"]), inner)
+        fields = {} if given is None else {name: given[name] for name in fields_of(given.kind)}
+        options = {name: self._numbers(each) if isinstance(each, np.ndarray) else each for name, each in fields.items()}
+        return FileOperator(position, builtin, inputs, outputs, defaultdict(int, options), inner)
 
-    def _options(self, operator: Any) -> dict[str, Any]:
-        kind, raw = UNIONS["builtin_options"].get(operator.BuiltinOptionsType()), operator.BuiltinOptions()
-        fields = table_in(raw, kind, with_defaults=True) if raw and kind else {}
-        return defaultdict(int, {k: self._numbers(v) if isinstance(v, np.ndarray) else v for k, v in fields.items()})
-
-    def _tensor(self, index: int, tensor: Any) -> FileTensor:
-        shape, signature = self._numbers(tensor.ShapeAsNumpy()), self._numbers(tensor.ShapeSignatureAsNumpy())
+    def _tensor(self, index: int, tensor: Table) -> FileTensor:
+        shape, signature = self._numbers(tensor["shape"]), self._numbers(tensor["shape_signature"])
         limits.check(len(shape), limits.RANK, f"the rank of tensor {index}")
         if min(shape, default=0) < UNKNOWN or len(signature) not in (0, len(shape)):
             raise Damaged(f"tensor {index} has shape {format_shape(shape)} and signature {list(signature[:32])}")
@@ -180,28 +176,28 @@ class Unpacker:
         declared = tuple(None if UNKNOWN in pair else pair[0] for pair in extents)
         shape = tuple(map(abs, shape))
         limits.check(math.prod(extent or 1 for extent in shape), limits.TENSOR_ELEMENTS, f"elements in tensor {index}")
-        type = TYPES.get(tensor.Type(), f"type {tensor.Type()}")
-        quantization, raw = tensor.Quantization(), bytes_of(self.model, tensor.Buffer())
+        type, raw = TYPES.get(tensor["type"], f"type {tensor['type']}"), bytes_of(self.model, tensor["buffer"])
+        quantization = tensor["quantization"] or Table("QuantizationParameters")
         return FileTensor(
             type,
             shape,
             declared,
-            scales=self._numbers(quantization.ScaleAsNumpy()) if quantization else (),
-            zero_points=self._numbers(quantization.ZeroPointAsNumpy()) if quantization else (),
-            channel_axis=quantization.QuantizedDimension() if quantization else 0,
-            is_variable=tensor.IsVariable(),
+            scales=self._numbers(quantization["scale"]),
+            zero_points=self._numbers(quantization["zero_point"]),
+            channel_axis=quantization["quantized_dimension"],
+            is_variable=bool(tensor["is_variable"]),
             data=self._data(index, tensor, raw, shape) if raw is not None and type in NUMERIC_TYPES else None,
-            name=_text(tensor.Name()),
+            name=_text(tensor["name"]),
             is_constant=raw is not None,
         )
 
-    def _data(self, index: int, tensor: Any, raw: Array, shape: tuple[int, ...]) -> Array:
-        type = TYPES[tensor.Type()]
+    def _data(self, index: int, tensor: Table, raw: Array, shape: tuple[int, ...]) -> Array:
+        type = TYPES[tensor["type"]]
         dtype = np.dtype(type.lower())
-        if sparsity := tensor.Sparsity():
+        if "sparsity" in tensor:
             self._densified += math.prod(shape)
             limits.check(self._densified, limits.TOTAL_ELEMENTS, "elements in all sparse tensors")
-            return densified(raw.view(dtype), shape, sparsity)
+            return densified(raw.view(dtype), shape, tensor["sparsity"])
         if raw.size != math.prod(shape) * dtype.itemsize:
             raise Damaged(f"tensor {index} is {type} {format_shape(shape)}, but has {raw.size:,} bytes of data")
         data: Array = raw.view(dtype).reshape(shape)
@@ -212,10 +208,10 @@ def bytes_of(model: Any, number: int) -> Array | None:
     """What a buffer holds, if anything."""
     if not number and not model.BuffersLength():
         return None
-    buffer = model.Buffers(within(number, model.BuffersLength(), "buffer"))
-    if buffer.Offset() > 1:  # large models keep their weights after the flatbuffer
-        return np.frombuffer(model._tab.Bytes, np.uint8, buffer.Size(), buffer.Offset())
-    return buffer.DataAsNumpy() if buffer.DataLength() else None
+    buffer = table_of(model.Buffers(within(number, model.BuffersLength(), "buffer")))
+    if buffer["offset"] > 1:  # large models keep their weights after the flatbuffer
+        return np.frombuffer(model._tab.Bytes, np.uint8, buffer["size"], buffer["offset"])
+    return buffer["data"] if len(buffer["data"]) else None
 
 
 def within(index: int, count: int, what: str) -> int:
@@ -224,20 +220,19 @@ def within(index: int, count: int, what: str) -> int:
     return index
 
 
-def _builtin(code: Any) -> str:
-    # A writer may fill in either field. The package's own BuiltinCode() overlooks a small code in the newer one.
-    number = max(code.DeprecatedBuiltinCode(), code._tab.GetSlot(BUILTIN_CODE_SLOT, 0, Int32Flags))
+def _builtin(code: Table) -> str:
+    number = max(code["deprecated_builtin_code"], code["builtin_code"])  # a writer may fill in either
     if number == tflite.BuiltinOperator.CUSTOM:
-        name = _text(code.CustomCode())[:100]
+        name = _text(code["custom_code"])[:100]
         return name if name == DETECTION else f"custom {name!r}"
     return BUILTINS.get(number, f"builtin {number}")
 
 
-def _custom_options(operator: Any) -> dict[str, Any]:
+def _custom_options(packed: Array) -> dict[str, Any]:
     """The numbers in a custom operator's map of options."""
-    if not operator.CustomOptionsLength():
+    if not len(packed):
         return {}
-    entries = flexbuffers.GetRoot(operator.CustomOptionsAsNumpy().tobytes()).AsMap
+    entries = flexbuffers.GetRoot(packed.tobytes()).AsMap
     limits.check(len(entries), LONGEST_NAME, "custom options")
     values = {key.AsKey: entries[at] for at, key in enumerate(entries.Keys)}
     return {name: value.Value for name, value in values.items() if value.IsNumeric or value.IsBool}

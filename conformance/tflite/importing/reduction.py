@@ -3,8 +3,9 @@
 import numpy as np
 
 from conformance.tflite.importing.flatbuffer import Unreadable
-from conformance.tflite.importing.registry import hal_name, importer
+from conformance.tflite.importing.registry import importer
 from conformance.tflite.importing.source_operator import SourceOperator
+from conformance.tflite.names import hal_name
 from reference.hal import Operand, OperandType
 
 
@@ -12,13 +13,15 @@ from reference.hal import Operand, OperandType
 def reduce(node: SourceOperator) -> Operand:
     axes = sorted({node.axis(axis) for axis in node.integers(1)})
     keeps_rank = node.options["keep_dims"]
-    reduced = node.add(hal_name(node), input=node.input(), axes=axes, keep_dims=keeps_rank)
+    reduced = node.add(hal_name(node.builtin), input=node.input(), axes=axes, keep_dims=keeps_rank)
     return node.scalar_if(not keeps_rank and len(axes) == len(node.shape()), reduced)
 
 
 @importer("ARG_MAX ARG_MIN")
 def arg_extreme(node: SourceOperator) -> Operand:
-    return node.scalar_if(len(node.shape()) == 1, node.add(hal_name(node), input=node.input(), axis=node.integer(1)))
+    return node.scalar_if(
+        len(node.shape()) == 1, node.add(hal_name(node.builtin), input=node.input(), axis=node.integer(1))
+    )
 
 
 @importer("TOPK_V2")

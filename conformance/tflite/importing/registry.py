@@ -20,19 +20,6 @@ SCALE_BLIND = (
 )
 """LiteRT's kernels for these work on the stored integers, whatever scales the tensors have."""
 
-HAL_NAMES = {
-    "ARG_MAX": "ARGMAX",
-    "ARG_MIN": "ARGMIN",
-    "RELU_N1_TO_1": "RELU1",
-    "SELECT_V2": "SELECT",
-    "SUM": "REDUCE_SUM",
-}
-
-
-def hal_name(node: SourceOperator) -> str:
-    """The HAL's name for the operator's builtin."""
-    return HAL_NAMES.get(node.builtin, node.builtin)
-
 
 def importer(builtins: str) -> Callable[[Importer], Importer]:
     """Registers a function as the importer of these builtins, whose names are separated by spaces."""
