@@ -83,7 +83,7 @@ class Program:
 
 def _constant_if_empty(array: Any) -> Any:
     """With a constant in place of an empty result, JAX drops all that led to it."""
-    return array if array.size else np.empty(array.shape, array.dtype)
+    return array if np.size(array) else np.empty(array.shape, array.dtype)
 
 
 _programs: dict[tuple[Computation, bool], Program] = {}

@@ -10,6 +10,7 @@ from itertools import islice
 from typing import Any, NamedTuple, TypeAlias
 
 import jax
+import numpy as np
 from jax.errors import InconclusiveDimensionOperation
 from jax.extend.core import set_current_trace
 
@@ -107,7 +108,7 @@ def _trace_with(computation: Computation, extents: Sequence[Any]) -> Trace:
     if len(results.outputs) != computation.setup.output_count and not computation.setup.stops_after:
         detail = f"these parameters give {len(results.outputs)} outputs, not {computation.setup.output_count}"
         raise InvalidModel(Constraint.OPERAND_COUNT, detail)
-    shapes = [_known_part(output.shape) for output in results.outputs]
+    shapes = [_known_part(np.shape(output)) for output in results.outputs]
     is_counted = results.count is not None
     if is_counted:
         shapes = [(None, *shape[1:]) for shape in shapes]
