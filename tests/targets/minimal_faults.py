@@ -331,6 +331,11 @@ FAULTS = {
             filter=constant(int8([1], 1, 1)),
             bias=constant(Operand(INT32, (1,), scale=1.0, data=np.int32([0]))),
         ),
+        "another rounding": lambda add: add(
+            "EQUAL",
+            a=quantized(np.full((1, 1, 1, 1), 153, np.uint8), 0.0117647, 119),
+            b=quantized(np.full((1, 1, 3, 3), 153, np.uint8), 0.0117647, 119),
+        ),
         "Reversing": lambda add: add("REVERSE", input=counting(1, 5), axes=[1]),
         "does not search": lambda add: add("TOPK_V2", input=floats([5, 4, 3, 2, 1]), k=1),
         "rank 3 mixes": lambda add: add("PAD", input=counting(2, 1, 1), paddings=[[0, 0], [1, 0], [0, 0]]),
