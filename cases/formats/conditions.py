@@ -84,6 +84,7 @@ class _Reader(ast.NodeTransformer):
                 self.parameters.setdefault(name, []).append(parameter)
         names = (node for node in ast.walk(tree) if isinstance(node, ast.Name))
         self.variables = {node.id for node in names if isinstance(node.ctx, ast.Store)}
+        self.numbers: set[ast.expr] = set()
 
     def visit(self, node: ast.AST) -> Any:
         if isinstance(node, ast.expr) and not isinstance(node, EVALUATED):
@@ -93,8 +94,13 @@ class _Reader(ast.NodeTransformer):
                 raise BadInput(f"the unknown name {name!r}{suggestion(name, known)}")
             case ast.Attribute(attr=field) if field not in FIELDS:
                 raise BadInput(f"the unknown field {field!r}{suggestion(field, FIELDS)}")
+            case ast.BinOp() | ast.Compare():  # in `(scale or 1) * 2` the 1 is a number, and no test
+                sides = (each for each in ast.iter_child_nodes(node) if isinstance(each, ast.BoolOp))
+                self.numbers.update(each.values[-1] for each in sides)
             case ast.BoolOp(operator, tests):
-                self.expect_a_test(*tests, may_guard=isinstance(operator, ast.And))
+                self.expect_a_test(
+                    *(each for each in tests if each not in self.numbers), may_guard=isinstance(operator, ast.And)
+                )
                 if isinstance(operator, ast.Or):
                     _refuse_unequal_to_either(tests)
             case ast.UnaryOp(ast.Not(), test) | ast.IfExp(test):

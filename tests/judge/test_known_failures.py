@@ -1,10 +1,13 @@
 """A known failure holds on any seed, and hides nothing else."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 
 from cases import Answer, Case, Output, Status, example, tensor
 from cases.derive.expectations import answered
+from cases.features.views import holds
 from conformance.judge.known import SHIPPED, read_known
 from conformance.judge.verdicts import judge
 from conformance.targets import Target
@@ -50,6 +53,7 @@ def test_it_hides_no_other_version_or_case(nnconform, tmp_path, when, hal):
         ("[[known]\n", "line 1"),
         (ENTRY.format(when="kind == 'zero_sized' or 'invalid'"), "entry 1: `when` has `'invalid'`, which is no test"),
         (ENTRY.format(when="'input.rank > 2'"), "no test"),
+        (ENTRY.format(when="input.rank == (2 or 3)"), "`2`, which is no test"),
         (ENTRY.format(when="input.type != 'TENSOR_FLAOT32'"), "did you mean TENSOR_FLOAT32"),
         (ENTRY.format(when="kind != 'statik'"), "statik"),
         (ENTRY.format(when="input.rank != '2'"), "never be equal"),
@@ -93,3 +97,9 @@ def test_an_entry_excuses_no_larger_error_and_no_other_case(tmp_path):
 @pytest.mark.parametrize("path", sorted(SHIPPED.glob("*.toml")), ids=lambda path: path.stem)
 def test_the_shipped_files_can_be_read(path):
     assert read_known(path)
+
+
+def test_a_number_may_stand_in_for_one_that_is_0(tmp_path):
+    (tmp_path / "known.toml").write_text(ENTRY.format(when="(input.scale or 1) * 2 > 1"))
+    (entry,) = read_known(tmp_path / "known.toml")
+    assert [holds(entry.when, dict(input=SimpleNamespace(scale=scale))) for scale in (0, 0.25)] == [True, False]
