@@ -18,6 +18,7 @@ Features: TypeAlias = dict[str, bool | int | float | str]
 
 TENSORS_DESCRIBED = 3
 LANES = (2, 4, 8, 16, 32)
+COMPARED = ("rank", "shape", "shape[-1]", "shape[0]", "scale", "zero_point")
 
 
 def features_of(view: View) -> Features:
@@ -75,7 +76,7 @@ def _of_tensors(names: list[str]) -> Iterator[str]:
         yield from (f"0 in {name}.shape", f"{name}.declared != {name}.shape", f"{name}.declared is None")
     yield from ("len(input.readers)", "len(output.readers)")
     for one, other in itertools.combinations(names, 2):
-        yield from (f"{one}.{field} != {other}.{field}" for field in ("rank", "shape", "scale", "zero_point"))
+        yield from (f"{one}.{field} != {other}.{field}" for field in COMPARED)
     for name in names:
         yield from (f"{name}.shape[{axis}]" for axis in (-1, 0, 1, 2))
         yield from (f"{name}.shape[-1] % {lanes}" for lanes in LANES)

@@ -57,6 +57,10 @@ class Fault:
         views = (view for view in views_of(case) if view["operator"] in self.operators)
         return any(hold(self.condition.tests, features_of(view)) for view in views)
 
+    def spared_by(self, tests: Sequence[Test]) -> int:
+        """How many of the experiments that passed are explained by these tests."""
+        return sum(not hold(tests, features) for features in self.spared)
+
     def is_told_by(self, tests: Sequence[Test]) -> bool:
         """Whether another operator that fails in its manner under these tests is likely to have this fault."""
         return bool(_narrow(tests) or (tests and is_specific(self.manner.symptom.message)))
@@ -171,7 +175,8 @@ class Tracer:
         manner, operator = self.manners[min(places)], self.rows[min(places)].operator
         sides = self.failures.failing(operator, places), self.failures.passing(operator, manner)
         if operator not in fault.operators:
-            return fault.is_told_by(tests) and bits_for(tests, *sides) >= BITS_TO_ADOPT
+            is_as_sure = precision_of(tests, *sides) >= NEARLY_AS_PRECISE * self._precision(fault)
+            return fault.is_told_by(tests) and is_as_sure and bits_for(tests, *sides) >= BITS_TO_ADOPT
         outside = (side[~np.any([side.meeting(each) for _, each in turns if each], 0)] for side in sides)
         return fault.manner == manner or precision_of([], *outside) < precision_of(tests, *sides) / 2
 
@@ -210,6 +215,7 @@ class Tracer:
             return False
         return all(
             self.failures.precision(common.tests, each.operators, places) >= NEARLY_AS_PRECISE * self._precision(each)
+            and each.spared_by(common.tests) >= NEARLY_AS_PRECISE * each.spared_by(each.condition.tests)
             for each in (one, other)
         )
 
@@ -246,6 +252,8 @@ class Tracer:
 
     def _evidence(self, faults: Sequence[Fault], places: set[int]) -> Evidence:
         operators = list(dict.fromkeys(name for each in faults for name in each.operators))
+        if all(len(each.case.model.operations) == 1 for each in faults):  # a graph may fail for any of its operations
+            places = {at for at in places if self.rows[at].operations == 1}
         # The other boards pass what this one would fail.
         passing = [] if faults[0].device else [self.failures.passing(name, faults[0].manner) for name in operators]
         return Evidence(

@@ -75,9 +75,10 @@ def bits_for(tests: Sequence[Test], failing: Table, passing: Table) -> float:
 
 
 def _grown(evidence: Evidence) -> list[Test]:
-    core, failing, passing, spared, _ = evidence
+    core, failing, passing, spared, turns_on_data = evidence
     everything = Table.stacked([Table.of(core[:1]), failing, passing, spared])
     fails = np.arange(len(everything)) <= len(failing)
+    is_experiment = np.arange(len(everything)) >= len(everything) - len(spared)
     weights = np.concatenate([[0.5], failing.weights, passing.weights, np.full(len(spared), WEIGHT_OF_AN_EXPERIMENT)])
     candidates = list(_true_of_all(core, everything))
     if not candidates:
@@ -91,6 +92,9 @@ def _grown(evidence: Evidence) -> list[Test]:
         left = weights * masks[list(others)].all(0)
         failures, passes = masks @ (left * fails), masks @ (left * ~fails)
         gains = merits * failures * np.log2(failures / (failures + passes) * left.sum() / left[fails].sum())
+        # The run's failures may be those of several faults. Only an experiment speaks of this one alone.
+        explaining = gains * (~masks @ (left * is_experiment) > 0)
+        gains = explaining if explaining.max() >= LEAST_GAIN and not turns_on_data else gains
         return [int(gains.argmax())] if gains.max() >= LEAST_GAIN else []
 
     chosen: list[int] = []
