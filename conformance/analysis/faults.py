@@ -154,6 +154,8 @@ class Tracer:
         ]
         for fault, tests in turns:
             rest = {at for at in self.left.intersection(places) if fault.device in ("", self.rows[at].device)}
+            if fault.experiments and not tests and self._precision(fault) < NEARLY_AS_PRECISE:
+                continue  # most graphs with its operator fail for something else, which shrinking will tell
             if (
                 is_graph
                 and tests == fault.condition.tests

@@ -92,9 +92,10 @@ def _grown(evidence: Evidence) -> list[Test]:
         left = weights * masks[list(others)].all(0)
         failures, passes = masks @ (left * fails), masks @ (left * ~fails)
         gains = merits * failures * np.log2(failures / (failures + passes) * left.sum() / left[fails].sum())
-        # The run's failures may be those of several faults. Only an experiment speaks of this one alone.
-        explaining = gains * (~masks @ (left * is_experiment) > 0)
-        gains = explaining if explaining.max() >= LEAST_GAIN and not turns_on_data else gains
+        # Experiments speak of this fault alone. A test that explains one may drop failures: they may be another's.
+        explains = ~masks @ (left * is_experiment) > 0
+        if explains.any() and not turns_on_data:
+            gains = explains * merits * failures * np.log2((1 + left[~fails].sum()) / (1 + passes))
         return [int(gains.argmax())] if gains.max() >= LEAST_GAIN else []
 
     chosen: list[int] = []

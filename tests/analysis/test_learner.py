@@ -1,0 +1,20 @@
+"""The condition of one fault, among the failures of others."""
+
+from conformance.analysis.learner import Evidence, condition_for
+from conformance.analysis.table import Table
+from conformance.results.report import in_words
+
+
+def case(axis=0, nchw=False, relaxed=False):
+    return {"relaxed": relaxed, "axis": axis, "nchw": nchw}
+
+
+def test_a_rare_fault_keeps_its_condition_beside_a_common_one():
+    minimal, of_another_fault = case(axis=1, nchw=True, relaxed=True), case(relaxed=True)
+    evidence = Evidence(
+        core=[minimal, minimal | {"relaxed": False}],
+        failing=Table.of([minimal] * 2 + [of_another_fault] * 100),
+        passing=Table.of([case(), case(axis=1), case(nchw=True)] * 30),
+        spared=Table.of([minimal | {"axis": 0}, minimal | {"nchw": False}]),
+    )
+    assert sorted(in_words([test]) for test in condition_for(evidence).tests) == ["axis == 1", "nchw"]
