@@ -177,6 +177,19 @@ def test_nothing_is_made_up_of_cases_that_have_nothing_in_common(run):
     assert conditions(ran) == [[]]
 
 
+def test_a_fault_with_no_condition_does_not_take_the_graphs_that_fail_for_a_neighbour(
+    nnconform, monkeypatch, in_process
+):
+    def spoil(op):
+        return op.operator == "PAD" or (op.input.data is not None and sum(op.input.data.tobytes()) % 7 == 3)
+
+    in_process(Faulty)
+    monkeypatch.setattr(Faulty, "spoil", spoil)
+    monkeypatch.setattr(Faulty, "operators", ["MAX_POOL_2D", "PAD"])
+    groups = nnconform("run", "--op", "MAX_POOL_2D", "--target", TARGET).report["groups"]
+    assert {group["cause"].partition(":")[0] for group in groups} == {"MAX_POOL_2D", "PAD"}
+
+
 def test_two_faults_of_one_operator_are_two_groups_also_in_a_merge(run, tmp_path):
     def spoil(op):
         return op.nchw or is_half(op)
