@@ -62,6 +62,7 @@ class Tensor:
         self.type, self.lifetime = actual.type.value, actual.lifetime.value
         self.is_constant = actual.lifetime is Lifetime.CONSTANT
         self.scale, self.zero_point, self.is_quantized = actual.scale, actual.zero_point, actual.type.is_quantized
+        self.scales = list(actual.channel_quant.scales) if actual.channel_quant else [actual.scale]
 
     @cached_property
     def shape(self) -> Shape:

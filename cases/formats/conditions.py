@@ -29,7 +29,7 @@ NAMES = {
     "output": Sort.TENSOR,
 }
 FIELDS = {
-    **dict.fromkeys(["shape", "declared", "values", "readers"], Sort.LIST),
+    **dict.fromkeys(["shape", "declared", "values", "scales", "readers"], Sort.LIST),
     **dict.fromkeys(["rank", "scale", "zero_point", "is_quantized"], Sort.NUMBER),
     **dict.fromkeys(["type", "lifetime", "producer"], Sort.TEXT),
 }

@@ -7,7 +7,7 @@ import pytest
 
 from cases import Answer, Case, Output, Status, example, tensor
 from cases.derive.expectations import answered
-from cases.features.views import holds
+from cases.features.views import holds, views_of
 from conformance.judge.known import SHIPPED, read_known
 from conformance.judge.verdicts import judge
 from conformance.targets import Target
@@ -103,3 +103,9 @@ def test_a_number_may_stand_in_for_one_that_is_0(tmp_path):
     (tmp_path / "known.toml").write_text(ENTRY.format(when="(input.scale or 1) * 2 > 1"))
     (entry,) = read_known(tmp_path / "known.toml")
     assert [holds(entry.when, dict(input=SimpleNamespace(scale=scale))) for scale in (0, 0.25)] == [True, False]
+
+
+def test_a_condition_reads_the_scales_of_a_tensor_or_of_its_channels():
+    made = example("DEQUANTIZE", "quant8_symm_per_channel", input=tensor(2, channel_scales=[0.25, 2]))
+    (case,) = answered([Case("mine", Hal.V1_3, made.model, made.inputs)], True, None)
+    assert holds("input.scales == [0.25, 2] and output.scales == [0]", *views_of(case))
