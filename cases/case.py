@@ -233,13 +233,9 @@ class Case(Record, frozen=True):
             return Kind.STATIC
         omitted = [index for index, array in zip(self.model.inputs, self.inputs or (), strict=False) if array is None]
         lifetimes = [lifetime for index, lifetime in unknown if index not in omitted]
-        return (
-            Kind.DYNAMIC_INPUT
-            if Lifetime.SUBGRAPH_INPUT in lifetimes
-            else Kind.DYNAMIC_OUTPUT
-            if lifetimes
-            else Kind.STATIC
-        )
+        if Lifetime.SUBGRAPH_INPUT in lifetimes:
+            return Kind.DYNAMIC_INPUT
+        return Kind.DYNAMIC_OUTPUT if lifetimes else Kind.STATIC
 
     @property
     def marks(self) -> list[Mark]:

@@ -75,9 +75,9 @@ class Coverage:
         deciding = [each for each in traits if each[0] in DECIDING]
         return Interactions(bits(traits, self._strength), bits(deciding, self._deciding_strength), bits(traits, 1))
 
-    def gain(self, interactions: Interactions, typings: Sequence[Keys]) -> int:
-        """How many of them would be new, summed over these typings."""
-        met, (anywhere, of_a_kind, of_a_type) = self._met, interactions
+    def gain(self, typings: Sequence[Keys], sketch: Sketch) -> int:
+        """How many of its interactions would be new, summed over these typings."""
+        met, (anywhere, of_a_kind, of_a_type) = self._met, sketch.interactions
         new = len(typings) * (anywhere ^ (anywhere & met[""])).bit_count()
         for _, kind, type in typings:
             new += (of_a_kind ^ (of_a_kind & met[kind])).bit_count() + (of_a_type & ~met[type]).bit_count()
@@ -139,18 +139,14 @@ def filling(generator: Generator, seed: str, coverage: Coverage, within: Capabil
     keys = list(map(_keys_of, typings))
     one_of_each_kind = list({each[1]: each for each in keys}.values())
     for among in (one_of_each_kind, keys):
-        for sketch, _ in best_first(sketches, partial(_gain_of, coverage, among)):
+        for sketch, _ in best_first(sketches, partial(coverage.gain, among)):
             untried = rng.sample(typings, len(typings))
-            while any(gains := [_gain_of(coverage, [_keys_of(each)], sketch) for each in untried]):
+            while any(gains := [coverage.gain([_keys_of(each)], sketch) for each in untried]):
                 typing = untried.pop(gains.index(max(gains)))
                 example = generator.example(sketch.seed, 0, typing, sketch.chosen)
                 if example and not (within and within.lacks_for_example(example.model, example.inputs)):
                     coverage.add(sketch.interactions, typing)
                     yield example
-
-
-def _gain_of(coverage: Coverage, typings: Sequence[Keys], sketch: Sketch) -> int:
-    return coverage.gain(sketch.interactions, typings)
 
 
 def _has_types(within: Capabilities, typing: Typing) -> bool:

@@ -46,7 +46,7 @@ class Expansion:
     def __init__(self, seed: str, wants_values: bool) -> None:
         self.wants_values = wants_values
         self.computations = 0
-        self._coverage = Met(seed)
+        self._met = Met(seed)
         self._questions: list[Question] = []
         self._mutants: Counter[str] = Counter()
         self._solved: dict[ExampleId, Solved] = {}
@@ -56,7 +56,7 @@ class Expansion:
 
     def add_valid(self, id: ExampleId, example: Example) -> None:
         """A generated example that must be valid. It gets one value of each factor, and may be mutated."""
-        factors = CoveredFactors(example, self._coverage)
+        factors = CoveredFactors(example, self._met)
         self._add_variations(id, example, factors)
         self._add_repeats(id, example, factors)
         self._add_resizing(id, example)
@@ -65,7 +65,7 @@ class Expansion:
 
     def add_plain(self, id: ExampleId, example: Example, fills_a_gap: bool) -> None:
         """A generated example that must be valid, and is asked in few ways because it is large or one of many."""
-        factors = CoveredFactors(example, self._coverage)
+        factors = CoveredFactors(example, self._met)
 
         def make_cases(outcome: Outcome) -> Iterator[Case]:
             if not isinstance(outcome, Solution):
@@ -97,7 +97,7 @@ class Expansion:
         def make_cases(outcome: Outcome) -> Iterator[Case]:
             if isinstance(outcome, InvalidModel):
                 return _refused(id, example, outcome)
-            return self._valid(id, example, CoveredFactors(example, self._coverage), outcome)
+            return self._valid(id, example, CoveredFactors(example, self._met), outcome)
 
         self._ask(example, make_cases)
 
@@ -115,7 +115,7 @@ class Expansion:
         for question, outcome in zip(self._questions, outcomes, strict=True):
             yield from question.make_cases(outcome)
         statics = {id: each.static for id, each in self._solved.items()}
-        yield from misdeclared(statics | self._filling, self._coverage.random)
+        yield from misdeclared(statics | self._filling, self._met.random)
 
     def _ask(self, example: Example, make_cases: Callable[[Outcome], Iterator[Case]]) -> None:
         self.computations += 1

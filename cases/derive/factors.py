@@ -38,36 +38,36 @@ class Met:
 
     def __init__(self, seed: str) -> None:
         self.random = random.Random(seed)
-        self.met: Counter[Hashable] = Counter()
+        self.times: Counter[Hashable] = Counter()
 
 
 class CoveredFactors(Factors):
     """Takes the one value of each factor that adds most to a batch's coverage."""
 
-    def __init__(self, example: Example, coverage: Met) -> None:
-        self.coverage = coverage
+    def __init__(self, example: Example, met: Met) -> None:
+        self.met = met
         self.typing = repr(example.typing)
         self.own_traits: list[Hashable] = [*example.choices, self.typing]
         self.traits = list(self.own_traits)
 
     def choose(self, factor: str, values: Sequence[Value]) -> Sequence[Value]:
-        met, among = self.coverage.met, tuple(values)
+        times, among = self.met.times, tuple(values)
 
         def staleness(value: Value) -> tuple[bool, int, int]:
-            uses = met[factor, value, among]
-            pairs_met = sum((factor, value, trait) in met for trait in self.traits)
+            uses = times[factor, value, among]
+            pairs_met = sum((factor, value, trait) in times for trait in self.traits)
             return uses > 0, pairs_met, uses
 
-        chosen = min(self.coverage.random.sample(among, len(among)), key=staleness)
-        met.update((factor, chosen, trait) for trait in (among, *self.traits))
+        chosen = min(self.met.random.sample(among, len(among)), key=staleness)
+        times.update((factor, chosen, trait) for trait in (among, *self.traits))
         self.traits.append((factor, chosen))
         return [chosen]
 
     def choose_if_new(self, factor: str, values: Sequence[Value]) -> Sequence[Value]:
         needed = (tuple(values), *self.own_traits)
-        new = any((factor, value, trait) not in self.coverage.met for value in values for trait in needed)
+        new = any((factor, value, trait) not in self.met.times for value in values for trait in needed)
         return self.choose(factor, values) if new else []
 
     def is_first(self, *feature: Hashable) -> bool:
-        self.coverage.met[feature, self.typing] += 1
-        return self.coverage.met[feature, self.typing] == 1
+        self.met.times[feature, self.typing] += 1
+        return self.met.times[feature, self.typing] == 1

@@ -91,11 +91,12 @@ def _grown(evidence: Evidence) -> list[Test]:
     def best_beside(others: Sequence[int]) -> list[int]:
         left = weights * masks[list(others)].all(0)
         failures, passes = masks @ (left * fails), masks @ (left * ~fails)
-        gains = merits * failures * np.log2(failures / (failures + passes) * left.sum() / left[fails].sum())
         # Experiments speak of this fault alone. A test that explains one may drop failures: they may be another's.
         explains = ~masks @ (left * is_experiment) > 0
         if explains.any() and not turns_on_data:
             gains = explains * merits * failures * np.log2((1 + left[~fails].sum()) / (1 + passes))
+        else:
+            gains = merits * failures * np.log2(failures / (failures + passes) * left.sum() / left[fails].sum())
         return [int(gains.argmax())] if gains.max() >= LEAST_GAIN else []
 
     chosen: list[int] = []

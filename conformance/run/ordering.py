@@ -62,7 +62,7 @@ def most_telling_first(
     batches: Sequence[Batch], prepare: Callable[[Batch], Prepared], only_reachable: bool
 ) -> Iterator[list[Question]]:
     """All the batches' questions, some at a time. A batch is made only when its turn comes."""
-    coverage, given = Novelty(), set[Hashable]()
+    novelty, given = Novelty(), set[Hashable]()
 
     def new(questions: Sequence[Question]) -> list[Question]:
         keys = {(each.target, each.origin.name, each.case.name, each.case.hal): each for each in questions}
@@ -75,7 +75,7 @@ def most_telling_first(
         telling: list[tuple[float, Question]] = []
         for batch in some:
             prepared = prepare(batch)
-            found = coverage.telling(prepared)
+            found = novelty.telling(prepared)
             # The suite has most cases where drivers most often break.
             telling += ((gain * prepared.batch.selected, question) for gain, question in found)
             yield new([] if number else _first_of_each_type([question for _, question in found]))

@@ -26,8 +26,6 @@ class BuiltinTarget(Target):
         return f"the converter of nnapi-conformance {version_of()}"
 
     def answer(self, request: Request) -> Answer:
-        if not request.then:
-            return self._converted(request)
         return with_executions([request], lambda separate: list(map(self._converted, separate)))[0]
 
     def _converted(self, request: Request) -> Answer:

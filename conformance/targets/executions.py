@@ -10,6 +10,8 @@ def with_executions(
     requests: Sequence[Request], answer_all: Callable[[Sequence[Request]], Sequence[Answer]]
 ) -> list[Answer]:
     """The answers to the requests, from a function that answers only first executions."""
+    if not any(request.then for request in requests):
+        return list(answer_all(requests))
     separate = [
         each
         for request in requests
