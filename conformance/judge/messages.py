@@ -5,7 +5,7 @@ from collections.abc import Collection
 from functools import lru_cache
 
 from conformance.judge.verdicts import Verdict
-from conformance.runtimes.logs import SAYS_WHY
+from conformance.runtimes.logs import ROUTINE, SAYS_WHY
 from reference.hal import SIGNATURES, OperandType
 
 HAVE_MESSAGES = (Verdict.CRASH, Verdict.REJECTED_VALID)
@@ -85,6 +85,7 @@ def without_line_numbers(text: str) -> str:
 def _why(first: str, log: list[str]) -> list[str]:
     lines = [line.strip()[: 10 * LONGEST] for line in log if re.search("[A-Za-z]", line)]
     lines = lines[:1] if log[1:2] == ["..."] else lines  # the fatal line has been put first
+    lines = [line for line in lines if not ROUTINE.match(line)]
     if first.startswith(("raised ", "intermittent: ")) or (lines and DAMAGED_HEAP.search(lines[-1])):
         return []
     telling = [line for line in lines if SAYS_WHY.search(line)] or (lines if ENDED_ITSELF.search(first) else [])

@@ -8,6 +8,8 @@ KEPT_BYTES, SHOWN, LONGEST_LINE = 2**16, 2000, 600
 SAYS_WHY = re.compile(
     r"assert|check failed|what\(\):|panicked|fatal|abort message|SUMMARY: \w+Sanitizer", re.IGNORECASE
 )
+# A line whose level is below an error, as liblog, glog and most others write that, is never why a program died.
+ROUTINE = re.compile(r"\S+ [VDIW] \d\d-\d\d |[IW]\d{4} |\[?(?:VERBOSE|DEBUG|INFO|WARNING)\b")
 
 
 def with_log(what: str, log: bytes) -> str:
@@ -16,7 +18,8 @@ def with_log(what: str, log: bytes) -> str:
     lines = [line.strip() for line in text.splitlines() if line.strip()]
     if len(lines) <= 1:
         return f"{what}\n{text[-SHOWN:]}".strip()
-    fatal = next(filter(SAYS_WHY.search, reversed(lines)), lines[-1])
+    grave = [line for line in lines if not ROUTINE.match(line)] or lines
+    fatal = next(filter(SAYS_WHY.search, reversed(grave)), grave[-1])
     return f"{what}\n{fatal[:LONGEST_LINE]}\n...\n{text[-SHOWN:]}"
 
 

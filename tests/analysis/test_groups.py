@@ -11,6 +11,7 @@ from conformance.cli import main
 from conformance.judge.messages import is_specific, reason_in, symptom_in
 from conformance.results.report import Test as Comparison
 from conformance.results.report import in_words
+from conformance.runtimes.logs import with_log
 from conformance.targets.builtin import BuiltinTarget
 from reference.hal import Call, InvalidModel, feed, plan_of
 
@@ -96,6 +97,22 @@ def new_in(ran):
 )
 def test_one_fault_has_one_symptom(messages):
     assert len(set(map(symptom_in, messages))) == 1
+
+
+@pytest.mark.parametrize(
+    "routine",
+    [
+        "Manager I 12-31 14:49:25  5673  5673 Manager.cpp:1319] findAvailableDevices",
+        "W1229 10:00:01.5 77 registry.cc:7] asserts are off",
+        "INFO: [accelerator_registry.cc:54] registered",
+    ],
+)
+def test_a_routine_line_of_the_log_is_not_taken_for_the_cause_of_a_death(routine):
+    def symptom(*lines):
+        return symptom_in(with_log("died: Aborted", "\n".join(lines).encode()))
+
+    assert symptom(routine) == symptom(routine, routine) == "died: Aborted"
+    assert symptom(routine, "the layout is lost", routine) == "died: Aborted: the layout is lost"
 
 
 def test_other_faults_have_other_symptoms():

@@ -5,6 +5,7 @@ import json
 import re
 import shutil
 import subprocess
+import sysconfig
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +15,7 @@ from cases import Request, Status
 from cases.batches import GeneratedBatch
 from cases.formats.writing import request_to_json
 from cases.storage.store import default_store
-from conformance.targets import open_target
+from conformance.targets import TargetUnavailable, open_target
 from conformance.targets.nnapi import SOURCES
 from reference import Builder
 from reference.hal import Hal, Lifetime, OperandType
@@ -22,6 +23,7 @@ from reference.hal import Hal, Lifetime, OperandType
 pytestmark = pytest.mark.slow
 
 LIBRARY = Path(__file__).with_name("nnapi_library")
+DEBIAN_S_LIBLOG = Path("/usr/lib", sysconfig.get_config_var("MULTIARCH") or "", "android")
 IMAGE = np.arange(6, dtype=np.float32).reshape(2, 3) / 4
 SINCE_ANDROID_11 = ("__android_log_set_logger", "ANeuralNetworksDevice_wait", "*_setOperandValueFromModel")
 
@@ -282,9 +284,20 @@ def test_a_valid_case_that_stops_short_of_the_device_is_not_its_failure(nnconfor
     assert (run.status, run.report["mismatches"]) == (0, [])
 
 
-def test_a_log_message_of_an_older_layout_is_not_read(npu, monkeypatch):
-    monkeypatch.setenv("NNAPI_TEST_FAULT", "has an older log")
-    assert answer_of(npu, request_of("FLOOR", input=IMAGE)).status is Status.OK
+def test_what_a_library_says_to_debian_s_liblog_before_it_aborts_is_the_cause(library_without, missing, tmp_path):
+    if not (DEBIAN_S_LIBLOG / "liblog.so").exists():
+        missing("android-liblog-dev is not installed")
+    (tmp_path / "dying.cpp").write_text(
+        """#include <android/android/log.h>
+        extern "C" void ANeuralNetworksExecution_compute() {
+            __android_log_write(ANDROID_LOG_FATAL, "npu", "no such layout");
+            __builtin_abort();
+        }"""
+    )
+    options = "-shared", "-fPIC", f"-L{DEBIAN_S_LIBLOG}", "-llog", f"-Wl,-rpath,{DEBIAN_S_LIBLOG},--no-as-needed"
+    library = build(tmp_path / "dying.cpp", tmp_path / "libdying.so", *options, library_without(*SINCE_ANDROID_11))
+    with pytest.raises(TargetUnavailable, match="died: Aborted\nno such layout"):
+        answer_of(f"nnapi:{library}#npu", request_of("FLOOR", input=IMAGE))
 
 
 def test_a_line_that_is_no_request_spoils_no_other(npu):

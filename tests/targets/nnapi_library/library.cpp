@@ -108,12 +108,7 @@ static void destroy(Object* object) {
 
 __attribute__((destructor)) static void atExit() { RULE(liveObjects == 0); }
 
-extern "C" void __android_log_set_logger(void (*given)(const LogMessage*)) {
-    logger = given;
-    // Debian 12's liblog ends its message before the text.
-    const LogMessage shorter{offsetof(LogMessage, text), 0, 6, "Manager", nullptr, 0, reinterpret_cast<char*>(1)};
-    if (has("has an older log")) logger(&shorter);
-}
+extern "C" void __android_log_set_logger(void (*given)(const LogMessage*)) { logger = given; }
 
 extern "C" int ASharedMemory_create(const char*, size_t size) {
     const int descriptor = memfd_create("ashmem", 0);
