@@ -67,6 +67,8 @@ def _terms(operator: str) -> Iterator[str]:
     yield from (f"{each.name} is None" for each in parameters if each.optional and not each.is_attribute)
     yield from ("kind", "relaxed", "has_inputs", "executions", "len(runtime_parameters)")
     yield from _of_tensors(["input", *_tensors_of(operator)[1:TENSORS_DESCRIBED], "output"])
+    if "b" in _tensors_of(operator):
+        yield from _of_tensors(["constant", "other", "output"])
 
 
 def _of_tensors(names: list[str]) -> Iterator[str]:

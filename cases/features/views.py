@@ -137,6 +137,9 @@ def _view(step: Step, graph: Graph) -> View:
             view[parameter.name] = Tensor(graph, index)
         if is_a_runtime_parameter(parameter, operand):
             runtime.append(parameter.name)
+    if "a" in view and "b" in view and view["a"].is_constant != view["b"].is_constant:
+        # A driver has a path of its own for a constant operand, on whichever side that stands.
+        view["other"], view["constant"] = sorted((view["a"], view["b"]), key=lambda each: each.is_constant)
     outputs = [Tensor(graph, index) for index in step.operation.outputs]
     return view_of(step.operation.type, view | dict(output=outputs[-1], outputs=outputs, runtime_parameters=runtime))
 

@@ -26,7 +26,7 @@ NAMES = {
     **dict.fromkeys(["relaxed", "optional", "has_inputs", "executions"], Sort.NUMBER),
     **dict.fromkeys(["outputs", "pads", "runtime_parameters"], Sort.LIST),
     **dict.fromkeys(FUNCTIONS, Sort.FUNCTION),
-    "output": Sort.TENSOR,
+    **dict.fromkeys(["output", "constant", "other"], Sort.TENSOR),
 }
 FIELDS = {
     **dict.fromkeys(["shape", "declared", "values", "scales", "readers"], Sort.LIST),

@@ -2,7 +2,7 @@
 
 import itertools
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
@@ -18,7 +18,9 @@ from reference.hal import (
     LimitExceeded,
     Operand,
     OperandType,
+    Operation,
     Parameter,
+    Step,
     declarable,
     feed,
     is_complete,
@@ -50,6 +52,7 @@ def neighbours_of(case: Case) -> Iterator[Case]:
     )
     bare = case.replace(expected=None)
     yield from _declared_otherwise(bare, case)
+    yield from _with_sides_swapped(bare, steps)
     yield from (changed(bare, change) for change in changes if change)
 
 
@@ -129,6 +132,17 @@ def _other_extents(tensors: Mapping[int, Operand], operands: list[Operand]) -> I
     higher = {at: o.holding(o.data[None]) for at, o in tensors.items() if o.data is not None and not o.channel_quant}
     yield from ({at: operand} for at, operand in higher.items())
     yield higher if len(higher) > 1 else {}
+
+
+def _with_sides_swapped(case: Case, steps: Sequence[Step]) -> Iterator[Case]:
+    for step in steps:
+        places = {parameter.name: at for parameter, at in step.named_inputs()}
+        if "a" in places and "b" in places:
+            swap = {places["a"]: places["b"], places["b"]: places["a"]}
+            inputs = tuple(swap.get(at, at) for at in step.operation.inputs)
+            swapped = Operation(step.operation.type, inputs, step.operation.outputs)
+            operations = tuple(swapped if each is step.operation else each for each in case.model.operations)
+            yield case.replace(model=case.model.replace(operations=operations))
 
 
 def _declared_otherwise(bare: Case, case: Case) -> Iterator[Case]:

@@ -218,6 +218,8 @@ class Tracer:
         return all(
             self.failures.precision(common.tests, each.operators, places) >= NEARLY_AS_PRECISE * self._precision(each)
             and each.spared_by(common.tests) >= NEARLY_AS_PRECISE * each.spared_by(each.condition.tests)
+            and len(self.failures.meeting(common.tests, each.operators, each.members))
+            >= NEARLY_AS_PRECISE * len(each.members)
             for each in (one, other)
         )
 

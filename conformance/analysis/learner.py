@@ -22,7 +22,9 @@ LEAST_LIFT = 1.3
 # The cases that a true test rules out fail no more often than any others. They may be this share of the way to its own.
 LEAK = 0.3
 WEIGHT_OF_AN_EXPERIMENT = 0.5
-COUNTING = ("shape", "values", "scale")
+CONTINUOUS = ("values", "scale")
+"""An experiment may show that one of these matters, or its sign, but not where a bound on it lies."""
+COUNTING = ("shape", *CONTINUOUS)
 """A fault that turns on the data shows more often in large cases, so a test of these must do better than another."""
 
 
@@ -136,6 +138,8 @@ def _is_counting(test: Test) -> bool:
 
 
 def _is_confirmed(test: Test, tests: Sequence[Test], evidence: Evidence) -> bool:
+    if test.relation in "<>" and test.value and any(word in test.feature for word in CONTINUOUS):
+        return False
     others = evidence.spared.meeting(each for each in tests if each is not test)
     return bool((others & ~evidence.spared.meeting([test])).any())
 

@@ -222,6 +222,14 @@ def test_two_faults_of_one_operator_are_two_groups_also_in_a_merge(run, tmp_path
     ]
 
 
+def test_a_fault_of_a_constant_operand_is_one_group_on_either_side(run):
+    def misreads_a_constant(op):
+        constants = [each for each in (op.a, op.b) if each.lifetime == "CONSTANT"]
+        return len(constants) == 1 and len(constants[0].shape) == 2
+
+    assert conditions(run("MUL", misreads_a_constant, "--hal", "1.3"), "confirmed") == [["constant.rank == 2"]]
+
+
 def test_a_second_fault_with_an_old_cause_is_new_on_another_seed(run):
     run("MAX_POOL_2D", is_skewed, "--no-shrink")
     assert run("MAX_POOL_2D", is_skewed, "--no-shrink", "--seed", 1, "--since-last").status == 0

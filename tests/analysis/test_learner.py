@@ -18,3 +18,13 @@ def test_a_rare_fault_keeps_its_condition_beside_a_common_one():
         spared=Table.of([minimal | {"axis": 0}, minimal | {"nchw": False}]),
     )
     assert sorted(in_words([test]) for test in condition_for(evidence).tests) == ["axis == 1", "nchw"]
+
+
+def test_an_experiment_confirms_a_sign_of_the_data_but_no_other_bound_on_it():
+    def learned(failing, passing):
+        fails, passes = ([{"min(input.values)": value}] for value in (failing, passing))
+        return condition_for(Evidence(fails, Table.of(fails * 20), Table.of(passes * 20), Table.of(passes)))
+
+    assert in_words(learned(-3.0, 2.0).confirmed) == "min(input.values) < 0"
+    bounded = learned(40.0, 20.0)
+    assert (bounded.confirmed, in_words(bounded.unconfirmed)) == ([], "min(input.values) > 20")
