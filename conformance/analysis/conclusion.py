@@ -12,7 +12,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from conformance.analysis.groups import grouped, regrouped
-from conformance.analysis.library import Library
+from conformance.analysis.library import Library, passes_in
 from conformance.analysis.revising import asked_again, pooled_failures
 from conformance.results.record import read_rows, write_rows
 from conformance.results.report import Group, Report
@@ -29,6 +29,8 @@ from conformance.targets import TargetUnavailable
 
 SHARE_FOR_ASKING_AGAIN = 0.4
 """Of what is left of a budget."""
+LEAST_SECONDS_OF_TRACING = 150
+"""A target that took longer to check is slow, or has many cases, and is asked about its failures for as long again."""
 
 
 def conclude(report: Report, record: Path, checker: Checker, shrinks: bool, budget: Budget) -> Results:
@@ -49,7 +51,8 @@ def conclude(report: Report, record: Path, checker: Checker, shrinks: bool, budg
             with contextlib.suppress(OutOfTime, Abandoned, TargetUnavailable):
                 list(asked_again(list(failures.values()), checker, library))
         set_deadline(budget.end)
-        return grouped(list(failures.values()), checker, library, asks=shrinks and is_whole, learns=is_whole)
+        seconds = max(LEAST_SECONDS_OF_TRACING, time.monotonic() - budget.started) if shrinks and is_whole else 0
+        return grouped(list(failures.values()), checker, library, seconds, learns=is_whole)
 
     try:
         groups = explained(is_whole=not report.incomplete)
@@ -69,7 +72,9 @@ def conclude_merge(whole: Results, shards: Sequence[Report], record: Path) -> Re
     """Write the record of all the shards' rows, with one group for each fault."""
     failures = {row.key: row for row in whole.rows() if row.symptom}
     owners = {batch.name: number for number, shard in enumerate(shards) for batch in shard.batches}
-    groups = regrouped(whole.report.groups, list(failures.values()), owners) if shards[1:] else whole.report.groups
+    groups = whole.report.groups
+    if shards[1:]:
+        groups = regrouped(groups, list(failures.values()), owners, passes_in(whole.rows))
     write_rows(record, (failures.get(row.key, row) for row in whole.rows()))
     rows = partial(read_rows, record)
     return Results(_with_rates(summarized(replace(whole.report, groups=groups), rows())), rows)

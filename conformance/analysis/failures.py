@@ -40,6 +40,11 @@ class Manner(NamedTuple):
         return names_a_place(self.symptom.message) or self.symptom.showing in (Showing.INTERMITTENT, Showing.WITHHELD)
 
     @property
+    def compared(self) -> str:
+        """What a pass must have compared to say that this did not happen."""
+        return "values" if self.verdict is Verdict.VALUE_MISMATCH else "shapes"
+
+    @property
     def in_any_size(self) -> "Manner":
         """One fault may make gross errors and small ones."""
         return self._replace(symptom=replace(self.symptom, is_gross=None))
@@ -97,8 +102,7 @@ class Failures:
 
     def passing(self, operator: str, manner: Manner) -> Table:
         """The operations that could have failed in this manner, and did not."""
-        compared = "values" if manner.verdict is Verdict.VALUE_MISMATCH else "shapes"
-        return self.library.passing(self.rows[0].target, operator, compared)
+        return self.library.passing(self.rows[0].target, operator, manner.compared)
 
     def precision(self, tests: Sequence[Test], operators: Collection[str], places: Collection[int]) -> float:
         """Of the examples that meet the tests, and either pass or are among these failures, the share that fail."""

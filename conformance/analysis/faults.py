@@ -30,7 +30,7 @@ from conformance.run.patience import Abandoned
 from conformance.runtimes.deadline import OutOfTime, time_left
 from conformance.targets import TargetUnavailable
 
-SECONDS_OF_ASKING, MOST_FAULTS_OF_AN_OPERATOR = 150, 6
+MOST_FAULTS_OF_AN_OPERATOR = 6
 BITS_TO_ADOPT = 4
 """A condition that is given beforehand needs far less evidence than one that was searched for."""
 NEARLY_AS_PRECISE = 0.6
@@ -67,14 +67,14 @@ class Fault:
 
 
 class Tracer:
-    """Finds the faults of one target. Without `asks`, or once its time is spent, it goes by the record alone."""
+    """Finds the faults of one target. Once its time for asking is spent, it goes by the record alone."""
 
-    def __init__(self, failures: Failures, checker: Checker, asks: bool) -> None:
+    def __init__(self, failures: Failures, checker: Checker, seconds_of_asking: float) -> None:
         self.failures, self.checker = failures, checker
         self.rows, self.manners = failures.rows, failures.manners
         self.faults: list[Fault] = []
         self.left = set(range(len(self.rows)))
-        self._asks_until = time.monotonic() + SECONDS_OF_ASKING * asks
+        self._asks_until = time.monotonic() + seconds_of_asking
 
     def trace(self) -> Iterator[tuple[Fault, list[Row]]]:
         """Operations alone come first, since a graph mostly fails for one of its operations."""
@@ -286,8 +286,12 @@ class Tracer:
 
 def _narrow(tests: Sequence[Test]) -> list[Test]:
     """Nearly any fault needs an axis with more than one element."""
-    specific = (test for test in tests if not any(word in test.feature for word in BROAD))
+    specific = (test for test in tests if not any(word in test.feature for word in BROAD) or _compares_ranks(test))
     return [test for test in specific if not ("shape" in test.feature and test.relation == ">" and test.value <= 1)]
+
+
+def _compares_ranks(test: Test) -> bool:
+    return ".rank != " in test.feature and test.value is True
 
 
 def _without_bounds(condition: Condition) -> list[Test]:

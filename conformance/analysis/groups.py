@@ -15,7 +15,7 @@ from cases.formats.writing import case_to_json
 from conformance.analysis.descriptions import describe_model, layer_graph
 from conformance.analysis.failures import Failures, Manner
 from conformance.analysis.faults import Fault, Tracer
-from conformance.analysis.library import Library
+from conformance.analysis.library import Library, Passes, has_compared
 from conformance.analysis.table import hold
 from conformance.judge.messages import is_specific
 from conformance.judge.verdicts import WORST_FIRST
@@ -38,7 +38,9 @@ SHOWINGS = {
 Members = tuple[Group, list[Row]]
 
 
-def grouped(failures: Sequence[Row], checker: Checker, library: Library, asks: bool, learns: bool) -> list[Group]:
+def grouped(
+    failures: Sequence[Row], checker: Checker, library: Library, seconds_of_asking: float, learns: bool
+) -> list[Group]:
     """Each row is given its group's cause."""
     found: list[Members] = []
     known = defaultdict(list)
@@ -49,14 +51,17 @@ def grouped(failures: Sequence[Row], checker: Checker, library: Library, asks: b
         if learns:
             with contextlib.suppress(OutOfTime):
                 own.tabulate()
-        found += _shared_code([(_group(fault), rows) for fault, rows in Tracer(own, checker, asks).trace()])
+        faults = Tracer(own, checker, seconds_of_asking).trace()
+        found += _shared_code([(_group(fault), rows) for fault, rows in faults], library.passes_of)
     for rows in known.values():
         row = min(rows, key=lambda each: each.order)
         found.append((_group(Fault(Manner.of(row), [row.operator], row, library.case_of(row, row.target)[0])), rows))
     return _named(found)
 
 
-def regrouped(groups: Sequence[Group], failures: Sequence[Row], shards: Mapping[str, int]) -> list[Group]:
+def regrouped(
+    groups: Sequence[Group], failures: Sequence[Row], shards: Mapping[str, int], passes: Passes
+) -> list[Group]:
     """The groups of several shards, given each batch's shard. Two join if one's minimal case fits the other."""
     rows = defaultdict(list)
     for row in failures:
@@ -68,7 +73,7 @@ def regrouped(groups: Sequence[Group], failures: Sequence[Row], shards: Mapping[
             alike += members
         elif members:
             joined.append((group, members))
-    return _named(_shared_code(joined))
+    return _named(_shared_code(joined, passes))
 
 
 def _is_the_same(one: Group, its_rows: Sequence[Row], other: Group, rows: Sequence[Row]) -> bool:
@@ -126,13 +131,13 @@ def _group(fault: Fault) -> Group:
     )
 
 
-def _shared_code(found: Sequence[Members]) -> list[Members]:
+def _shared_code(found: Sequence[Members], passes: Passes) -> list[Members]:
     """Operators that go wrong in one manner under one condition have one fault, if there are enough of them."""
     alike = defaultdict(list)
     for number, (group, rows) in enumerate(found):
         tests = frozenset([*group.confirmed, *group.unconfirmed])
         is_plain = rows[0].kind is Kind.INVALID or is_specific(group.symptom.message)
-        is_told = not group.known and (tests or is_plain or len(rows) >= CASES_OF_ALWAYS)
+        is_told = not group.known and (tests or is_plain or _is_the_rule(group, rows, passes))
         alike[(group.target, group.device, Manner.of(rows[0]), tests) if is_told else number].append((group, rows))
     joined = []
     for some in alike.values():
@@ -140,6 +145,12 @@ def _shared_code(found: Sequence[Members]) -> list[Members]:
         is_one = len({group.operator for group, _ in some}) >= fewest
         joined += [(some[0][0], [row for _, rows in some for row in rows])] if is_one else some
     return joined
+
+
+def _is_the_rule(group: Group, rows: Sequence[Row], passes: Passes) -> bool:
+    """Whether its operator mostly fails so. If not, the fault has a condition that was not found."""
+    spared = sum(has_compared(row, Manner.of(rows[0]).compared) for row in passes(group.target, group.operator))
+    return len(rows) >= CASES_OF_ALWAYS and len({row.distinct_case for row in rows}) > spared
 
 
 def _named(found: Sequence[Members]) -> list[Group]:

@@ -4,7 +4,7 @@ import heapq
 import zlib
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 from typing import TypeAlias
 
 from cases.case import Case
@@ -21,13 +21,15 @@ MOST_PASSING = 4000
 
 Finder: TypeAlias = Callable[[str, str], tuple[Origin, dict[tuple[str, Hal], Case]]]
 """From a batch's name and a target to the cases that it was asked, by name and HAL version."""
+Passes: TypeAlias = Callable[[str, str], list[Row]]
+"""From a target and an operator to one check of each case that passes under every HAL version, or of a sample."""
 
 
 class Library:
     def __init__(self, finder: Finder, rows: Callable[[], Iterable[Row]]) -> None:
-        self._find, self._rows = lru_cache(maxsize=8)(finder), rows
+        self._find = lru_cache(maxsize=8)(finder)
         self.passing = cache(self._passing_table)
-        self._passes: dict[tuple[str, str], list[Row]] | None = None
+        self.passes_of = passes_in(rows)
 
     def case_of(self, row: Row | Example, target: str) -> tuple[Case, Origin]:
         origin, cases = self._find(row.batch, target)
@@ -38,19 +40,15 @@ class Library:
         for row in sorted(rows, key=lambda row: (row.target, row.batch, row.case, row.hal)):
             yield row, *self.case_of(row, row.target)
 
-    def passes_of(self, target: str, operator: str) -> list[Row]:
-        """One check of each case that passes under every HAL version, or of a sample of those."""
-        if self._passes is None:
-            self._passes = _sample_of_passes(self._rows)
-        return self._passes.get((target, operator), [])
-
     def _passing_table(self, target: str, operator: str, compared: str | None) -> Table:
         """The operations that pass. `compared` is None for invalid cases, and "shapes" for any valid ones."""
-        rows = (
-            row for row in self.passes_of(target, operator) if compared in (row.compared, row.compared and "shapes")
-        )
+        rows = (row for row in self.passes_of(target, operator) if has_compared(row, compared))
         found = [(row, features) for row, case, _ in self.cases_of(rows) if (features := subject_of(case))]
         return Table.of([features for _, features in found], [example_of(row) for row, _ in found])
+
+
+def has_compared(row: Row, compared: str | None) -> bool:
+    return compared in (row.compared, row.compared and "shapes")
 
 
 def subject_of(case: Case) -> Features:
@@ -69,6 +67,12 @@ def distinct(rows: Iterable[Row]) -> list[list[Row]]:
     for row in sorted(rows, key=lambda row: (row.order, row.batch)):
         alike[row.batch, row.distinct_case, row.verdict, row.symptom, row.device].append(row)
     return list(alike.values())
+
+
+def passes_in(rows: Callable[[], Iterable[Row]]) -> Passes:
+    """The record is read only once they are needed."""
+    samples = cache(partial(_sample_of_passes, rows))
+    return lambda target, operator: samples().get((target, operator), [])
 
 
 def _sample_of_passes(rows: Callable[[], Iterable[Row]]) -> dict[tuple[str, str], list[Row]]:

@@ -178,6 +178,11 @@ def test_a_few_cases_that_all_fail_are_not_taken_for_one_fault(run, nnconform, t
     assert len(run(UNARY, lambda op: True, tmp_path / "few.json", "--no-shrink").causes) == 5
 
 
+def test_operators_that_fail_now_and_then_are_not_taken_for_one_fault(run):
+    ran = run(UNARY, lambda op: op.input.data is not None and sum(op.input.data.tobytes()) % 4 == 3, "--no-shrink")
+    assert {cause.partition(":")[0] for cause in ran.causes} == set(UNARY.split(","))
+
+
 def test_operators_that_fail_under_conditions_of_their_own_stay_apart(run):
     ranks = dict(zip(UNARY.split(","), (1, 2, 3, 4, 2), strict=True))
     assert len(run(UNARY, lambda op: len(op.input.shape or ()) == ranks[op.operator], "--no-shrink").causes) == 5
