@@ -1,6 +1,6 @@
 """A part of a model as a model of its own."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 
 from cases.case import Case
 from reference.hal import SIGNATURES, Inputs, Lifetime, Model, Operand, Operation, declarable
@@ -9,19 +9,27 @@ from reference.solution import Solution
 
 
 def excerpt(case: Case, solution: Solution, start: int, stop: int) -> Case:
-    """Some consecutive operations as a model of their own, fed what the earlier ones computed."""
-    return Case(case.name, case.hal, *part_of(case.model, solution.operands, range(start, stop)))
+    """Some consecutive operations as a model of their own, fed what the earlier ones computed.
+
+    An output that nothing uses stays unused, since a fault may turn on that.
+    """
+    operations = case.model.operations
+    used = {*case.model.outputs, *(index for operation in operations for index in operation.inputs)}
+    unused = {index for each in operations if used.intersection(each.outputs) for index in each.outputs} - used
+    return Case(case.name, case.hal, *part_of(case.model, solution.operands, range(start, stop), unused))
 
 
-def part_of(model: Model, solved: Sequence[Operand], positions: Sequence[int]) -> tuple[Model, Inputs]:
-    """Some operations as a model with its inputs."""
+def part_of(
+    model: Model, solved: Sequence[Operand], positions: Sequence[int], but: Container[int] = ()
+) -> tuple[Model, Inputs]:
+    """Some operations as a model with its inputs. It gives all that they do not read themselves, `but` for some."""
     operations, kept = [model.operations[position] for position in positions], set(model.outputs)
     read = [index for operation in operations for index in operation.inputs]
     written = [index for operation in operations for index in operation.outputs]
     number = {index: number for number, index in enumerate(dict.fromkeys(read + written))}
     lifetimes = (*COMPUTED, Lifetime.SUBGRAPH_INPUT)
     fed = [index for index in number if index not in written and model.operands[index].lifetime in lifetimes]
-    results = [index for index in written if index not in read or index in kept]
+    results = [index for index in written if index in kept or not (index in read or index in but)]
 
     def operand(index: int) -> Operand:
         declared, actual = model.operands[index], solved[index]

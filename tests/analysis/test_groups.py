@@ -212,6 +212,25 @@ def test_a_fault_with_no_condition_does_not_take_the_graphs_that_fail_for_a_neig
     assert {group["cause"].partition(":")[0] for group in groups} == {"MAX_POOL_2D", "PAD"}
 
 
+class LosesUnusedOutputs(BuiltinTarget):
+    is_complete = False
+
+    def answer(self, request):
+        model, answer = request.model, super().answer(request)
+        used = {*model.outputs, *(index for each in model.operations for index in each.inputs)}
+        loses = any(each.type == "SPLIT" and not used.issuperset(each.outputs) for each in model.operations)
+        return WRONG if loses and answer.status is Status.OK else answer
+
+
+def test_graphs_that_fail_for_an_unused_output_shrink_to_the_operation_that_has_it(nnconform, in_process):
+    in_process(LosesUnusedOutputs)
+    ran = nnconform("run", "--op", "SPLIT,RELU,LOGISTIC", "--hal", "1.3", "--target", "LosesUnusedOutputs")
+    assert {row["operator"] for row in ran.report["mismatches"]} > {"SPLIT"}
+    assert [[each["type"] for each in group["case"]["model"]["operations"]] for group in ran.report["groups"]] == [
+        ["SPLIT"]
+    ]
+
+
 def test_two_faults_of_one_operator_are_two_groups_also_in_a_merge(run, tmp_path):
     def spoil(op):
         return op.nchw or is_half(op)
