@@ -37,7 +37,7 @@ def features_of(view: View) -> Features:
 
 def spelled_for(operator: str, term: str) -> str:
     """A term with the name that this operator has for its first tensor."""
-    return re.sub(r"\binput\b", (_tensors_of(operator) or ["input"])[0], term)
+    return re.sub(r"\binput\b", (tensors_of(operator) or ["input"])[0], term)
 
 
 @cache
@@ -45,7 +45,8 @@ def _compiled(operator: str) -> list[tuple[str, CodeType]]:
     return [(term, compile(spelled_for(operator, term), term, "eval")) for term in dict.fromkeys(_terms(operator))]
 
 
-def _tensors_of(operator: str) -> list[str]:
+def tensors_of(operator: str) -> list[str]:
+    """The names of its tensor parameters, `input` first."""
     parameters = SIGNATURES[operator].parameters.values() if operator in SIGNATURES else ()
     tensors = [f"{each.name}[0]" if each.repeated else each.name for each in parameters if not each.is_attribute]
     return sorted(tensors, key=lambda name: name != "input")
@@ -66,8 +67,8 @@ def _terms(operator: str) -> Iterator[str]:
     yield from (f"len({each.name})" for each in parameters if each.repeated)
     yield from (f"{each.name} is None" for each in parameters if each.optional and not each.is_attribute)
     yield from ("kind", "relaxed", "has_inputs", "executions", "len(runtime_parameters)")
-    yield from _of_tensors(["input", *_tensors_of(operator)[1:TENSORS_DESCRIBED], "output"])
-    if "b" in _tensors_of(operator):
+    yield from _of_tensors(["input", *tensors_of(operator)[1:TENSORS_DESCRIBED], "output"])
+    if "b" in tensors_of(operator):
         yield from _of_tensors(["constant", "other", "output"])
 
 

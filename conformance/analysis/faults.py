@@ -13,7 +13,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from cases.case import Case
-from cases.features.terms import Features, features_of
+from cases.features.terms import Features, features_of, tensors_of
 from cases.features.views import views_of
 from conformance.analysis.bisecting import bisect
 from conformance.analysis.experiments import Experiments, fails_alike
@@ -177,6 +177,9 @@ class Tracer:
         manner, operator = self.manners[min(places)], self.rows[min(places)].operator
         sides = self.failures.failing(operator, places), self.failures.passing(operator, manner)
         if operator not in fault.operators:
+            only_compares = {" != output." in test.feature for test in _narrow(tests)} == {True}
+            if only_compares and tensors_of(operator) not in map(tensors_of, fault.operators):
+                return False  # how an output differs from an operand means something else in each kind of operator
             is_as_sure = precision_of(tests, *sides) >= NEARLY_AS_PRECISE * self._precision(fault)
             return fault.is_told_by(tests) and is_as_sure and bits_for(tests, *sides) >= BITS_TO_ADOPT
         outside = (side[~np.any([side.meeting(each) for _, each in turns if each], 0)] for side in sides)
@@ -196,6 +199,10 @@ class Tracer:
             common = condition_for(self._evidence([earlier, fault], places))
             if not self._explains_both(common, earlier, fault, places):
                 return False
+            if fault.condition.tests:  # what only its own condition took in goes round again
+                taken = {at for at in fault.members if example_of(self.rows[at]) != example_of(fault.found)}
+                self.left |= taken - self.failures.meeting(common.tests, fault.operators, taken)
+                fault.members -= self.left
             earlier.condition, earlier.core, earlier.spared = (
                 common,
                 earlier.core + fault.core,
@@ -211,21 +218,27 @@ class Tracer:
             own = [{test.feature for test in each.condition.tests} for each in (one, other) if each.condition.tests]
             tests = [test for test in tests if all(test.feature in features for features in own)]
             tests *= other.is_told_by(tests)
-        if not tests:
+        if all(map(_is_trivial, tests)):
             return False
         if one.condition.confirmed and other.condition.confirmed and not common.confirmed:
+            return False
+        if len(self.failures.meeting(common.tests, one.operators, one.members)) < NEARLY_AS_PRECISE * len(one.members):
             return False
         return all(
             self.failures.precision(common.tests, each.operators, places) >= NEARLY_AS_PRECISE * self._precision(each)
             and each.spared_by(common.tests) >= NEARLY_AS_PRECISE * each.spared_by(each.condition.tests)
-            and len(self.failures.meeting(common.tests, each.operators, each.members))
-            >= NEARLY_AS_PRECISE * len(each.members)
             for each in (one, other)
         )
 
     def _settle_overlaps(self) -> None:
-        """A case that meets several conditions goes to the one under which cases fail most surely."""
-        by_precision = sorted((each for each in self.faults if each.condition.tests), key=self._precision)
+        """A case that meets several conditions goes to the one under which cases fail most surely.
+
+        A condition is of one operation, so it says least of a fault that needs several.
+        """
+        by_precision = sorted(
+            (each for each in self.faults if each.condition.tests),
+            key=lambda each: (len(each.case.model.operations) == 1, self._precision(each)),
+        )
         for number, loose in enumerate(by_precision):
             for sure in reversed(by_precision[number + 1 :]):
                 if (sure.manner, sure.device) == (loose.manner, loose.device):
@@ -285,9 +298,13 @@ class Tracer:
 
 
 def _narrow(tests: Sequence[Test]) -> list[Test]:
-    """Nearly any fault needs an axis with more than one element."""
     specific = (test for test in tests if not any(word in test.feature for word in BROAD) or _compares_ranks(test))
-    return [test for test in specific if not ("shape" in test.feature and test.relation == ">" and test.value <= 1)]
+    return [test for test in specific if not _is_trivial(test)]
+
+
+def _is_trivial(test: Test) -> bool:
+    """Nearly any fault needs an axis with more than one element."""
+    return "shape" in test.feature and test.relation == ">" and test.value <= 1
 
 
 def _compares_ranks(test: Test) -> bool:
