@@ -57,6 +57,10 @@ class Fault:
         views = (view for view in views_of(case) if view["operator"] in self.operators)
         return any(hold(self.condition.tests, features_of(view)) for view in views)
 
+    def widens(self, other: "Fault") -> bool:
+        """Whether its condition is a telling one that holds of every case that surely has the other fault."""
+        return bool(_narrow(self.condition.confirmed)) and all(hold(self.condition.tests, each) for each in other.core)
+
     def spared_by(self, tests: Sequence[Test]) -> int:
         """How many of the experiments that passed are explained by these tests."""
         return sum(not hold(tests, features) for features in self.spared)
@@ -196,9 +200,12 @@ class Tracer:
             if not (is_worth_trying and earlier.condition.tests and (fault.condition.tests or fault.experiments)):
                 return False
             places = earlier.members | fault.members | self._unexplained(fault.manner)
-            common = condition_for(self._evidence([earlier, fault], places))
-            if not self._explains_both(common, earlier, fault, places):
-                return False
+            if is_shared and fault.widens(earlier):
+                common = fault.condition
+            else:
+                common = condition_for(self._evidence([earlier, fault], places))
+                if not self._explains_both(common, earlier, fault, places):
+                    return False
             if fault.condition.tests:  # what only its own condition took in goes round again
                 taken = {at for at in fault.members if example_of(self.rows[at]) != example_of(fault.found)}
                 self.left |= taken - self.failures.meeting(common.tests, fault.operators, taken)
